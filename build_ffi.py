@@ -1,0 +1,51 @@
+"""Compile the declarations in cdefs/ and our C in csrc/ into the extension tfbind._native._ffi.
+
+The extension links only to libc. Each TF_* name is a pointer that tfb_load fills in at run time, so
+building needs no TensorFlow and one wheel serves every version of it.
+"""
+
+import re
+from pathlib import Path
+
+from cffi import FFI
+
+ROOT = Path(__file__).resolve().parent
+# A header may use the types of those before it. Headers that are not listed come last.
+ORDER = ["status", "buffer", "tensor", "string", "graph", "function", "session", "eager"]
+SOURCES = ["symbols.c", "handles.c", "host.c", "cost.c", "execute.c"]
+
+
+def declarations() -> str:
+    """The text of all headers in cdefs/."""
+    rest = sorted(path.stem for path in (ROOT / "cdefs").glob("*.h") if path.stem not in ORDER)
+    return "\n".join((ROOT / "cdefs" / f"{name}.h").read_text() for name in ORDER + rest)
+
+
+def function_names(text: str) -> list[str]:
+    """The TensorFlow functions that `text` declares."""
+    return re.findall(r"\b(TFE?_\w+)\((?!\*)", re.sub(r"/\*.*?\*/", "", text, flags=re.DOTALL))
+
+
+def _make_builder() -> FFI:
+    theirs = declarations()
+    ours = (ROOT / "csrc" / "tfbind.h").read_text()
+    names = function_names(theirs)
+    source = [
+        "#include <stdbool.h>\n#include <stdint.h>",
+        theirs,
+        ours,
+        *(f"static __typeof__({name})* p_{name};\n#define {name} (*p_{name})" for name in names),
+        "#define SYMBOLS " + " ".join(f'{{"{name}", (void**)&p_{name}}},' for name in names),
+        *(f'#line 1 "csrc/{name}"\n' + (ROOT / "csrc" / name).read_text() for name in SOURCES),
+    ]
+    ffi = FFI()
+    ffi.cdef(theirs + ours)
+    ffi.set_source("tfbind._native._ffi", "\n".join(source), libraries=["dl"], extra_compile_args=["-O2"])
+    return ffi
+
+
+builder = _make_builder()
+
+if __name__ == "__main__":
+    built = Path(builder.compile(tmpdir=str(ROOT / "build"), target="_ffi.abi3.so"))
+    built.replace(ROOT / "tfbind" / "_native" / built.name)

@@ -1,0 +1,60 @@
+/* Copying between tensors and the caller's memory. The caller has checked the dims. */
+
+static void copy_bytes(void* target, const void* source, size_t size) {
+  WITHOUT_GIL_IF(size > LARGE_TENSOR)
+  if (size) memcpy(target, source, size);
+  END_WITHOUT_GIL
+}
+
+static tfb_key adopt_tensor(TF_Tensor* tensor, int dtype, int rank, const int64_t* dims) {
+  TF_Status* status = take_status();
+  TFE_TensorHandle* handle = TFE_NewTensorHandle(tensor, status);
+  TF_DeleteTensor(tensor);
+  tfb_key failure = finish(status, 0);
+  return failure ? failure : adopt_as(handle, dtype, rank, dims);
+}
+
+tfb_key tfb_from_memory(int dtype, const int64_t* dims, int rank, const void* data, size_t size) {
+  TF_Tensor* tensor = TF_AllocateTensor(dtype, dims, rank, size);
+  if (!tensor) return fail(TF_INVALID_ARGUMENT, "The data is too short for its shape.");
+  void* target = TF_TensorData(tensor);
+  if (size && !target) {
+    TF_DeleteTensor(tensor);
+    return fail_memory();
+  }
+  copy_bytes(target, data, size);
+  return adopt_tensor(tensor, dtype, rank, dims);
+}
+
+/* TF_AllocateTensor would never free the strings that are too long to be stored inline. */
+static void free_strings(void* data, size_t size, void* unused) {
+  (void)unused;
+  for (size_t i = 0; i < size / sizeof(TF_TString); i++) TF_StringDealloc((TF_TString*)data + i);
+  free(data);
+}
+
+tfb_key tfb_from_strings(const int64_t* dims, int rank, const char* joined, const int64_t* lengths,
+                         int64_t count) {
+  void* data;
+  size_t size = count * sizeof(TF_TString);
+  if (posix_memalign(&data, 64, size ? size : 1)) return fail_memory();
+  for (int64_t i = 0; i < count; joined += lengths[i++]) {
+    TF_StringInit((TF_TString*)data + i);
+    TF_StringCopy((TF_TString*)data + i, joined, lengths[i]);
+  }
+  TF_Tensor* tensor = TF_NewTensor(TF_STRING, dims, rank, data, size, free_strings, NULL);
+  return adopt_tensor(tensor, TF_STRING, rank, dims);
+}
+
+tfb_key tfb_read(tfb_key key, void* target, size_t size) {
+  TFE_TensorHandle* handle = tfb_handle(key);
+  if (!handle) return fail_stale();
+  TF_Status* status = take_status();
+  TF_Tensor* tensor = TFE_TensorHandleResolve(handle, status);
+  if (tensor) {
+    if (TF_TensorByteSize(tensor) < size) TF_SetStatus(status, TF_INTERNAL, "The tensor has no data.");
+    else copy_bytes(target, TF_TensorData(tensor), size);
+    TF_DeleteTensor(tensor);
+  }
+  return finish(status, 0);
+}

@@ -1,0 +1,56 @@
+/* What our C offers to Python. These calls keep the GIL, which guards all their tables, and give it
+ * up only around work that may take long.
+ *
+ * A tfb_key names one live TFE_TensorHandle and is never used again, so a stale key is an error and
+ * not a crash. Its top bits number the tensor's layout (dtype and shape); 0 there means that the
+ * table of layouts is full. A result below 0 is a failure: TFB_NO_CONTEXT, TFB_FORKED, or the
+ * negated address of a TF_Status that the caller now owns. */
+
+typedef int64_t tfb_key;
+typedef struct tfb_plan tfb_plan;
+
+enum { TFB_LAYOUT_SHIFT = 48, TFB_MAX_RANK = 254, TFB_NO_CONTEXT = -1, TFB_FORKED = -2 };
+
+/* How the work of an op follows from its inputs. `arg` is given with it to tfb_new_plan. */
+typedef enum {
+  TFB_COST_UNKNOWN,   /* may be long, or block */
+  TFB_COST_CONSTANT,  /* touches no elements */
+  TFB_COST_INPUTS,    /* the size of the largest input */
+  TFB_COST_SUM,       /* the sizes of all inputs together */
+  TFB_COST_BROADCAST, /* the size of all inputs broadcast together */
+  TFB_COST_MATMUL,    /* the multiplications, where `arg` says that the left matrix is transposed */
+  TFB_COST_SHAPE,     /* the product of the values of input `arg` */
+  TFB_COST_TILE,      /* that, times the size of the first input */
+  TFB_COST_GATHER     /* the size of the second input times that of a row of the first */
+} tfb_cost;
+
+/* symbols.c */
+const char* tfb_load(const char* path);
+void* tfb_symbol(const char* name);
+
+/* handles.c */
+tfb_key tfb_adopt(TFE_TensorHandle* handle);
+TFE_TensorHandle* tfb_handle(tfb_key key);
+void tfb_release(tfb_key key);
+int tfb_describe(tfb_key key, int64_t* dtype_then_dims);
+int64_t tfb_live_tensors(void);
+
+/* host.c */
+tfb_key tfb_from_memory(int dtype, const int64_t* dims, int rank, const void* data, size_t size);
+tfb_key tfb_from_strings(const int64_t* dims, int rank, const char* joined, const int64_t* lengths,
+                         int64_t count);
+tfb_key tfb_read(tfb_key key, void* target, size_t size);
+
+/* execute.c */
+void tfb_set_context(TFE_Context* context, bool one_device);
+void tfb_set_device(const char* name);
+void tfb_set_cancellation(TFE_CancellationManager* manager);
+void tfb_set_forked(void);
+tfb_plan* tfb_new_plan(const char* name, const int* list_lengths, int args, int outputs, bool reusable,
+                       tfb_cost cost, int cost_arg, int64_t small_limit);
+void tfb_plan_attr(tfb_plan* plan, const char* name, const char* proto, size_t size);
+void tfb_delete_plan(tfb_plan* plan);
+int64_t tfb_live_plans(void);
+tfb_key tfb_run1(tfb_plan* plan, tfb_key a);
+tfb_key tfb_run2(tfb_plan* plan, tfb_key a, tfb_key b);
+tfb_key tfb_run(tfb_plan* plan, const tfb_key* inputs, int count, tfb_key* outputs);

@@ -1,0 +1,1 @@
+"""The top-level names of tfbind, one module per family."""

@@ -1,0 +1,3 @@
+"""Top-level names: array."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Top-level names: files."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Top-level names: graph."""
+
+__all__: list[str] = []

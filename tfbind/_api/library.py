@@ -1,0 +1,3 @@
+"""Top-level names: library."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Top-level names: math."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Top-level names: sparse."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Top-level names: tracing."""
+
+__all__: list[str] = []

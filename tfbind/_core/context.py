@@ -1,0 +1,76 @@
+"""The process's one eager context, which is made when the first op needs it."""
+
+from __future__ import annotations
+
+import os
+import threading
+from typing import Any
+
+from tfbind._native import protos
+from tfbind._native.handles import call, own
+from tfbind._native.library import ffi, lib
+
+config: Any = protos.ConfigProto(allow_soft_placement=True)  # read once, when the context is made
+_handle: Any = None  # lives as long as the process: any tensor may need it until the very end
+_lock = threading.RLock()
+_forked = False
+
+
+def exists() -> bool:
+    """Whether the context has been made, after which `config` has no effect."""
+    return _handle is not None
+
+
+def new_context(settings: Any) -> Any:
+    """A TFE_Context, which the caller owns, for a ConfigProto."""
+    options = own(lib.TFE_NewContextOptions(), lib.TFE_DeleteContextOptions)
+    data = settings.SerializeToString()
+    call(lib.TFE_ContextOptionsSetConfig, options, data, len(data))
+    lib.TFE_ContextOptionsSetDevicePlacementPolicy(options, lib.TFE_DEVICE_PLACEMENT_SILENT)
+    return call(lib.TFE_NewContext, options)
+
+
+def handle() -> Any:
+    """The TFE_Context."""
+    global _handle
+    if _handle is None:
+        with _lock:
+            if _handle is None:
+                made = new_context(config)
+                lib.tfb_set_context(made, len(devices_of(made)) == 1)
+                _handle = made
+    return _handle
+
+
+def devices_of(context: Any) -> list[tuple[str, str]]:
+    """The full name and the type of each device of a TFE_Context."""
+    devices = own(call(lib.TFE_ContextListDevices, context), lib.TF_DeleteDeviceList)
+    fields = (lib.TF_DeviceListName, lib.TF_DeviceListType)
+    found = [
+        [ffi.string(call(get, devices, i)).decode() for get in fields]
+        for i in range(lib.TF_DeviceListCount(devices))
+    ]
+    return [(name, kind) for name, kind in found]
+
+
+def fork_error(what: str) -> RuntimeError:
+    """The error for work that needs the runtime's threads in a forked child, which has none of them."""
+    return RuntimeError(
+        f"{what} cannot run in a process that was forked after tfbind's first op, because the runtime's "
+        "threads do not survive a fork. Use multiprocessing's 'spawn' start method."
+    )
+
+
+def refuse_after_fork(what: str) -> None:
+    """Raise `fork_error` in a child that was forked after the context was made."""
+    if _forked:
+        raise fork_error(what)
+
+
+def _after_fork() -> None:
+    global _forked, _lock
+    _forked, _lock = exists(), threading.RLock()
+    lib.tfb_set_forked()
+
+
+os.register_at_fork(after_in_child=_after_fork)

@@ -1,0 +1,115 @@
+"""The functions behind `ops`: ways into the gate, by arity.
+
+The unary and binary ones repeat the gate's last steps inline, because each Python call saved there is
+a twentieth of a small op. Whatever is not the plain eager case goes on to `execute`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from tfbind._core import guards
+from tfbind._core.convert import as_operand
+from tfbind._core.gate import convert_inputs, execute, retry_or_raise
+from tfbind._core.layout import NUMBERED, checked_key
+from tfbind._core.opdef import OpDef
+from tfbind._core.plan import Plan, plan_for
+from tfbind._core.state import local
+from tfbind._core.tensor import EagerTensor, Tensor
+from tfbind._native.library import lib
+
+_run1, _run2 = lib.tfb_run1, lib.tfb_run2
+
+
+def _unusual(result: int, plan: Plan, inputs: tuple[Tensor, ...]) -> int:
+    """The key for a result that is not a numbered one."""
+    if result > 0:
+        return checked_key(result)
+    [tensor] = retry_or_raise(result, plan, inputs)
+    key, tensor._key = tensor._key, 0
+    return key
+
+
+def _unary(op: OpDef) -> Callable[..., Any]:
+    default = plan_for(op, {})
+
+    def call(x: Any, /, name: str | None = None, **attrs: Any) -> Any:
+        plan = plan_for(op, attrs) if attrs else default
+        if type(x) is not EagerTensor or local.graph is not None:
+            return execute(plan, convert_inputs(plan, (x,)), name)
+        key = _run1(plan.native, x._key)
+        out = EagerTensor()
+        out._key = key if key >= NUMBERED else _unusual(key, plan, (x,))
+        for recorder in local.recorders:
+            recorder._record(plan, (x,), (out,))
+        return out
+
+    return call
+
+
+def _binary(op: OpDef) -> Callable[..., Any]:
+    default = plan_for(op, {})
+    first, second = op.inputs
+    same_type = bool(first.type_attr) and first.type_attr == second.type_attr
+
+    def call(x: Any, y: Any, /, name: str | None = None, **attrs: Any) -> Any:
+        plan = plan_for(op, attrs) if attrs else default
+        if type(x) is not EagerTensor or type(y) is not EagerTensor:
+            if type(x) is EagerTensor and type(y) in (float, int, tuple):
+                y = as_operand(y, x.dtype) if same_type else as_operand(y, second.dtype, second.default)
+            else:
+                x, y = convert_inputs(plan, (x, y))
+            if type(x) is not EagerTensor or type(y) is not EagerTensor:
+                return execute(plan, (x, y), name)
+        if local.graph is not None:
+            return execute(plan, (x, y), name)
+        key = _run2(plan.native, x._key, y._key)
+        out = EagerTensor()
+        out._key = key if key >= NUMBERED else _unusual(key, plan, (x, y))
+        for recorder in local.recorders:
+            recorder._record(plan, (x, y), (out,))
+        return out
+
+    return call
+
+
+def _flatten(op: OpDef, values: tuple[Any, ...]) -> tuple[list[Any], tuple[int, ...]]:
+    flat: list[Any] = []
+    lengths = []
+    for arg, value in zip(op.inputs, values):
+        if not arg.is_list:
+            flat.append(value)
+            lengths.append(-1)
+            continue
+        if type(value) is not list and (isinstance(value, (str, bytes)) or not hasattr(value, "__len__")):
+            raise TypeError(f"`{arg.name}` of {op.name} must be a list of tensors, but got {value!r}.")
+        flat += list(value)
+        lengths.append(len(value))
+    return flat, tuple(lengths)
+
+
+def _general(op: OpDef) -> Callable[..., Any]:
+    arity = len(op.inputs)
+    guard = guards.guard_for(op)
+
+    def call(*values: Any, name: str | None = None, **attrs: Any) -> Any:
+        if len(values) != arity:
+            raise TypeError(
+                f"{op.name} takes the inputs {[arg.name for arg in op.inputs]}, not {len(values)}."
+            )
+        flat, lengths = _flatten(op, values) if op.takes_lists else (values, ())
+        plan = plan_for(op, attrs, lengths)
+        inputs = convert_inputs(plan, flat)
+        return guard(plan, inputs, name) if guard else execute(plan, inputs, name)
+
+    return call
+
+
+def entry_point(op: OpDef) -> Callable[..., Any]:
+    """The function for an op, as `ops` describes it."""
+    simple = len(op.outputs) == 1 and not (op.outputs[0].is_list or op.takes_lists or guards.guard_for(op))
+    make = {1: _unary, 2: _binary}.get(len(op.inputs), _general) if simple else _general
+    call = make(op)
+    call.__name__ = call.__qualname__ = op.name
+    return call

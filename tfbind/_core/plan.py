@@ -1,0 +1,160 @@
+"""A plan: all that follows from an op, its attrs and the lengths of its list inputs, prepared once."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from tfbind._core import attrs as attr_values
+from tfbind._core.costs import cost_of
+from tfbind._core.dtypes import DType
+from tfbind._core.opdef import Arg, OpDef
+from tfbind._native import errors
+from tfbind._native.library import ffi, lib
+
+_PLANS_PER_OP = 512
+_MAX_OUTPUTS = 1 << 24
+_VARIABLE_OPS = (
+    "ReadVariableOp",
+    "Assign",
+    "ResourceApply",
+    "ResourceSparse",
+    "ResourceScatter",
+    "ResourceGather",
+)
+
+
+def _refuse(message: str) -> errors.OpError:
+    return errors.InvalidArgumentError(None, None, message)
+
+
+class Plan:
+    """`attrs` holds the given attrs in normal form, and `encoded` the same as serialized AttrValues."""
+
+    __slots__ = (
+        "op",
+        "type",
+        "attrs",
+        "encoded",
+        "lengths",
+        "args",
+        "peers",
+        "output_lengths",
+        "outputs",
+        "native",
+    )
+
+    def __init__(self, op: OpDef, attrs: dict[str, Any], lengths: tuple[int, ...] = ()) -> None:
+        self.op = op
+        self.type = op.name
+        self.attrs: dict[str, Any] = {}
+        self.encoded: dict[str, bytes] = {}
+        for name, value in attrs.items():
+            self._set_attr(name, value)
+        self.lengths = lengths or (-1,) * len(op.inputs)  # per input; -1 for a single tensor
+        # Per flat input: its argument, and the inputs that must have its dtype.
+        self.args: list[Arg] = []
+        self.peers: list[Sequence[int]] = []
+        self._flatten_inputs()
+        self.output_lengths = [self._output_length(arg) for arg in op.outputs]
+        self.outputs = sum(map(abs, self.output_lengths))
+        self.native = self._prepare()
+
+    def _set_attr(self, name: str, value: Any) -> None:
+        if name in self.op.attrs:
+            if value is not None:
+                kind = self.op.attrs[name].type
+                self.attrs[name] = attr_values.normalize(self.type, name, kind, value)
+                self.encoded[name] = attr_values.encode(kind, self.attrs[name]).SerializeToString()
+        elif name.startswith("_") and isinstance(value, bytes):  # for the runtime: a serialized AttrValue
+            self.encoded[name] = value
+        else:
+            raise TypeError(f"{self.type} has no attr named {name!r}.")
+
+    def _flatten_inputs(self) -> None:
+        groups: dict[str, list[int]] = {}
+        for arg, length in zip(self.op.inputs, self.lengths):
+            if length == 0 and arg.number_attr and arg.type_attr:  # the library would crash
+                raise _refuse(f"`{arg.name}` of {self.type} needs at least one tensor, but is empty.")
+            group = groups.setdefault(arg.type_attr, []) if arg.type_attr else []
+            if arg.type_attr:
+                group.extend(range(len(self.args), len(self.args) + abs(length)))
+            self.args += [arg] * abs(length)
+            self.peers += [group] * abs(length)
+
+    def _output_length(self, output: Arg) -> int:
+        name = output.number_attr or output.type_list_attr
+        if not name:
+            return -1
+        for arg, length in zip(self.op.inputs, self.lengths):
+            if name in (arg.number_attr, arg.type_list_attr):
+                return length
+        length = self.attr(name) if output.number_attr else len(self.attr(name))
+        if not 0 <= length <= _MAX_OUTPUTS:
+            raise _refuse(f"`{name}` of {self.type} must be between 0 and {_MAX_OUTPUTS}, but is {length}.")
+        return length
+
+    def _prepare(self) -> Any:
+        # An op that runs again gets a second kernel, which would restart a seeded random stream.
+        reusable = not self.op.is_stateful or self.type.startswith(_VARIABLE_OPS)
+        cost = cost_of(self.type, self.attrs)
+        made = lib.tfb_new_plan(
+            self.type.encode(), self.lengths, len(self.lengths), self.outputs, reusable, *cost
+        )
+        native = ffi.gc(made, lib.tfb_delete_plan)
+        for name, data in self.encoded.items():
+            lib.tfb_plan_attr(native, name.encode(), data, len(data))
+        return native
+
+    def attr(self, name: str, input_dtypes: Sequence[DType] = ()) -> Any:
+        """An attr's value: as given, as the inputs imply, or its default."""
+        if name in self.attrs:
+            return self.attrs[name]
+        at = 0
+        for arg, length in zip(self.op.inputs, self.lengths):
+            if name == arg.number_attr:
+                return length
+            if name == arg.type_list_attr:
+                return [dtype.base_dtype for dtype in input_dtypes[at : at + length]]
+            if name == arg.type_attr:
+                return input_dtypes[at].base_dtype
+            at += abs(length)
+        definition = self.op.attrs.get(name)
+        if definition is None:
+            raise ValueError(f"{self.type} has no attr named {name!r}.")
+        if not definition.HasField("default_value"):
+            raise TypeError(f"{self.type} needs a value for `{name}`.")
+        return attr_values.decode(definition.default_value)
+
+    def structure(self, outputs: Sequence[Any]) -> Any:
+        """Flat outputs in the form that the op's definition gives them."""
+        parts, at = [], 0
+        for length in self.output_lengths:
+            parts.append(outputs[at] if length < 0 else list(outputs[at : at + length]))
+            at += abs(length)
+        return parts[0] if len(parts) == 1 else self.op.result_type._make(parts)
+
+
+def _frozen(value: Any) -> Any:
+    return tuple(map(_frozen, value)) if isinstance(value, (list, tuple)) else value
+
+
+def plan_for(op: OpDef, attrs: dict[str, Any], lengths: tuple[int, ...] = ()) -> Plan:
+    """The plan, from the op's bounded cache where the attrs can be a key."""
+    key = (*attrs.items(), *lengths)
+    try:
+        plan = op.plans.get(key)
+    except TypeError:
+        key = (*_frozen(tuple(attrs.items())), *lengths)
+        try:
+            plan = op.plans.get(key)
+        except TypeError:
+            return Plan(op, attrs, lengths)
+    if plan is None:
+        plan = Plan(op, attrs, lengths)
+        # A cached plan would keep a function alive, and with it all that the function captured.
+        if not any("func" in op.attrs[name].type for name in plan.attrs):
+            if len(op.plans) >= _PLANS_PER_OP:
+                op.plans.clear()
+            op.plans[key] = plan
+    return plan

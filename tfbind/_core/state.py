@@ -1,0 +1,70 @@
+"""What each thread is in the middle of, and the protocols through which upper layers take part."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, Any, Protocol
+
+if TYPE_CHECKING:
+    from tfbind._core.plan import Plan
+    from tfbind._core.tensor import EagerTensor, Tensor
+
+
+class GraphBuilder(Protocol):
+    """Receives the ops of a thread that builds instead of running."""
+
+    def _add_op(self, plan: Plan, inputs: Sequence[Tensor], name: str | None) -> Any:
+        """Add one op and return it, with its flat `outputs`. Inputs may be eager or from an outer graph."""
+
+    def _add_constant(self, value: EagerTensor, name: str | None) -> Tensor:
+        """Add a constant that holds `value`."""
+
+    def device(self, device_name_or_function: Any) -> AbstractContextManager[Any]:
+        """A scope that places the ops added in it."""
+
+
+class Recorder(Protocol):
+    """Is told of each op after it has been run or built: a tape, or a forward accumulator."""
+
+    def _record(
+        self, plan: Any, inputs: Sequence[Tensor], outputs: Sequence[Tensor], rule: Any = None
+    ) -> None:
+        """Note one op. `rule` stands in for the registered gradient, for calls and custom gradients."""
+
+    def _variable_read(self, variable: Any) -> None:
+        """Note that a trainable variable is about to be read."""
+
+    def _watches(self, tensor: Tensor) -> bool:
+        """Whether an op on `tensor` would be recorded."""
+
+
+class ThreadState(threading.local):
+    """The class attributes are what a thread sees until it sets its own."""
+
+    graph: Any = None  # a GraphBuilder; None while executing eagerly
+    recorders: tuple[Recorder, ...] = ()  # outermost first
+    device: str = ""  # of eager ops
+    name_scope: str = ""  # of eager variables; empty, or ending in a slash
+
+
+local = ThreadState()
+
+
+def executing_eagerly() -> bool:
+    """Whether this thread runs ops at once, as opposed to adding them to a graph."""
+    return local.graph is None
+
+
+class recording_to:
+    """A scope in which only `recorders` are told of ops: none, by default."""
+
+    def __init__(self, recorders: tuple[Recorder, ...] = ()) -> None:
+        self._recorders = recorders
+
+    def __enter__(self) -> None:
+        self._outer, local.recorders = local.recorders, self._recorders
+
+    def __exit__(self, *exception: object) -> None:
+        local.recorders = self._outer

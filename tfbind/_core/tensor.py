@@ -1,0 +1,176 @@
+"""Tensor, and EagerTensor, which owns one native handle."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tfbind._core import dtypes, host
+from tfbind._core.layout import LAYOUTS, SHIFT, layout_of
+from tfbind._core.operand import Operand
+from tfbind._core.shape import TensorShape
+from tfbind._native.handles import call
+from tfbind._native.library import ffi, lib
+
+
+class HandleData(NamedTuple):
+    """What is behind a resource or variant tensor: a variable's value, or a list's element."""
+
+    dtype: dtypes.DType
+    shape: TensorShape
+
+
+class Tensor(Operand):
+    """An immutable array of one dtype: a value when eager, the output of an op in a graph."""
+
+    __slots__ = ("_key", "__dict__", "__weakref__")
+    _key: Any  # see layout.py
+    _handle_data: HandleData | None = None
+
+    @property
+    def dtype(self) -> dtypes.DType:
+        """The type of the elements."""
+        key = self._key
+        return (LAYOUTS[key >> SHIFT] if type(key) is int else key.layout).dtype
+
+    @property
+    def shape(self) -> TensorShape:
+        """The shape, as far as it is known without running anything."""
+        return layout_of(self._key).shape
+
+    @property
+    def _dims(self) -> Any:
+        """`shape` as a tuple with None for an unknown size, or None for an unknown rank."""
+        key = self._key
+        return (LAYOUTS[key >> SHIFT] if type(key) is int else key.layout).dims
+
+    @property
+    def ndim(self) -> int | None:
+        """The number of axes, if it is known."""
+        dims = self._dims
+        return None if dims is None else len(dims)
+
+    def _as_tensor(self) -> Tensor:
+        return self
+
+    def _static_value(self) -> np.ndarray | None:
+        """The value, if it is known without running a graph. It must not be written to."""
+        return None
+
+    def set_shape(self, shape: Any) -> None:
+        """Check the shape against `shape`. A tensor in a graph also learns from it."""
+        if not self.shape.is_compatible_with(shape):
+            raise ValueError(f"A tensor of shape {self.shape} cannot be given the shape {shape}.")
+
+    def numpy(self) -> Any:
+        """The value, which only an eager tensor has."""
+        raise NotImplementedError("A tensor in a graph has no value yet, so it has no numpy().")
+
+    def __len__(self) -> int:
+        dims = self._dims
+        if not dims or dims[0] is None:
+            raise TypeError(f"A tensor of shape {self.shape} has no len().")
+        return dims[0]
+
+    def __iter__(self) -> Iterator[Tensor]:
+        if self._dims == ():
+            raise TypeError("A scalar tensor cannot be iterated over.")
+        return (self[i] for i in range(len(self)))
+
+
+class EagerTensor(Tensor):
+    """A tensor that holds its value."""
+
+    __slots__ = ()
+
+    def __del__(self, release: Any = lib.tfb_release) -> None:
+        try:
+            release(self._key)
+        except AttributeError:  # never given a key: interrupted, or made by hand
+            pass
+
+    def numpy(self) -> Any:
+        """A copy of the value: an array, or a NumPy scalar or bytes for rank 0."""
+        array = host.to_array(self._key)
+        return array if array.ndim else array[()]
+
+    def _static_value(self) -> np.ndarray | None:
+        return None if self.dtype._numpy is None else host.view(self._key)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        array = host.view(self._key)
+        if dtype is None or array.dtype == dtype:
+            return array.copy() if copy else array
+        if copy is False:
+            raise ValueError(f"A {self.dtype.name} tensor cannot become {np.dtype(dtype)} without a copy.")
+        return array.astype(dtype)
+
+    @property
+    def device(self) -> str:
+        """The device of the op that made this tensor."""
+        return ffi.string(call(lib.TFE_TensorHandleDeviceName, lib.tfb_handle(self._key))).decode()
+
+    @property
+    def backing_device(self) -> str:
+        """The device whose memory holds this tensor."""
+        return ffi.string(call(lib.TFE_TensorHandleBackingDeviceName, lib.tfb_handle(self._key))).decode()
+
+    def __bool__(self) -> bool:
+        array = host.to_array(self._key)
+        return bool(array) if array.size else False
+
+    def __int__(self) -> int:
+        return int(self.numpy())
+
+    def __float__(self) -> float:
+        return float(self.numpy())
+
+    def __complex__(self) -> complex:
+        return complex(self.numpy())
+
+    def __index__(self) -> int:
+        return operator.index(self.numpy())
+
+    def _text(self, as_repr: bool) -> str:
+        if self.dtype._numpy is None:
+            return f"<{self.dtype.name} handle>"
+        value = host.view(self._key)
+        return repr(value) if as_repr and value.ndim else str(value[()])
+
+    def __repr__(self) -> str:
+        text = self._text(as_repr=True)
+        label = "value" if self.dtype._numpy is None else "numpy"
+        gap = "\n" if "\n" in text else ""
+        return f"<tf.Tensor: shape={self.shape}, dtype={self.dtype.name}, {label}={gap}{text}>"
+
+    def __str__(self) -> str:
+        text = self._text(as_repr=False)
+        gap = "\n" if "\n" in text else ""
+        return f"tf.Tensor({gap}{text}, shape={self.shape}, dtype={self.dtype.name})"
+
+    def __format__(self, spec: str) -> str:
+        return format(repr(self) if self.dtype._numpy is None else self.numpy(), spec)
+
+    def __copy__(self) -> EagerTensor:
+        return self
+
+    def __deepcopy__(self, memo: Any) -> EagerTensor:
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return from_array, (host.to_array(self._key), self.dtype)
+
+
+def wrap(key: int) -> EagerTensor:
+    """The tensor that owns `key`, which has been through `checked_key`."""
+    tensor = EagerTensor()
+    tensor._key = key
+    return tensor
+
+
+def from_array(array: np.ndarray, dtype: dtypes.DType) -> EagerTensor:
+    """A tensor with a copy of `array`, whose elements are already those of `dtype`. Pickles name this."""
+    return wrap(host.from_array(array, dtype))

@@ -1,0 +1,1 @@
+"""Layer 4: variables, their scopes, and Module."""

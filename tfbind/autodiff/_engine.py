@@ -1,0 +1,79 @@
+"""The backward pass: one sweep over records, from the last to the first."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Container, Iterable
+from types import FunctionType
+from typing import Any
+
+from tfbind._core.convert import convert_to_tensor
+from tfbind._core.indexed_slices import IndexedSlices
+from tfbind.autodiff._record import Record
+from tfbind.autodiff._registry import RULES, Rule
+from tfbind.autodiff._values import add, sum_to_input, zeros_for
+
+
+def downstream(records: Iterable[Record], sources: Iterable[Any]) -> set[Any]:
+    """The keys of the sources and of all that depends on them."""
+    reached = set(sources)
+    for record in records:
+        if not reached.isdisjoint(record.input_keys):
+            reached.update(record.output_keys)
+    return reached
+
+
+def _late_rule(record: Record) -> Rule:
+    found = RULES.get(record.type)
+    if found is None:
+        raise LookupError(
+            f"No gradient is defined for the op {record.type}. Put stop_gradient around it, or give it one "
+            "with custom_gradient or RegisterGradient."
+        )
+    return found
+
+
+def _upstream(record: Record, rule: Rule, found: list[Any]) -> list[Any]:
+    for at, grad in enumerate(found):
+        if grad is None and rule.zeros:
+            found[at] = zeros_for(record.output_keys[at], record.outputs[at] if record.outputs else None)
+        elif type(grad) is IndexedSlices and not rule.sparse:
+            found[at] = convert_to_tensor(grad)
+    return found
+
+
+def backward(
+    last_to_first: Iterable[Record], grads: dict[Any, Any], sources: Collection[Any], needed: Container[Any]
+) -> None:
+    """Carry `grads`, by key, back to the `sources`, through the keys that are `needed` on the way.
+
+    A gradient is dropped once it has been used, unless it is a source's.
+    """
+    for record in last_to_first:
+        keys = record.output_keys
+        if len(keys) == 1:
+            grad = grads.get(keys[0]) if keys[0] in sources else grads.pop(keys[0], None)
+            if grad is None:
+                continue
+            found = [grad]
+        else:
+            found = [grads.get(key) if key in sources else grads.pop(key, None) for key in keys]
+            if all(grad is None for grad in found):
+                continue
+        keys = record.input_keys
+        wanted = record.wanted = [key in needed for key in keys]
+        if True not in wanted:
+            continue
+        rule = record.rule or _late_rule(record)
+        if len(found) > 1 or type(found[0]) is IndexedSlices:
+            found = _upstream(record, rule, found)
+        results = rule.function(record, *found)
+        if type(results) is not tuple and type(results) is not list:
+            results = (results,)
+        for key, is_wanted, grad in zip(keys, wanted, results):
+            if is_wanted:
+                if type(grad) is FunctionType:
+                    grad = grad()
+                if grad is not None:
+                    if rule.broadcasts:
+                        grad = sum_to_input(grad, key)
+                    grads[key] = add(grads[key], grad) if key in grads else grad

@@ -1,0 +1,90 @@
+"""What the backward pass knows of one op: the `op` that a gradient rule receives."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from tfbind._core.dtypes import DType
+from tfbind._core.layout import layout_of
+from tfbind._core.static import shape_of
+from tfbind._core.tensor import Tensor
+from tfbind.autodiff._registry import Rule
+
+
+def shape_for(key: Any) -> Any:
+    """`shape_of` for a key. Only a tensor in a graph has an unknown shape, and its key keeps it."""
+    layout = layout_of(key)
+    return layout.dims if layout.known else shape_of(key.tensor)
+
+
+def _kept(tensors: Sequence[Tensor], which: Any) -> Any:
+    return [tensor if at in which else None for at, tensor in enumerate(tensors)]
+
+
+class Record:
+    """`inputs` and `outputs` hold what the rule keeps, and None elsewhere. `wanted` is per input.
+
+    The dtypes and shapes of all inputs and outputs are known, whether or not they are kept.
+    """
+
+    __slots__ = ("plan", "rule", "input_keys", "output_keys", "inputs", "outputs", "wanted")
+    inputs: Any
+    outputs: Any
+    wanted: list[bool]
+
+    def __init__(
+        self,
+        plan: Any,
+        rule: Rule | None,
+        input_keys: Any,
+        inputs: Sequence[Tensor],
+        outputs: Sequence[Tensor],
+    ) -> None:
+        self.plan = plan
+        self.rule = rule
+        self.input_keys = input_keys
+        self.output_keys = (outputs[0]._key,) if len(outputs) == 1 else [tensor._key for tensor in outputs]
+        keep = True if rule is None else rule.inputs  # a rule may yet be registered
+        self.inputs = inputs if keep is True else keep and _kept(inputs, keep)
+        keep = True if rule is None else rule.outputs
+        self.outputs = outputs if keep is True else keep and _kept(outputs, keep)
+
+    @property
+    def type(self) -> str:
+        """The op's type, such as "MatMul"."""
+        return self.plan.type
+
+    name = type
+
+    def get_attr(self, name: str) -> Any:
+        """An attr in its normal form (see _core/attrs.py), so a string is bytes."""
+        attrs = self.plan.attrs
+        if name in attrs:
+            return attrs[name]
+        inferred = name in self.plan.op.inferred_attrs
+        return self.plan.attr(name, [layout_of(key).dtype for key in self.input_keys] if inferred else ())
+
+    def attrs(self, *names: str) -> dict[str, Any]:
+        """These attrs as keywords, for passing on to a gradient op."""
+        return {name: self.get_attr(name) for name in names}
+
+    def input_dtype(self, at: int) -> DType:
+        """The dtype of an input."""
+        return layout_of(self.input_keys[at]).dtype.base_dtype
+
+    def input_dims(self, at: int) -> Any:
+        """The static shape of an input, like `Tensor._dims`."""
+        return layout_of(self.input_keys[at]).dims
+
+    def input_shape(self, at: int) -> Any:
+        """The shape of an input, like `shape_of`: a tuple of ints if known, else an int32 vector."""
+        return shape_for(self.input_keys[at])
+
+    def output_dims(self, at: int) -> Any:
+        """The static shape of an output."""
+        return layout_of(self.output_keys[at]).dims
+
+    def output_shape(self, at: int) -> Any:
+        """The shape of an output, like `input_shape`."""
+        return shape_for(self.output_keys[at])

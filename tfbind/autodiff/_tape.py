@@ -1,0 +1,202 @@
+"""GradientTape."""
+
+from __future__ import annotations
+
+import contextlib
+import enum
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from tfbind._core import nest
+from tfbind._core.convert import convert_to_tensor
+from tfbind._core.indexed_slices import IndexedSlices
+from tfbind._core.state import local
+from tfbind._core.tensor import Tensor
+from tfbind._variables.variable import Variable
+from tfbind.autodiff._engine import backward, downstream
+from tfbind.autodiff._record import Record
+from tfbind.autodiff._registry import NO_GRADIENT, RULES, Rule, load_rules
+from tfbind.autodiff._values import add, filled_like
+
+
+class UnconnectedGradients(enum.Enum):
+    """What a source gets when the target does not depend on it."""
+
+    NONE = "none"
+    ZERO = "zero"
+
+
+def traced_tensor(value: Any, role: str) -> Tensor:
+    """The tensor whose key stands for `value`: itself, a variable's handle, or a composite's values."""
+    if isinstance(value, Variable):
+        return value.handle
+    if isinstance(value, Tensor):
+        return value
+    if isinstance(value, nest.CompositeTensor) and hasattr(value, "values"):
+        return value.values
+    raise (ValueError if role == "watch" else TypeError)(
+        f"`{role}` takes tensors and variables, but got {type(value).__name__}: {value!r}."
+    )
+
+
+def _draining(records: list[Record]) -> Iterator[Record]:
+    while records:
+        yield records.pop()
+
+
+class GradientTape:
+    """Records the ops that run in its `with` block on watched tensors, to differentiate them afterwards."""
+
+    def __init__(self, persistent: bool = False, watch_accessed_variables: bool = True) -> None:
+        load_rules()
+        self._persistent = persistent
+        self._watch_accessed_variables = watch_accessed_variables
+        self._state = "new"  # then "in use"; "spent" once a tape that is not persistent has been used
+        self._clear()
+
+    def _clear(self) -> None:
+        self._records: list[Record] = []
+        self._watched: set[Any] = set()
+        self._tracked: set[Any] = set()  # the keys of what is watched, and of what depends on it
+        self._variables: dict[Any, Variable] = {}
+
+    def __enter__(self) -> GradientTape:
+        if self in local.recorders:
+            raise ValueError("This tape is already recording, and cannot be entered again.")
+        self._state = "in use"
+        local.recorders += (self,)
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        recorders = local.recorders
+        if recorders and recorders[-1] is self:
+            local.recorders = recorders[:-1]
+        else:
+            local.recorders = tuple(recorder for recorder in recorders if recorder is not self)
+
+    def _record(
+        self, plan: Any, inputs: Sequence[Tensor], outputs: Sequence[Tensor], rule: Rule | None = None
+    ) -> None:
+        count = len(inputs)
+        keys: Any
+        if count == 2:
+            keys = (inputs[0]._key, inputs[1]._key)
+        else:
+            keys = (inputs[0]._key,) if count == 1 else [tensor._key for tensor in inputs]
+        tracked = self._tracked
+        if tracked.isdisjoint(keys):
+            return
+        rule = rule or RULES.get(plan.type)
+        if rule is NO_GRADIENT:
+            return
+        for tensor in outputs:
+            if tensor.dtype._differentiable:
+                tracked.add(tensor._key)
+        self._records.append(Record(plan, rule, keys, inputs, outputs))
+
+    def _variable_read(self, variable: Variable) -> None:
+        if self._watch_accessed_variables:
+            self._watch_variable(variable)
+
+    def _watch_variable(self, variable: Variable) -> None:
+        key = variable.handle._key
+        self._variables[key] = variable
+        if variable.dtype._differentiable:
+            self._watched.add(key)
+            self._tracked.add(key)
+
+    def _watches(self, tensor: Tensor) -> bool:
+        return tensor._key in self._tracked
+
+    def watch(self, tensor: Any) -> None:
+        """Record the ops on a tensor, a variable, or any nest of them. Integers have no gradient."""
+        for item in (tensor,) if isinstance(tensor, Tensor) else nest.flatten(tensor):
+            if isinstance(item, Variable):
+                self._watch_variable(item)
+            elif (item := traced_tensor(item, "watch")).dtype._differentiable:
+                self._watched.add(item._key)
+                self._tracked.add(item._key)
+
+    def watched_variables(self) -> tuple[Variable, ...]:
+        """The variables that this tape has watched, in the order in which they were made."""
+        return tuple(sorted(self._variables.values(), key=lambda variable: variable._serial))
+
+    @contextlib.contextmanager
+    def stop_recording(self) -> Iterator[None]:
+        """A block whose ops this tape does not record."""
+        recorders = local.recorders
+        if self not in recorders:
+            raise (ValueError if self._state == "in use" else RuntimeError)("This tape is not recording.")
+        self.__exit__()
+        try:
+            yield
+        finally:
+            local.recorders = recorders
+
+    def reset(self) -> None:
+        """Forget all that has been recorded and watched, and go on recording."""
+        if self not in local.recorders:
+            raise ValueError("This tape is not recording.")
+        self._clear()
+
+    def gradient(
+        self,
+        target: Any,
+        sources: Any,
+        output_gradients: Any = None,
+        unconnected_gradients: Any = UnconnectedGradients.NONE,
+    ) -> Any:
+        """The gradient of the sum of `target`, weighted by `output_gradients`, in the structure of `sources`."""
+        if self._state != "in use":
+            raise RuntimeError(
+                "This tape has recorded nothing: use it in a `with` block first."
+                if self._state == "new"
+                else "A tape gives one gradient or Jacobian, unless it is made with persistent=True."
+            )
+        if unconnected_gradients is not UnconnectedGradients.NONE:
+            unconnected_gradients = UnconnectedGradients(unconnected_gradients)
+        flat = nest.flatten(sources)
+        leaves = [traced_tensor(source, "sources") for source in flat]
+        keys = {leaf._key for leaf in leaves}
+        if not self._persistent:
+            self.__exit__()
+        grads = _seeds(target, output_gradients)
+
+        records = self._records
+        everything = keys >= self._watched
+        needed = self._tracked if everything else downstream(records, keys & self._tracked) & self._tracked
+        if self._persistent:
+            backward(records[::-1], grads, keys, needed)
+        else:
+            self._state, self._watched, self._tracked = "spent", set(), set()
+            self._records = []
+            backward(_draining(records), grads, keys, needed)
+
+        results = [grads.get(leaf._key) for leaf in leaves]
+        for at, source in enumerate(flat):
+            if results[at] is None and unconnected_gradients is UnconnectedGradients.ZERO:
+                results[at] = filled_like(leaves[at], 0)
+            if results[at] is not None and isinstance(source, nest.CompositeTensor):
+                parts = source._components()
+                results[at] = source._rebuild([results[at] if part is leaves[at] else part for part in parts])
+        return nest.pack_sequence_as(sources, results)
+
+
+def _seeds(target: Any, output_gradients: Any) -> dict[Any, Any]:
+    if isinstance(target, Tensor) and output_gradients is None:
+        return {target._key: filled_like(target, 1)} if target.dtype._differentiable else {}
+    targets = [traced_tensor(item, "target") for item in nest.flatten(target)]
+    weights = [None] * len(targets) if output_gradients is None else nest.flatten(output_gradients)
+    if len(weights) != len(targets):
+        raise ValueError(f"`output_gradients` has {len(weights)} items for {len(targets)} targets.")
+    grads: dict[Any, Any] = {}
+    for tensor, weight in zip(targets, weights):
+        if not tensor.dtype._differentiable:
+            continue
+        if weight is None:
+            weight = filled_like(tensor, 1)
+        elif not isinstance(weight, IndexedSlices):
+            weight = weight.values if isinstance(weight, nest.CompositeTensor) else weight
+            weight = convert_to_tensor(weight, dtype_hint=tensor.dtype)
+        grads[tensor._key] = add(grads[tensor._key], weight) if tensor._key in grads else weight
+    return grads

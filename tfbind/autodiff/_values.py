@@ -1,0 +1,85 @@
+"""Arithmetic on gradients themselves: seeds, zeros, sums, and the undoing of broadcasting."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any
+
+from tfbind._core import dtypes, ops
+from tfbind._core.convert import as_operand, convert_to_tensor
+from tfbind._core.indexed_slices import IndexedSlices
+from tfbind._core.layout import layout_of
+from tfbind._core.static import shape_of
+from tfbind._core.tensor import Tensor
+from tfbind.autodiff._record import shape_for
+
+
+def filled_like(tensor: Tensor, value: int) -> Tensor:
+    """Zeros or ones in the shape of a tensor, or of the variable behind a handle."""
+    dtype = tensor.dtype.base_dtype
+    if dtype is dtypes.variant:
+        return (ops.OnesLike if value else ops.ZerosLike)(tensor)
+    if dtype is dtypes.resource:
+        behind = tensor._handle_data
+        return ops.Fill(
+            ops.VariableShape(tensor), as_operand(value, behind.dtype if behind else dtypes.float32)
+        )
+    if tensor._dims == () and dtype.is_floating:
+        return convert_to_tensor(float(value), dtype)
+    return ops.Fill(shape_of(tensor), _element(value, dtype))
+
+
+def _element(value: int, dtype: dtypes.DType) -> Tensor:
+    return as_operand("" if dtype is dtypes.string else bool(value) if dtype.is_bool else value, dtype)
+
+
+def zeros_for(key: Any, tensor: Tensor | None) -> Tensor | None:
+    """The gradient of an output that nothing used. A handle that was not kept has none."""
+    dtype = layout_of(key).dtype.base_dtype
+    if dtype._numpy is None:
+        return filled_like(tensor, 0) if tensor is not None and dtype is dtypes.variant else None
+    return ops.Fill(shape_for(key), _element(0, dtype))
+
+
+def add(first: Any, second: Any) -> Any:
+    """The sum of two gradients, which is sparse if both are."""
+    if type(first) is IndexedSlices and type(second) is IndexedSlices:
+        indices = [convert_to_tensor(first.indices), convert_to_tensor(second.indices)]
+        if indices[0].dtype is not indices[1].dtype:
+            indices = [ops.Cast(part, DstT=dtypes.int64) for part in indices]
+        values = ops.ConcatV2([first.values, second.values], 0)
+        return IndexedSlices(values, ops.ConcatV2(indices, 0), first.dense_shape)
+    return ops.AddN([first, second]) if first.dtype is dtypes.variant else ops.AddV2(first, second)
+
+
+@functools.lru_cache(maxsize=1024)
+def _broadcast_axes(dims: tuple[Any, ...], full: tuple[Any, ...]) -> tuple[tuple[int, ...], bool] | None:
+    """The axes to sum over, and whether any of them stays as 1. None if unknown sizes hide them."""
+    extra = len(full) - len(dims)
+    if any(size is None and wide != 1 for size, wide in zip(dims, full[extra:])):
+        return None
+    stretched = tuple(extra + axis for axis, size in enumerate(dims) if size == 1 and full[extra + axis] != 1)
+    return (*range(extra), *stretched), bool(stretched)
+
+
+def sum_to_input(grad: Tensor, key: Any) -> Tensor:
+    """Sum a gradient over the axes along which the input with this key was broadcast."""
+    layout, full = layout_of(key), grad._dims
+    dims = layout.dims
+    if dims == full and layout.known:
+        return grad
+    found = None if dims is None or full is None else _broadcast_axes(dims, full)
+    if found is None:
+        shape = shape_for(key)
+        axes = ops.BroadcastGradientArgs(shape, shape_of(grad))[0]
+        summed = ops.Reshape(ops.Sum(grad, axes), shape)
+        summed.set_shape(layout.shape)
+        return summed
+    axes, keeps_ones = found
+    if not axes:
+        return grad
+    if not keeps_ones:
+        return ops.Sum(grad, axes)
+    if len(dims) == len(full):
+        return ops.Sum(grad, axes, keep_dims=True)
+    return ops.Reshape(ops.Sum(grad, axes), shape_for(key))

@@ -1,0 +1,1 @@
+"""The gradient rules, one module per family of ops. Every module here is loaded with the first tape."""
