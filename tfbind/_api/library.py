@@ -1,3 +1,5 @@
 """Top-level names: library."""
 
-__all__: list[str] = []
+from tfbind.linalg import matmul, tensordot
+
+__all__ = ["matmul", "tensordot"]

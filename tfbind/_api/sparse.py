@@ -1,3 +1,5 @@
-"""Top-level names: sparse."""
+"""Top-level names: sparse tensors."""
 
-__all__: list[str] = []
+from tfbind._core.sparse_tensor import SparseTensor
+
+__all__ = ["SparseTensor"]
