@@ -5,11 +5,11 @@ is None takes its default. The result is a tensor, a list for a list output, a n
 outputs, and for none the operation (None when it ran eagerly).
 """
 
+import typing  # not `from typing import Any`, which would hide the op Any
 from collections.abc import Callable
-from typing import Any
 
 
-def __getattr__(name: str) -> Callable[..., Any]:
+def __getattr__(name: str) -> Callable[..., typing.Any]:
     from tfbind._core import entry, opdef
 
     definition = None if name.startswith("__") else opdef.find(name)
