@@ -1,0 +1,143 @@
+"""Counting how often values occur."""
+
+from typing import Any
+
+from tfbind._core import dtypes, ops
+from tfbind._core.convert import convert_to_tensor
+from tfbind._core.static import shape_of, static_value
+from tfbind._core.tensor import Tensor
+from tfbind._native import errors
+from tfbind.math._operands import is_sparse
+from tfbind.math._reductions import reduce_all, reduce_max
+
+
+def _require(holds: Tensor, message: str, guarded: Tensor) -> Tensor:
+    """`guarded`, if all of `holds` is true. That is checked now if it is known, and else when it runs."""
+    holds = reduce_all(holds)
+    known = static_value(holds)
+    if known is None:
+        # An input keeps the check in the graph and ahead of the use; the op's error carries the message.
+        verdict = ops.CheckNumerics(ops.SelectV2(holds, 0.0, float("nan")), message=message)
+        return ops.IdentityN([guarded, verdict])[0]
+    if not known:
+        raise errors.InvalidArgumentError(None, None, message)
+    return guarded
+
+
+def _sparse_weights(arr: Any, weights: Any) -> Tensor:
+    if not is_sparse(weights):
+        return ops.GatherNd(weights, arr.indices)
+    values = _require(
+        arr.dense_shape == weights.dense_shape, "`weights` must have the shape of `arr`.", weights.values
+    )
+    return _require(arr.indices == weights.indices, "`weights` must have the indices of `arr`.", values)
+
+
+def bincount(
+    arr: Any,
+    weights: Any = None,
+    minlength: Any = None,
+    maxlength: Any = None,
+    dtype: Any = dtypes.int32,
+    name: str | None = None,
+    axis: int | None = None,
+    binary_output: bool = False,
+) -> Tensor:
+    """How often each of 0, 1, 2 … occurs, or the sum of its `weights`. With `axis=-1`, per row.
+
+    `arr` may be a SparseTensor. `binary_output` gives 1 for every value that occurs at all.
+    """
+    if weights is not None and binary_output:
+        raise ValueError("`weights` cannot be combined with `binary_output`.")
+    if axis not in (None, 0, -1):
+        raise ValueError(f"`axis` must be None, 0 or -1, but is {axis!r}.")
+    sparse = is_sparse(arr)
+    values = convert_to_tensor(arr.values if sparse else arr)
+    if not values.dtype.is_integer:
+        values = ops.Cast(values, DstT=dtypes.int32)
+    size = ops.SelectV2(ops.Size(values) > 0, reduce_max(values) + 1, 0)
+    if minlength is not None:
+        size = ops.Maximum(size, convert_to_tensor(minlength, values.dtype))
+    if maxlength is not None:
+        size = ops.Minimum(size, convert_to_tensor(maxlength, values.dtype))
+
+    if weights is None:
+        weights = convert_to_tensor([], dtype)
+    elif sparse:
+        weights = _sparse_weights(arr, weights)
+    else:
+        weights = convert_to_tensor(weights)
+    if axis != -1:
+        values, weights = ops.Reshape(values, (-1,)), ops.Reshape(weights, (-1,))
+    elif sparse:
+        return ops.SparseBincount(
+            arr.indices, values, arr.dense_shape, size, weights, binary_output=binary_output, name=name
+        )
+    return ops.DenseBincount(values, size, weights, binary_output=binary_output, name=name)
+
+
+def _without_column(x: Tensor, other: Tensor) -> Tensor:
+    """`x` without a last axis of size 1 that `other` lacks."""
+    dims, others = x._dims, other._dims
+    if dims is None or others is None:
+        return ops.Reshape(x, (-1,))
+    return ops.Squeeze(x, squeeze_dims=(-1,)) if len(dims) == len(others) + 1 and dims[-1] in (1, None) else x
+
+
+def confusion_matrix(
+    labels: Any,
+    predictions: Any,
+    num_classes: Any = None,
+    weights: Any = None,
+    dtype: Any = dtypes.int32,
+    name: str | None = None,
+) -> Tensor:
+    """How often each label (the row) met each prediction (the column), or the sum of their `weights`."""
+    rows, columns = (ops.Cast(x, DstT=dtypes.int64) for x in (labels, predictions))
+    rows, columns = _without_column(rows, columns), _without_column(columns, rows)
+    pairs = ops.Pack([rows, columns], axis=1)
+    pairs = _require(pairs >= 0, "`labels` and `predictions` must not be negative.", pairs)
+    if num_classes is None:
+        size = reduce_max(pairs) + 1
+    else:
+        size = ops.Cast(num_classes, DstT=dtypes.int64)
+        pairs = _require(pairs < size, "`labels` and `predictions` must be below `num_classes`.", pairs)
+    if weights is None:
+        weights = ops.Fill(shape_of(columns), convert_to_tensor(1, dtype))
+    else:
+        weights = ops.Cast(weights, DstT=dtype)
+        if not weights.shape.is_compatible_with(columns.shape):
+            raise ValueError(f"`weights` has shape {weights.shape}, but `predictions` has {columns.shape}.")
+    known = None if num_classes is None else static_value(num_classes)
+    result = ops.ScatterNd(pairs, weights, [size, size], name=name)
+    if known is not None:
+        result.set_shape([int(known)] * 2)
+    return result
+
+
+def histogram_fixed_width(
+    values: Any, value_range: Any, nbins: Any = 100, dtype: Any = dtypes.int32, name: str | None = None
+) -> Tensor:
+    """The counts in `nbins` equal bins over `value_range`. Values outside go to the first or last."""
+    return ops.HistogramFixedWidth(values, value_range, nbins, dtype=dtype, name=name)
+
+
+def histogram_fixed_width_bins(
+    values: Any,
+    value_range: Any,
+    nbins: Any = 100,
+    dtype: Any = dtypes.int32,  # noqa: ARG001
+    name: str | None = None,
+) -> Tensor:
+    """The bin of each value in `histogram_fixed_width`. As in TensorFlow, it is int32 whatever `dtype` is."""
+    values, limits = convert_to_tensor(values), convert_to_tensor(value_range)
+    count = convert_to_tensor(nbins, dtypes.int32)
+    known_count, known_limits = static_value(count), static_value(limits)
+    if known_count is not None and known_count <= 0:
+        raise ValueError(f"`nbins` must be positive, but is {known_count}.")
+    if known_limits is not None and known_limits[0] >= known_limits[1]:
+        raise ValueError(f"`value_range` must rise, but is {known_limits.tolist()}.")
+    position = (values - limits[0]) / (limits[1] - limits[0])
+    count = ops.Cast(count, DstT=position.dtype)
+    bins = ops.Maximum(ops.Minimum(ops.Floor(count * position), count - 1), 0)
+    return ops.Cast(bins, DstT=dtypes.int32, name=name)

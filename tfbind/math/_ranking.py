@@ -1,0 +1,37 @@
+"""Where the largest and smallest elements are."""
+
+from typing import Any
+
+from tfbind._core import dtypes, ops
+from tfbind._core.tensor import Tensor
+
+
+def argmax(input: Any, axis: Any = None, output_type: Any = dtypes.int64, name: str | None = None) -> Tensor:
+    """The index of the first largest value along `axis`, which is 0 if None."""
+    if output_type is dtypes.int64:
+        return ops.ArgMax(input, 0 if axis is None else axis, name=name)
+    return ops.ArgMax(input, 0 if axis is None else axis, output_type=output_type, name=name)
+
+
+def argmin(input: Any, axis: Any = None, output_type: Any = dtypes.int64, name: str | None = None) -> Tensor:
+    """The index of the first smallest value along `axis`, which is 0 if None."""
+    if output_type is dtypes.int64:
+        return ops.ArgMin(input, 0 if axis is None else axis, name=name)
+    return ops.ArgMin(input, 0 if axis is None else axis, output_type=output_type, name=name)
+
+
+def top_k(
+    input: Any, k: Any = 1, sorted: bool = True, index_type: Any = dtypes.int32, name: str | None = None
+) -> Any:
+    """(values, indices) of the `k` largest along the last axis."""
+    return ops.TopKV2(input, k, sorted=sorted, index_type=index_type, name=name)
+
+
+def in_top_k(targets: Any, predictions: Any, k: Any, name: str | None = None) -> Tensor:
+    """For each row of `predictions`, whether the class in `targets` is among its `k` largest."""
+    return ops.InTopKV2(predictions, targets, k, name=name)
+
+
+def invert_permutation(x: Any, name: str | None = None) -> Tensor:
+    """The vector y with y[x[i]] = i."""
+    return ops.InvertPermutation(x, name=name)

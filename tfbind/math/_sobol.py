@@ -1,0 +1,13 @@
+"""Quasi-random points."""
+
+from typing import Any
+
+from tfbind._core import dtypes, ops
+from tfbind._core.tensor import Tensor
+
+
+def sobol_sample(
+    dim: Any, num_results: Any, skip: Any = 0, dtype: Any = dtypes.float32, name: str | None = None
+) -> Tensor:
+    """`num_results` points of the Sobol sequence in the unit cube of `dim` dimensions, after `skip` of them."""
+    return ops.SobolSample(dim, num_results, skip, dtype=dtype, name=name)
