@@ -41,6 +41,9 @@ tfb_key tfb_from_strings(const int64_t* dims, int rank, const char* joined, cons
                          int64_t count);
 tfb_key tfb_read(tfb_key key, void* target, size_t size);
 
+/* crc32c.c */
+uint32_t tfb_masked_crc32c(const char* data, size_t size);
+
 /* execute.c */
 void tfb_set_context(TFE_Context* context, bool one_device);
 void tfb_set_device(const char* name);
