@@ -1,0 +1,67 @@
+"""Pooling, and the ops that compute its gradients."""
+
+from typing import Any
+
+from tfbind._core import dtypes, ops
+from tfbind._core.convert import convert_to_tensor
+from tfbind._core.tensor import Tensor
+from tfbind.autodiff._record import Record
+from tfbind.autodiff._registry import rule
+from tfbind.autodiff.rules._windows import window_attrs
+
+
+@rule("AvgPool", "AvgPool3D")
+def _avg_pool(op: Record, grad: Tensor) -> Any:
+    return getattr(ops, op.type + "Grad")(op.input_shape(0), grad, **window_attrs(op))
+
+
+@rule("AvgPoolGrad", "AvgPool3DGrad")
+def _avg_pool_grad(op: Record, grad: Tensor) -> Any:
+    return None, getattr(ops, op.type.removesuffix("Grad"))(grad, **window_attrs(op))
+
+
+@rule("MaxPool", "MaxPool3D", inputs=True, outputs=True)
+def _max_pool(op: Record, grad: Tensor) -> Any:
+    return getattr(ops, op.type + "Grad")(op.inputs[0], op.outputs[0], grad, **window_attrs(op))
+
+
+@rule("MaxPoolV2", inputs=True, outputs=True)
+def _max_pool_v2(op: Record, grad: Tensor) -> Any:
+    x, ksize, strides = op.inputs
+    return ops.MaxPoolGradV2(x, op.outputs[0], grad, ksize, strides, **window_attrs(op))
+
+
+# Routing to the maxima and picking from them are each other's transposes.
+_TRANSPOSES = {
+    "MaxPoolGrad": "MaxPoolGradGrad",
+    "MaxPoolGradGrad": "MaxPoolGrad",
+    "MaxPool3DGrad": "MaxPool3DGradGrad",
+    "MaxPool3DGradGrad": "MaxPool3DGrad",
+    "MaxPoolGradV2": "MaxPoolGradGradV2",
+}
+
+
+@rule(*_TRANSPOSES, inputs=(0, 1, 3, 4))
+def _max_pool_grad(op: Record, grad: Tensor) -> Any:
+    (x, y, _, *window), attrs = op.inputs, window_attrs(op)
+    attrs.pop("explicit_paddings", None)  # the transpose has none, and refuses the padding "EXPLICIT"
+    transpose = getattr(ops, _TRANSPOSES[op.type])
+    return lambda: ops.ZerosLike(x), lambda: ops.ZerosLike(y), lambda: transpose(x, y, grad, *window, **attrs)
+
+
+@rule("MaxPoolWithArgmax", inputs=True, outputs=(1,), zeros=False)
+def _max_pool_with_argmax(op: Record, grad: Tensor, _: Any) -> Any:
+    attrs = op.attrs("ksize", "strides", "padding", "include_batch_in_index")
+    return ops.MaxPoolGradWithArgmax(op.inputs[0], grad, op.outputs[1], **attrs)
+
+
+@rule("FractionalMaxPool", inputs=True, outputs=True, zeros=False)
+def _fractional_max_pool(op: Record, grad: Tensor, *_: Any) -> Any:
+    y, rows, columns = op.outputs
+    return ops.FractionalMaxPoolGrad(op.inputs[0], y, grad, rows, columns, **op.attrs("overlapping"))
+
+
+@rule("FractionalAvgPool", outputs=(1, 2), zeros=False)
+def _fractional_avg_pool(op: Record, grad: Tensor, *_: Any) -> Any:
+    shape = ops.Cast(convert_to_tensor(op.input_shape(0)), DstT=dtypes.int64)
+    return ops.FractionalAvgPoolGrad(shape, grad, *op.outputs[1:], **op.attrs("overlapping"))

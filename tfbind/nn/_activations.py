@@ -1,0 +1,88 @@
+"""Activations, and the bias that comes before them."""
+
+from __future__ import annotations
+
+import math
+import struct
+from typing import Any
+
+from tfbind._core import dtypes, ops
+from tfbind._core.convert import convert_to_tensor
+from tfbind._core.tensor import Tensor
+
+
+def bias_add(value: Any, bias: Any, data_format: str | None = None, name: str | None = None) -> Tensor:
+    """Add a vector along the channels: the last axis, or the second for a format like "NC..."."""
+    if data_format is None:
+        return ops.BiasAdd(value, bias, name=name)
+    if data_format.startswith("NC"):
+        return ops.BiasAdd(value, bias, data_format="NCHW", name=name)
+    if data_format.startswith("N") and data_format.endswith("C"):
+        return ops.BiasAdd(value, bias, name=name)
+    raise ValueError(f'`data_format` must look like "N...C" or "NC...", but is {data_format!r}.')
+
+
+def relu(features: Any, name: str | None = None) -> Tensor:
+    """max(features, 0)."""
+    return ops.Relu(features, name=name)
+
+
+def relu6(features: Any, name: str | None = None) -> Tensor:
+    """min(max(features, 0), 6)."""
+    return ops.Relu6(features, name=name)
+
+
+def crelu(features: Any, axis: int = -1, name: str | None = None) -> Tensor:
+    """The relu of `features` and that of their negation, joined along `axis`."""
+    x = convert_to_tensor(features)
+    return ops.Relu(ops.ConcatV2([x, ops.Neg(x)], axis), name=name)
+
+
+def leaky_relu(features: Any, alpha: Any = 0.2, name: str | None = None) -> Tensor:
+    """`features` where positive, and `alpha * features` elsewhere."""
+    x = convert_to_tensor(features)
+    if x.dtype.is_integer:
+        x = ops.Cast(x, DstT=dtypes.float32)
+    return ops.LeakyRelu(x, alpha=alpha if type(alpha) is float else float(alpha), name=name)
+
+
+def elu(features: Any, name: str | None = None) -> Tensor:
+    """`features` where positive, and `exp(features) - 1` elsewhere."""
+    return ops.Elu(features, name=name)
+
+
+def selu(features: Any, name: str | None = None) -> Tensor:
+    """The elu, scaled so that it keeps a mean of 0 and a variance of 1."""
+    return ops.Selu(features, name=name)
+
+
+def _single(value: float) -> float:
+    """A constant at float32 precision, which is what TensorFlow's gelu has in every dtype."""
+    return struct.unpack("f", struct.pack("f", value))[0]
+
+
+_CUBIC, _SLOPE, _ROOT_HALF = _single(0.044715), math.sqrt(2 / math.pi), _single(math.sqrt(0.5))
+
+
+def gelu(features: Any, approximate: bool = False, name: str | None = None) -> Tensor:
+    """`features` times their standard normal probability, or a tanh approximation of that."""
+    x = convert_to_tensor(features)
+    if not x.dtype.is_floating:
+        raise ValueError(f"`features` must be floats, but have dtype {x.dtype.name}.")
+    if approximate:
+        doubled = ops.Tanh((x + ops.Pow(x, 3) * _CUBIC) * _SLOPE) + 1.0
+    else:
+        doubled = ops.Erfc(x * -_ROOT_HALF)
+    return ops.Mul(x * 0.5, doubled, name=name)
+
+
+def silu(features: Any, beta: Any = 1.0) -> Tensor:
+    """features * sigmoid(beta * features), also known as swish."""
+    x = convert_to_tensor(features)
+    if type(beta) is float and beta == 1:
+        return ops.Mul(x, ops.Sigmoid(x))
+    beta = convert_to_tensor(beta)
+    return ops.Mul(x, ops.Sigmoid((beta if beta.dtype is x.dtype else ops.Cast(beta, DstT=x.dtype)) * x))
+
+
+swish = silu

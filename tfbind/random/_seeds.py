@@ -1,0 +1,124 @@
+"""The two seeds of a stateful random op, which follow from the global seed and the op's own.
+
+A seeded stream lives in the runtime's cached kernel, one per pair of seeds. With only a global seed each
+eager call has a new pair, so such a call runs the stateless op that gives the same numbers: a kernel per
+call would be slow to make and would never be freed.
+"""
+
+from __future__ import annotations
+
+import operator
+import random
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from tfbind._core import context, dtypes, seeds
+from tfbind._core.convert import as_operand
+from tfbind._core.state import local
+from tfbind._core.tensor import Tensor, from_array
+from tfbind._native.library import lib
+
+PHILOX = 1
+_LIMIT = 2**31 - 1
+_DEFAULT_GLOBAL_SEED = 87654321
+_op_seeds = random.Random()
+
+
+def _integer(seed: Any) -> int:
+    try:
+        return int(seed) if isinstance(seed, float) and seed.is_integer() else operator.index(seed)
+    except TypeError:
+        raise TypeError(f"`seed` must be an integer or None, but got {seed!r}.") from None
+
+
+def set_seed(seed: int | None) -> None:
+    """Set the global seed, or that of the graph being built, and restart every seeded stream."""
+    seed = None if seed is None else _integer(seed)
+    if local.graph is not None:
+        local.graph.seed = seed
+        return
+    seeds.global_seed = seed
+    _op_seeds.seed(seed)
+    if context.exists():
+        lib.TFE_ContextClearCaches(context.handle())
+
+
+def _next_op_seed(graph: Any) -> int:
+    if graph is None:
+        return _op_seeds.randint(0, _LIMIT)
+    outermost = graph
+    while outermost is not None and outermost.building_function:
+        outermost = getattr(outermost, "outer_graph", None)
+    if graph.building_function and outermost is None:
+        graph._auto_random_seed += 1
+        return graph._auto_random_seed - 1
+    return graph._last_id
+
+
+def get_seed(op_seed: int | None) -> tuple[int, int] | tuple[None, None]:
+    """The `seed` and `seed2` attrs for an op with this seed, or Nones if nothing is seeded."""
+    graph = local.graph
+    first = seeds.global_seed if graph is None else graph.seed
+    if op_seed is not None:
+        second = _integer(op_seed)
+    elif first is None:
+        return None, None
+    else:
+        second = _next_op_seed(graph)
+    pair = (_DEFAULT_GLOBAL_SEED if first is None else first) % _LIMIT, second % _LIMIT
+    return (0, _LIMIT) if pair == (0, 0) else pair  # to a kernel, two zeros mean unseeded
+
+
+def seed_attrs(op_seed: int | None) -> dict[str, Any]:
+    """`get_seed` as keywords for an op."""
+    first, second = get_seed(op_seed)
+    return {} if first is None else {"seed": first, "seed2": second}
+
+
+def is_single_use(op_seed: int | None) -> bool:
+    """Whether this call's seeds will never be used again, so that a stateless op can stand in."""
+    return op_seed is None and seeds.global_seed is not None and local.graph is None
+
+
+def next_key_counter() -> tuple[Tensor, Tensor]:
+    """For a single-use call: the Philox state in which the stateful kernel would start."""
+    first, second = get_seed(None)
+    return as_operand((first,), dtypes.uint64), from_array(np.array((0, second), np.uint64), dtypes.uint64)
+
+
+def draw(
+    stateful: Callable[..., Any], stateless: Callable[..., Any], first: Any, seed: Any, **attrs: Any
+) -> Tensor:
+    """Run a random op of one input, or its stateless twin for a single-use call."""
+    if is_single_use(seed):
+        return stateless(first, *next_key_counter(), PHILOX, **attrs)
+    return stateful(first, **attrs, **seed_attrs(seed))
+
+
+_WORD = 2**32 - 1
+_MULTIPLIERS = 0xD2511F53, 0xCD9E8D57
+_INVERSES = tuple(pow(multiplier, -1, 2**32) for multiplier in _MULTIPLIERS)
+_ROUND_KEYS = [
+    ((0x3EC8F720 + at * 0x9E3779B9) & _WORD, (0x02461E29 + at * 0xBB67AE85) & _WORD) for at in range(10)
+]
+
+
+def next_stateless_seed() -> Tensor:
+    """`next_key_counter` for the ops that take a `seed` input instead.
+
+    Those get their key and counter by encrypting the seed with Philox-4x32-10 under a fixed key, so the
+    rounds are undone here, from the state that is wanted back to the seed that leads to it.
+    """
+    first, second = get_seed(None)
+    a, b, c, d = first or 0, 0, second or 0, 0
+    for low_key, high_key in reversed(_ROUND_KEYS):
+        x, z = d * _INVERSES[0] & _WORD, b * _INVERSES[1] & _WORD
+        a, b, c, d = (
+            x,
+            a ^ low_key ^ (z * _MULTIPLIERS[1] >> 32),
+            z,
+            c ^ high_key ^ (x * _MULTIPLIERS[0] >> 32),
+        )
+    return from_array(np.array((a | b << 32, c | d << 32), np.uint64).view(np.int64), dtypes.int64)
