@@ -10,9 +10,10 @@ from typing import Any
 from tfbind._core import nest
 from tfbind._core.convert import convert_to_tensor
 from tfbind._core.indexed_slices import IndexedSlices
-from tfbind._core.state import local
+from tfbind._core.state import local, recording_to
 from tfbind._core.tensor import Tensor
 from tfbind._variables.variable import Variable
+from tfbind.autodiff import _jacobian
 from tfbind.autodiff._engine import backward, downstream
 from tfbind.autodiff._record import Record
 from tfbind.autodiff._registry import NO_GRADIENT, RULES, Rule, load_rules
@@ -148,11 +149,7 @@ class GradientTape:
     ) -> Any:
         """The gradient of the sum of `target`, weighted by `output_gradients`, in the structure of `sources`."""
         if self._state != "in use":
-            raise RuntimeError(
-                "This tape has recorded nothing: use it in a `with` block first."
-                if self._state == "new"
-                else "A tape gives one gradient or Jacobian, unless it is made with persistent=True."
-            )
+            raise self._unusable()
         if unconnected_gradients is not UnconnectedGradients.NONE:
             unconnected_gradients = UnconnectedGradients(unconnected_gradients)
         flat = nest.flatten(sources)
@@ -180,6 +177,60 @@ class GradientTape:
                 parts = source._components()
                 results[at] = source._rebuild([results[at] if part is leaves[at] else part for part in parts])
         return nest.pack_sequence_as(sources, results)
+
+    def _unusable(self) -> RuntimeError:
+        return RuntimeError(
+            "This tape has recorded nothing: use it in a `with` block first."
+            if self._state == "new"
+            else "A tape gives one gradient or Jacobian, unless it is made with persistent=True."
+        )
+
+    def _pullback(self, target: Tensor, sources: list[Tensor]) -> _jacobian.Pullback:
+        if self._state != "in use":
+            raise self._unusable()
+        pull = _jacobian.pullback(self._records, self._tracked, target, sources)
+        if not self._persistent:
+            self.__exit__()
+            self._state, self._watched, self._tracked, self._records = "spent", set(), set(), []
+        return pull
+
+    def jacobian(
+        self,
+        target: Any,
+        sources: Any,
+        unconnected_gradients: Any = UnconnectedGradients.NONE,
+        parallel_iterations: int | None = None,  # noqa: ARG002
+        experimental_use_pfor: bool = True,  # noqa: ARG002
+    ) -> Any:
+        """The derivative of each element of `target`: per source, of shape `target.shape + source.shape`."""
+        zeros = UnconnectedGradients(unconnected_gradients) is UnconnectedGradients.ZERO
+        leaves = [traced_tensor(source, "sources") for source in nest.flatten(sources)]
+        target = self._read(target)
+        found = _jacobian.jacobians(self._pullback(target, leaves), target, leaves, zeros)
+        return nest.pack_sequence_as(sources, found)
+
+    def batch_jacobian(
+        self,
+        target: Any,
+        source: Any,
+        unconnected_gradients: Any = UnconnectedGradients.NONE,
+        parallel_iterations: int | None = None,  # noqa: ARG002
+        experimental_use_pfor: bool = True,  # noqa: ARG002
+    ) -> Tensor:
+        """The Jacobian of each `target[i]` by `source[i]`, on which alone it must depend. Never None."""
+        UnconnectedGradients(unconnected_gradients)
+        leaf, target = traced_tensor(source, "source"), self._read(target)
+        ours, theirs = target.shape.with_rank_at_least(2), source.shape.with_rank_at_least(2)
+        if not ours[:1].is_compatible_with(theirs[:1]):
+            raise ValueError(f"The target {ours} and the source {theirs} must have the same batch size.")
+        return _jacobian.batch_jacobian(self._pullback(target, [leaf]), target, leaf)
+
+    def _read(self, target: Any) -> Tensor:
+        """The target of a Jacobian as a tensor. A variable is read on this tape."""
+        if not isinstance(target, Variable):
+            return traced_tensor(target, "target")
+        with recording_to(local.recorders if self in local.recorders else (*local.recorders, self)):
+            return target._as_tensor()
 
 
 def _seeds(target: Any, output_gradients: Any) -> dict[Any, Any]:

@@ -1,0 +1,211 @@
+"""Functions that bring their own gradient."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import inspect
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from tfbind._core import nest, opdef, ops
+from tfbind._core.convert import convert_to_tensor
+from tfbind._core.gate import execute
+from tfbind._core.indexed_slices import IndexedSlices
+from tfbind._core.operand import Operand
+from tfbind._core.plan import plan_for
+from tfbind._core.state import local, recording_to
+from tfbind._core.tensor import Tensor
+from tfbind._variables.variable import Variable
+from tfbind.autodiff._record import Record
+from tfbind.autodiff._registry import Rule
+from tfbind.autodiff._tape import GradientTape
+from tfbind.autodiff._values import zeros_for
+
+
+class _VariableWatcher:
+    """A recorder that notes only which trainable variables are read."""
+
+    def __init__(self) -> None:
+        self.variables: dict[int, Variable] = {}
+
+    def _record(self, plan: Any, inputs: Any, outputs: Any, rule: Any = None) -> None:
+        pass
+
+    def _variable_read(self, variable: Variable) -> None:
+        self.variables[id(variable)] = variable
+
+    def _watches(self, tensor: Tensor) -> bool:  # noqa: ARG002
+        return False
+
+
+def _carrier(item: Any) -> Tensor | None:
+    """The tensor through which the gradient of a leaf flows. A plain value has none."""
+    if isinstance(item, nest.CompositeTensor):
+        return item.values if hasattr(item, "values") else item._components()[0]  # type: ignore[attr-defined]
+    return item._as_tensor() if isinstance(item, Operand) else None
+
+
+def _carried_by(item: Any, tensor: Tensor | None) -> Any:
+    """`item` with another carrier."""
+    if not isinstance(item, nest.CompositeTensor) or tensor is None:
+        return tensor
+    parts = item._components()
+    old = getattr(item, "values", parts[0])
+    return item._rebuild([tensor if part is old else part for part in parts])
+
+
+def _as_gradient(grad: Any, op: Record, at: int) -> Any:
+    if grad is None or isinstance(grad, (Tensor, IndexedSlices)):
+        return grad
+    return (
+        _carrier(grad)
+        if isinstance(grad, nest.CompositeTensor)
+        else convert_to_tensor(grad, None, op.input_dtype(at))
+    )
+
+
+def _takes_variables(grad_fn: Callable[..., Any]) -> bool:
+    parameters = inspect.signature(grad_fn).parameters
+    return "variables" in parameters or any(p.kind is p.VAR_KEYWORD for p in parameters.values())
+
+
+def _attach(outputs: list[Tensor], inputs: list[Tensor], backward: Callable[..., list[Any]]) -> list[Tensor]:
+    """Copies of `outputs` whose gradients go to `inputs`, by `backward(*grads)`."""
+    count = len(outputs)
+
+    def rule_after(skipped: int) -> Rule:
+        def function(op: Record, *grads: Any) -> list[Any]:
+            kept = op.outputs or [None] * count
+            upstream = [
+                zeros_for(op.output_keys[at], kept[at]) if grads[at] is None else grads[at]
+                for at in range(count)
+            ]
+            found = enumerate(backward(*upstream), skipped)
+            return [None] * skipped + [_as_gradient(grad, op, at) for at, grad in found]
+
+        handles = tuple(at for at, tensor in enumerate(outputs) if tensor.dtype._numpy is None)
+        return Rule(function, outputs=handles, zeros=False)
+
+    # In a graph the inputs pass through the op too, since `gradients` follows only the graph's edges.
+    passing = outputs if local.graph is None else outputs + inputs
+    plan = plan_for(opdef.get("IdentityN"), {}, (len(passing),))
+    with recording_to():
+        copies = execute(plan, passing)[:count]
+    if local.graph is not None:
+        copies[0].op._gradient_rule = rule_after(count)
+    for copy, original in zip(copies, outputs):
+        if original._handle_data is not None:
+            copy._handle_data = original._handle_data
+    if inputs:
+        for recorder in local.recorders:
+            recorder._record(plan, inputs, copies, rule_after(0))
+    return copies
+
+
+def _call(f: Callable[..., Any], args: Sequence[Any], kwargs: dict[str, Any], recorded: bool = True) -> Any:
+    """Call `f`, which returns (result, grad_fn). Second derivatives need its own ops to be `recorded`."""
+    watcher = _VariableWatcher()
+    with recording_to((*local.recorders, watcher) if recorded else (watcher,)):
+        returned = f(*args, **kwargs)
+    if not (isinstance(returned, (tuple, list)) and len(returned) == 2 and callable(returned[1])):
+        raise TypeError(f"A function with a custom gradient must return (result, grad_fn), not {returned!r}.")
+    result, grad_fn = returned
+    leaves = nest.flatten(args)
+    for item in leaves + nest.flatten(kwargs):
+        watcher.variables.pop(id(item), None)
+    variables = sorted(watcher.variables.values(), key=lambda variable: variable._serial)
+    if variables and not _takes_variables(grad_fn):
+        names = [variable.name for variable in variables]
+        raise TypeError(f"The function reads the variables {names}, so its grad_fn must take `variables`.")
+    carriers = [_carrier(item) for item in leaves + variables]
+    flowing, count = [at for at, tensor in enumerate(carriers) if tensor is not None], len(leaves)
+    results = nest.flatten(result)
+    composites = [item if isinstance(item, nest.CompositeTensor) else None for item in results]
+
+    def backward(*upstream: Any) -> list[Any]:
+        upstream = tuple(map(_carried_by, composites, upstream))
+        grads, of_variables = (
+            grad_fn(*upstream, variables=variables) if variables else (grad_fn(*upstream), ())
+        )
+        grads = nest.flatten(grads)
+        if len(grads) != count or len(of_variables) != len(variables):
+            raise ValueError(
+                f"grad_fn must give gradients for {count} arguments and {len(variables)} variables, "
+                f"but gave {len(grads)} and {len(of_variables)}."
+            )
+        grads = [*grads, *of_variables]
+        return [grads[at] for at in flowing]
+
+    if not results:
+        return result
+    outputs: list[Any] = [
+        convert_to_tensor(item) if whole is None else _carrier(whole)
+        for item, whole in zip(results, composites)
+    ]
+    copies = _attach(outputs, [tensor for tensor in carriers if tensor is not None], backward)
+    return nest.pack_sequence_as(result, list(map(_carried_by, composites, copies)))
+
+
+class _Decorated:
+    """Like a function, but as a method it binds `self` first, so that `self` needs no gradient."""
+
+    def __init__(self, f: Any, call: Callable[..., Any]) -> None:
+        if not callable(f):
+            raise TypeError(f"`f` must be callable, but got {f!r}.")
+        functools.update_wrapper(self, f, updated=())
+        self._f, self._call = f, call
+
+    def __get__(self, instance: Any, owner: Any = None) -> _Decorated:
+        if instance is None or not hasattr(self._f, "__get__"):
+            return self
+        return _Decorated(self._f.__get__(instance, owner), self._call)
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        return self._call(self._f, args, kwargs)
+
+
+def custom_gradient(f: Callable[..., Any] | None = None) -> Callable[..., Any]:
+    """Decorate a function that returns `(result, grad_fn)`, so that it returns `result` with that gradient.
+
+    `grad_fn(*upstream)` gives one gradient per positional argument. If the function reads trainable
+    variables, it is `grad_fn(*upstream, variables=...)`, and gives `(of_arguments, of_variables)`.
+    """
+    return custom_gradient if f is None else _Decorated(f, _call)
+
+
+def _recomputing(f: Callable[..., Any], args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+    def grad_fn(*upstream: Any, variables: Sequence[Variable] = ()) -> Any:
+        leaves = nest.flatten(args)
+        # Without this wait, a graph would merge the second computation with the first.
+        waits = [grad for grad in upstream if isinstance(grad, Tensor)]
+        with contextlib.nullcontext() if local.graph is None else local.graph.control_dependencies(waits):
+            fresh = {at: ops.Identity(t) for at, t in enumerate(map(_carrier, leaves)) if t is not None}
+        sources = [*fresh.values(), *variables]
+        with GradientTape(watch_accessed_variables=False) as tape:
+            tape.watch(sources)
+            again = [_carried_by(item, fresh[at]) if at in fresh else item for at, item in enumerate(leaves)]
+            result = f(*nest.pack_sequence_as(args, again), **kwargs)
+        grads = tape.gradient(result, sources, output_gradients=upstream)
+        by_position = dict(zip(fresh, grads))
+        of_args = [by_position.get(at) for at in range(len(leaves))]
+        return (of_args, grads[len(fresh) :]) if variables else of_args
+
+    return _call(lambda *args, **kwargs: (f(*args, **kwargs), grad_fn), args, kwargs, recorded=False)
+
+
+def recompute_grad(f: Callable[..., Any]) -> Callable[..., Any]:
+    """`f`, but it is run again in the backward pass, so that its intermediate tensors need not be kept."""
+    return _Decorated(f, _recomputing)
+
+
+def _passing_through(f: Callable[..., Any], args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+    def grad_fn(*upstream: Any, variables: Sequence[Variable] = ()) -> Any:
+        return (upstream, [None] * len(variables)) if variables else upstream
+
+    return _call(lambda *args, **kwargs: (f(*args, **kwargs), grad_fn), args, kwargs, recorded=False)
+
+
+def grad_pass_through(f: Callable[..., Any]) -> Callable[..., Any]:
+    """`f`, but with the gradient of the identity."""
+    return _Decorated(f, _passing_through)

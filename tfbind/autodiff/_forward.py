@@ -1,0 +1,109 @@
+"""Forward mode, from the backward rules: a rule is linear in its gradients, and its transpose is the JVP."""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import Sequence
+from typing import Any
+
+from tfbind._core import dtypes, nest
+from tfbind._core.convert import convert_to_tensor
+from tfbind._core.state import local, recording_to
+from tfbind._core.tensor import Tensor
+from tfbind.autodiff._engine import backward
+from tfbind.autodiff._record import Record
+from tfbind.autodiff._registry import NO_GRADIENT, RULES, Rule, load_rules
+from tfbind.autodiff._tape import GradientTape, UnconnectedGradients, traced_tensor
+from tfbind.autodiff._values import filled_like
+
+
+def _transposed(record: Record, outputs: list[Tensor], tangents: dict[Any, Tensor]) -> list[Any]:
+    """The tangents of an op's `outputs`, given those of its inputs by key."""
+    probes = [filled_like(tensor, int(tensor.dtype is not dtypes.variant)) for tensor in outputs]
+    grads = {tensor._key: probe for tensor, probe in zip(outputs, probes)}
+    with GradientTape(watch_accessed_variables=False) as tape:
+        tape.watch(probes)
+        backward([record], grads, (), tangents)
+        reached = [key for key in tangents if key in grads]
+        pulled = [convert_to_tensor(grads[key]) for key in reached]
+    return tape.gradient(pulled, probes, output_gradients=[tangents[key] for key in reached])
+
+
+class ForwardAccumulator:
+    """Carries `tangents` of `primals` forward through the ops of its `with` block.
+
+    Tapes and accumulators that were entered before it can differentiate the products that it makes.
+    """
+
+    def __init__(self, primals: Any, tangents: Any) -> None:
+        load_rules()
+        self._entered = False
+        self._tangents: dict[Any, tuple[Tensor, Any]] = {}  # by key, with a weak reference to the tensor
+        nest.assert_same_structure(primals, tangents)
+        for primal, tangent in zip(nest.flatten(primals), nest.flatten(tangents)):
+            tensor = traced_tensor(primal, "primals")
+            if tensor._key in self._tangents:
+                raise ValueError(f"{primal!r} is among the primals twice. Give it the sum of its tangents.")
+            tangent = convert_to_tensor(tangent, primal.dtype)
+            if not primal.shape.is_compatible_with(tangent.shape):
+                raise ValueError(
+                    f"A primal of shape {primal.shape} cannot have a tangent of {tangent.shape}."
+                )
+            if primal.dtype._differentiable:
+                self._keep(tensor, tangent)
+
+    def _keep(self, tensor: Tensor, tangent: Tensor) -> None:
+        """Hold a tangent for as long as its tensor lives."""
+        owner, key = weakref.ref(self), tensor._key
+
+        def forget(_: Any) -> None:
+            if (accumulator := owner()) is not None:
+                accumulator._tangents.pop(key, None)
+
+        self._tangents[key] = tangent, weakref.ref(tensor, forget)
+
+    def __enter__(self) -> ForwardAccumulator:
+        if self in local.recorders:
+            raise ValueError("This accumulator is already recording, and cannot be entered again.")
+        self._entered = True
+        local.recorders += (self,)
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        local.recorders = tuple(recorder for recorder in local.recorders if recorder is not self)
+
+    def _record(
+        self, plan: Any, inputs: Sequence[Tensor], outputs: Sequence[Tensor], rule: Rule | None = None
+    ) -> None:
+        keys = [tensor._key for tensor in inputs]
+        tangents = {key: self._tangents[key][0] for key in keys if key in self._tangents}
+        rule = rule or RULES.get(plan.type)
+        if not tangents or rule is NO_GRADIENT:
+            return
+        moving = [tensor for tensor in outputs if tensor.dtype._differentiable]
+        recorders = local.recorders
+        with recording_to(recorders[: recorders.index(self)] if self in recorders else ()):
+            found = _transposed(Record(plan, rule, keys, inputs, outputs), moving, tangents)
+            for tensor, tangent in zip(moving, found):
+                if tangent is not None:
+                    self._keep(tensor, convert_to_tensor(tangent))
+
+    def _variable_read(self, variable: Any) -> None:
+        pass
+
+    def _watches(self, tensor: Tensor) -> bool:
+        return tensor._key in self._tangents
+
+    def jvp(self, primals: Any, unconnected_gradients: Any = UnconnectedGradients.NONE) -> Any:
+        """The Jacobian-vector products of tensors that were computed in the block, in their structure."""
+        zeros = UnconnectedGradients(unconnected_gradients) is UnconnectedGradients.ZERO
+        if not self._entered:
+            raise ValueError("This accumulator has seen nothing: use it in a `with` block first.")
+
+        def product(primal: Any) -> Tensor | None:
+            tensor = traced_tensor(primal, "primals")
+            if tensor._key in self._tangents:
+                return self._tangents[tensor._key][0]
+            return filled_like(tensor, 0) if zeros else None
+
+        return nest.map_structure(product, primals)
