@@ -1,0 +1,75 @@
+"""Changes of dtype."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from tfbind._core import opdef, ops
+from tfbind._core.convert import as_operand, convert_to_tensor
+from tfbind._core.dtypes import DType, as_dtype
+from tfbind._core.gate import execute
+from tfbind._core.nest import CompositeTensor
+from tfbind._core.operand import Operand
+from tfbind._core.plan import Plan
+from tfbind._core.tensor import EagerTensor, Tensor
+
+_plans: dict[int, Plan] = {}  # at most one per dtype
+
+
+def cast(x: Any, dtype: Any, name: str | None = None) -> Any:
+    """`x` in another dtype. Floats are cut towards zero for integers, and a complex `x` gives its real part.
+
+    A SparseTensor or IndexedSlices keeps its form.
+    """
+    dtype = (dtype if type(dtype) is DType else as_dtype(dtype)).base_dtype
+    if type(x) is not EagerTensor:
+        if isinstance(x, CompositeTensor) and hasattr(x, "values"):
+            parts = [cast(part, dtype, name) if part is x.values else part for part in x._components()]
+            return x._rebuild(parts)
+        if isinstance(x, Operand) and x.dtype.base_dtype is dtype:
+            return x
+        x = convert_to_tensor(x)
+    if x.dtype is dtype:
+        return x
+    plan = _plans.get(dtype.as_datatype_enum)
+    if plan is None:
+        plan = _plans[dtype.as_datatype_enum] = Plan(opdef.get("Cast"), {"DstT": dtype})
+    return execute(plan, (x,), name)
+
+
+def bitcast(input: Any, type: Any, name: str | None = None) -> Tensor:
+    """The same bytes as another dtype. A last axis appears or disappears if the widths differ."""
+    return ops.Bitcast(input, type=type, name=name)
+
+
+def _inward(bound: Any, dtype: DType) -> Tensor:
+    """The value of `dtype` that is nearest to `bound` without being further from zero."""
+    value = np.array(bound).astype(dtype.as_numpy_dtype)
+    if dtype.is_floating and abs(float(value)) > abs(bound):
+        value = np.nextafter(value, np.zeros_like(value))
+    return as_operand(np.asarray(value), dtype)
+
+
+def _clamped(x: Tensor, target: DType) -> Tensor:
+    source = x.dtype.base_dtype
+    # Python compares ints with floats exactly, which NumPy does not.
+    exact = [(int if dtype.is_integer else float, dtype) for dtype in (source, target)]
+    low = max(number(dtype.min) for number, dtype in exact)
+    high = min(number(dtype.max) for number, dtype in exact)
+    return ops.ClipByValue(x, _inward(low, source), _inward(high, source))
+
+
+def saturate_cast(value: Any, dtype: Any, name: str | None = None) -> Tensor:
+    """`cast`, after clipping `value` to the range that `dtype` can hold."""
+    x, dtype = convert_to_tensor(value), as_dtype(dtype).base_dtype
+    if x.dtype.is_complex:
+        real = ops.Real(x, Tout=x.dtype.real_dtype)
+        if dtype.is_complex:
+            parts = (real, ops.Imag(x, Tout=x.dtype.real_dtype))
+            return ops.Complex(
+                *(saturate_cast(part, dtype.real_dtype) for part in parts), Tout=dtype, name=name
+            )
+        x = real
+    return cast(_clamped(x, dtype.real_dtype), dtype, name)

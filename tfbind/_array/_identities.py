@@ -1,0 +1,45 @@
+"""Functions that give back the values they get."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from tfbind._core import ops
+from tfbind._core.convert import convert_to_tensor
+from tfbind._core.nest import CompositeTensor
+from tfbind._core.state import recording_to
+from tfbind._core.tensor import Tensor
+
+
+def _passed(op: Callable[..., Tensor], value: Any, name: str | None) -> Any:
+    if isinstance(value, CompositeTensor):
+        return value._rebuild([_passed(op, part, name) for part in value._components()])
+    x = convert_to_tensor(value)
+    result = op(x, name=name)
+    if x._handle_data is not None:
+        result._handle_data = x._handle_data
+    return result
+
+
+def identity(input: Any, name: str | None = None) -> Any:
+    """A new tensor with the same value, on the current device. For a variable, its present value."""
+    return _passed(ops.Identity, input, name)
+
+
+def identity_n(input: Any, name: str | None = None) -> list[Tensor]:
+    """`identity` of each of a list of tensors, as one op."""
+    return ops.IdentityN(input, name=name)
+
+
+def stop_gradient(input: Any, name: str | None = None) -> Any:
+    """The same value, which differentiation treats as a constant."""
+    if isinstance(input, Tensor):
+        return _passed(ops.StopGradient, input, name)
+    with recording_to():  # so that tapes do not start to watch a variable
+        return _passed(ops.StopGradient, input, name)
+
+
+def guarantee_const(input: Any, name: str | None = None) -> Tensor:
+    """The same value, with a promise to the runtime that it never changes."""
+    return ops.GuaranteeConst(input, name=name)

@@ -1,0 +1,112 @@
+"""The same elements in another shape or order, or repeated."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from tfbind._array._casting import cast
+from tfbind._array._common import check_axis, joined, one_differs
+from tfbind._core import dtypes, ops
+from tfbind._core.convert import as_operand, convert_to_tensor
+from tfbind._core.static import rank_of, shape_of, static_value
+from tfbind._core.tensor import Tensor
+
+
+def reshape(tensor: Any, shape: Any, name: str | None = None) -> Tensor:
+    """The same elements in another shape. One size may be -1, for whatever is left."""
+    return ops.Reshape(tensor, tuple(shape) if type(shape) is list else shape, name)
+
+
+def expand_dims(input: Any, axis: Any, name: str | None = None) -> Tensor:
+    """`input` with a new axis of size 1, which is axis `axis` of the result."""
+    if axis is None:
+        raise ValueError("expand_dims needs an `axis`, but got None.")
+    return ops.ExpandDims(input, axis, name)
+
+
+def squeeze(input: Any, axis: Any = None, name: str | None = None) -> Tensor:
+    """`input` without the given axes of size 1, or without all of them."""
+    if axis is None:
+        return ops.Squeeze(input, name)
+    return ops.Squeeze(input, name, squeeze_dims=(axis,) if isinstance(axis, (int, np.integer)) else axis)
+
+
+def transpose(a: Any, perm: Any = None, conjugate: bool = False, name: str | None = "transpose") -> Tensor:
+    """Axis i of the result is axis `perm[i]` of `a`. By default the axes are reversed."""
+    a = convert_to_tensor(a)
+    if perm is None:
+        rank = rank_of(a)
+        perm = tuple(range(rank - 1, -1, -1)) if type(rank) is int else ops.Range(rank - 1, -1, -1)
+    op = ops.ConjugateTranspose if conjugate and a.dtype.is_complex else ops.Transpose
+    return op(a, tuple(perm) if type(perm) is list else perm, name)
+
+
+def reverse(tensor: Any, axis: Any, name: str | None = None) -> Tensor:
+    """`tensor` backwards along each axis in the list `axis`."""
+    return ops.ReverseV2(tensor, axis, name=name)
+
+
+def reverse_sequence(
+    input: Any,
+    seq_lengths: Any,
+    seq_axis: int | None = None,
+    batch_axis: int | None = None,
+    name: str | None = None,
+) -> Tensor:
+    """For each item i along `batch_axis`, reverse the first `seq_lengths[i]` steps along `seq_axis`."""
+    return ops.ReverseSequence(input, seq_lengths, seq_dim=seq_axis, batch_dim=batch_axis, name=name)
+
+
+def roll(input: Any, shift: Any, axis: Any, name: str | None = None) -> Tensor:
+    """Move the elements by `shift` along `axis`. Those that pass the end come back at the start."""
+    return ops.Roll(input, shift, axis, name=name)
+
+
+def broadcast_to(input: Any, shape: Any, name: str | None = None) -> Tensor:
+    """`input` stretched to `shape` by the rules of broadcasting."""
+    return ops.BroadcastTo(input, tuple(shape) if type(shape) is list else shape, name=name)
+
+
+def tile(input: Any, multiples: Any, name: str | None = None) -> Tensor:
+    """`multiples[i]` copies of `input` side by side along each axis i."""
+    return ops.Tile(input, tuple(multiples) if type(multiples) is list else multiples, name=name)
+
+
+def _repeat_evenly(x: Tensor, count: Any, axis: int, name: str | None) -> Tensor:
+    shape, rank = shape_of(x), rank_of(x)
+    copies = ops.Tile(ops.ExpandDims(x, axis % rank + 1), one_differs(rank + 1, axis % rank + 1, count))
+    result = ops.Reshape(copies, joined(shape[:axis], (shape[axis] * count,), shape[axis:][1:]), name=name)
+    if type(shape) is not tuple and x._dims is not None:
+        dims = list(x._dims)
+        dims[axis] = dims[axis] * count if type(count) is int and dims[axis] is not None else None
+        result.set_shape(dims)
+    return result
+
+
+def repeat(input: Any, repeats: Any, axis: int | None = None, name: str | None = None) -> Tensor:
+    """Each slice along `axis` several times: one count for all, or one each. Without `axis`, flatten first."""
+    x = convert_to_tensor(input)
+    if axis is None or x._dims == ():
+        x, axis = ops.Reshape(x, (-1,)), axis or 0
+    if not isinstance(axis, int):
+        raise TypeError(f"`axis` must be an int, but got {axis!r}.")
+    check_axis(axis, x.ndim)
+    counts = as_operand(repeats, None, dtypes.int32)
+    if not counts.dtype.is_integer:
+        raise TypeError(f"`repeats` must hold integers, but has the dtype {counts.dtype.name}.")
+    if (counts.ndim or 0) > 1:
+        raise ValueError(f"`repeats` must be a scalar or a vector, but has the shape {counts.shape}.")
+    known, counts = static_value(counts), cast(counts, dtypes.int32)
+    if counts._dims in ((), (1,)):
+        return _repeat_evenly(x, ops.Reshape(counts, ()) if known is None else known.item(), axis, name)
+    if counts._dims and x._dims and None not in (counts._dims[0], x._dims[axis]):
+        if counts._dims[0] != x._dims[axis]:
+            raise ValueError(f"`repeats` has {counts._dims[0]} counts for an axis of size {x._dims[axis]}.")
+    if known is not None and (known < 0).any():
+        raise ValueError(f"`repeats` cannot be negative, but got {known}.")
+    counts = ops.BroadcastTo(counts, (shape_of(x)[axis],))
+    positions = ops.Range(0, ops.Sum(counts, 0) if known is None else int(known.sum()), 1)
+    sources = ops.UpperBound(ops.ExpandDims(ops.Cumsum(counts, 0), 0), ops.ExpandDims(positions, 0))
+    return ops.GatherV2(x, ops.Squeeze(sources, squeeze_dims=(0,)), axis, name=name)
