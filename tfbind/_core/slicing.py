@@ -103,19 +103,20 @@ def getitem(tensor: Tensor, index: Any) -> Tensor:
     return execute(plan, (tensor, *bounds), "strided_slice")
 
 
-def masked(tensor: Tensor, mask: Tensor, axis: int = 0) -> Tensor:
+def masked(tensor: Tensor, mask: Tensor, axis: Any = 0, name: str | None = "boolean_mask") -> Tensor:
     """The slices where `mask` is true. The mask covers the axes from `axis` on, which become one."""
     rank = mask.ndim
     if not rank:
         raise ValueError(f"A mask needs a known rank of at least 1, but has the shape {mask.shape}.")
-    tensor.shape[axis : axis + rank].assert_is_compatible_with(mask.shape)
-    if rank > 1:
-        flat_size = ops.Size(mask) if None in mask._dims else mask.shape.num_elements()
-        if tensor.ndim is None:
-            shape = ops.Shape(tensor)
-            merged = ops.ConcatV2([shape[:axis], [flat_size], shape[axis + rank :]], 0)
-        else:
-            dims = dims_of(tensor)
-            merged = [*dims[:axis], flat_size, *dims[axis + rank :]]
-        tensor, mask = ops.Reshape(tensor, merged), ops.Reshape(mask, (-1,))
-    return ops.GatherV2(tensor, ops.Squeeze(ops.Where(mask), squeeze_dims=(1,)), axis)
+    if type(axis) is int:
+        tensor.shape[axis : axis + rank].assert_is_compatible_with(mask.shape)
+    flat_size = ops.Size(mask) if None in mask._dims else mask.shape.num_elements()
+    if tensor.ndim is None or type(axis) is not int:
+        shape = ops.Shape(tensor)
+        merged = ops.ConcatV2([shape[:axis], [flat_size], shape[axis + rank :]], 0)
+    else:
+        dims = dims_of(tensor)
+        merged = [*dims[:axis], flat_size, *dims[axis + rank :]]
+    # Also for a vector: the reshape checks its length, and makes the gradient dense as TensorFlow's is.
+    tensor, mask = ops.Reshape(tensor, merged), ops.Reshape(mask, (-1,))
+    return ops.GatherV2(tensor, ops.Squeeze(ops.Where(mask), squeeze_dims=(1,)), axis, name=name)
