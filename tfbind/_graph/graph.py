@@ -1,0 +1,294 @@
+"""Graph: operations that are built now and run later, on a TF_Graph."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from typing import Any
+
+from tfbind._core import host, opdef
+from tfbind._core.plan import Plan, plan_for
+from tfbind._core.tensor import EagerTensor, Tensor
+from tfbind._graph import nodes
+from tfbind._graph.graph_scopes import GraphScopes
+from tfbind._graph.operation import Operation, SymbolicTensor
+from tfbind._graph.scopes import using_graph
+from tfbind._native import protos
+from tfbind._native.handles import call_for_bytes, own
+from tfbind._native.library import ffi, lib
+
+_KEPT_ELEMENTS = 1024  # a larger constant is read back from its node, so that it is not held twice
+
+
+class Graph(GraphScopes):
+    """A dataflow graph. Inside `with graph.as_default()`, ops are added to it instead of being run."""
+
+    outer_graph: Graph | None = None
+    seed: int | None = None
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._c_graph = own(lib.TF_NewGraph(), lib.TF_DeleteGraph)
+        lib.TF_SetRequireShapeInferenceFns(self._c_graph, False)
+        self._operations: list[Operation] = []
+        self._by_name: dict[str, Operation] = {}
+        self._wrapped_up_to = 0  # the native position that `_wrap_new_operations` has reached
+        self._collections: dict[Any, list[Any]] = {}
+        self._unfeedable: set[Any] = set()
+        self._unfetchable: set[Operation] = set()
+        self._finalized = False
+        self._auto_random_seed = 0
+
+    def as_default(self) -> AbstractContextManager[Any]:
+        """A scope in which this thread's ops are added to this graph."""
+        return using_graph(self)
+
+    # Building
+
+    def _capture(self, tensor: Any) -> Tensor:
+        """This graph's tensor for one that is eager or belongs to another graph."""
+        if type(tensor) is EagerTensor:
+            return self._add_constant(tensor, None)
+        raise ValueError(f"{tensor!r} belongs to another graph than the one that is being built.")
+
+    def _extra_control_inputs(self, plan: Plan, inputs: Sequence[Tensor]) -> Sequence[Operation]:  # noqa: ARG002
+        """What a new op must wait for, besides its scopes' control inputs."""
+        return ()
+
+    def _new_name(self, name: str) -> str:
+        if self._finalized:
+            raise RuntimeError("The graph is finalized, so nothing can be added to it.")
+        if not isinstance(name, str):
+            raise TypeError(f"The name of an op must be a string, but got {name!r}.")
+        return name[:-1] if name[-1] == "/" else self.unique_name(name)
+
+    def _add_op(self, plan: Plan, inputs: Sequence[Any], name: str | None) -> Operation:
+        name = self._new_name(name or plan.type)
+        inputs = list(inputs)
+        for at, tensor in enumerate(inputs):
+            if type(tensor) is not EagerTensor:
+                if tensor.graph is not self:
+                    inputs[at] = self._capture(tensor)
+            elif self.building_function:
+                inputs[at] = self._capture(tensor)
+            else:
+                inputs[at] = self._operand(tensor, name, plan.args[at].name)
+        for value in plan.attrs.values():
+            for item in value if type(value) is list else (value,):
+                if hasattr(item, "_add_to_graph"):
+                    item._add_to_graph(self)
+        controls = (*self._scopes.controls, *self._extra_control_inputs(plan, inputs))
+        op = self._finish(nodes.describe(self._c_graph, plan, inputs, name), plan, inputs, name, controls)
+        if self._scopes.overrides:
+            op._gradient_type = self._scopes.overrides.get(plan.type)
+        return op
+
+    def _operand(self, value: EagerTensor, op_name: str, arg_name: str) -> Tensor:
+        """A constant for one input of one op, named after both."""
+        scopes = self._scopes
+        outer, scopes.name = scopes.name, op_name + "/"
+        try:
+            return self._add_constant(value, arg_name)
+        finally:
+            scopes.name = outer
+
+    def _add_constant(self, value: EagerTensor, name: str | None) -> Tensor:
+        dtype, count = value.dtype, math.prod(value._dims)
+        if dtype._numpy is None:
+            raise RuntimeError(
+                f"An eager {dtype.name} tensor, such as the handle of a variable, cannot be used in a graph "
+                "for sessions. Make it inside the graph, or use `function`."
+            )
+        if count * dtype.size >= 2**31:
+            raise ValueError("A constant in a graph must be smaller than 2 GB. Feed the value instead.")
+        name = self._new_name(name or "Const")
+        plan, native = plan_for(opdef.get("Const"), {"dtype": dtype}), host.resolve(value._key)
+        description = nodes.describe(self._c_graph, plan, (), name)
+        lib.TF_SetAttrTensor(description, b"value", native, nodes.scratch.status)
+        op = self._finish(description, plan, (), name, self._scopes.controls)
+        if count <= _KEPT_ELEMENTS:
+            op._constant = value
+        return op.outputs[0]
+
+    def _finish(
+        self, description: Any, plan: Plan, inputs: Sequence[Any], name: str, controls: Sequence[Operation]
+    ) -> Operation:
+        scopes = self._scopes
+        for control in controls:
+            lib.TF_AddControlInput(description, control._c_op)
+        if scopes.devices or scopes.colocations:
+            self._describe_placement(description, nodes.scratch.status)
+        op = Operation(self, nodes.finish(description, plan, inputs, name), name, plan.type)
+        op._plan, op.inputs = plan, tuple(inputs)
+        self._register(op, plan.outputs)
+        if scopes.devices and any(map(callable, scopes.devices)):
+            self._apply_devices(op)
+        return op
+
+    def _register(self, op: Operation, outputs: int) -> None:
+        nodes.attach_outputs(op, outputs)
+        self._by_name[op.name] = op
+        self._operations.append(op)
+        op._id = len(self._operations)
+
+    def _operation_of(self, c_op: Any) -> Operation:
+        return self._by_name[ffi.string(lib.TF_OperationName(c_op)).decode()]
+
+    def _wrap_new_operations(self) -> list[Operation]:
+        """Make the Operations of nodes that were added natively, and return them."""
+        added, position = [], ffi.new("size_t*", self._wrapped_up_to)
+        while c_op := lib.TF_GraphNextOperation(self._c_graph, position):
+            self._wrapped_up_to = position[0]
+            name = ffi.string(lib.TF_OperationName(c_op)).decode()
+            if name not in self._by_name:
+                added.append(Operation(self, c_op, name, ffi.string(lib.TF_OperationOpType(c_op)).decode()))
+                self._register(added[-1], lib.TF_OperationNumOutputs(c_op))
+                self._name_counts.setdefault(name.lower(), 1)
+        for op in added:  # only now, because a loop has edges from later nodes
+            sources = (
+                lib.TF_OperationInput((op._c_op, at)) for at in range(lib.TF_OperationNumInputs(op._c_op))
+            )
+            op.inputs = tuple(
+                self._operation_of(source.oper).outputs[source.index]._as_tensor() for source in sources
+            )
+        return added
+
+    @property
+    def _last_id(self) -> int:
+        return len(self._operations)
+
+    @property
+    def version(self) -> int:
+        """A number that grows as operations are added."""
+        return len(self._operations)
+
+    @property
+    def finalized(self) -> bool:
+        """Whether `finalize` has been called."""
+        return self._finalized
+
+    def finalize(self) -> None:
+        """Refuse any further operation or change to a collection."""
+        self._finalized = True
+
+    # Finding things
+
+    def get_operations(self) -> list[Operation]:
+        """All operations, in the order in which they were added."""
+        return list(self._operations)
+
+    def get_operation_by_name(self, name: str) -> Operation:
+        """The operation of this name."""
+        if not isinstance(name, str):
+            raise TypeError(f"The name of an operation is a string, but got {name!r}.")
+        return self.as_graph_element(name, allow_tensor=False)
+
+    def get_tensor_by_name(self, name: str) -> SymbolicTensor:
+        """The tensor of this name, such as "add:0"."""
+        if not isinstance(name, str):
+            raise TypeError(f"The name of a tensor is a string, but got {name!r}.")
+        return self.as_graph_element(name, allow_operation=False)
+
+    def as_graph_element(self, obj: Any, allow_tensor: bool = True, allow_operation: bool = True) -> Any:
+        """The tensor or operation of this graph that `obj` is, names or stands for."""
+        if isinstance(obj, (str, bytes)):
+            return self._named(obj if isinstance(obj, str) else obj.decode(), allow_tensor, allow_operation)
+        if hasattr(obj, "_as_graph_element"):
+            obj = obj._as_graph_element()
+        kinds = (SymbolicTensor,) * allow_tensor + (Operation,) * allow_operation
+        if not isinstance(obj, kinds):
+            wanted = " or ".join(["a tensor"] * allow_tensor + ["an operation"] * allow_operation)
+            raise TypeError(f"{obj!r} is a {type(obj).__name__}, and not {wanted} of a graph.")
+        if obj.graph is not self:
+            raise ValueError(f"{obj!r} belongs to another graph.")
+        return obj
+
+    def _named(self, name: str, allow_tensor: bool, allow_operation: bool) -> Any:
+        op_name, colon, index = name.partition(":")
+        if colon and not (allow_tensor and index.isdigit()):
+            raise ValueError(f"{name!r} is not the name of {'a tensor' if allow_tensor else 'an operation'}.")
+        if not colon and not allow_operation:
+            raise ValueError(f"{name!r} is not the name of a tensor, which would be like '{name}:0'.")
+        op = self._by_name.get(op_name)
+        if op is None:
+            raise KeyError(f"The graph has no operation named {op_name!r}.")
+        if colon and int(index) >= len(op.outputs):
+            raise KeyError(f"There is no tensor {name!r}: the operation has {len(op.outputs)} outputs.")
+        return op.outputs[int(index)] if colon else op
+
+    def prevent_feeding(self, tensor: Any) -> None:
+        """Make sessions refuse a value for this tensor."""
+        self._unfeedable.add(tensor._key)
+
+    def is_feedable(self, tensor: Any) -> bool:
+        """Whether a session takes a value for this tensor."""
+        return tensor._key not in self._unfeedable
+
+    def prevent_fetching(self, op: Operation) -> None:
+        """Make sessions refuse to fetch this operation or its outputs."""
+        self._unfetchable.add(op)
+
+    def is_fetchable(self, tensor_or_op: Any) -> bool:
+        """Whether a session may fetch this."""
+        return getattr(tensor_or_op, "op", tensor_or_op) not in self._unfetchable
+
+    # Protos
+
+    def as_graph_def(self, from_version: int | None = None, add_shapes: bool = False) -> Any:
+        """The GraphDef proto. With `add_shapes`, each node lists its static shapes in `_output_shapes`."""
+        if from_version is not None:
+            raise ValueError("`from_version` is not supported: a GraphDef always holds the whole graph.")
+        graph_def = protos.GraphDef.FromString(call_for_bytes(lib.TF_GraphToGraphDef, self._c_graph))
+        for node in graph_def.node if add_shapes else ():
+            shapes = [tensor.shape.as_proto() for tensor in self._by_name[node.name].outputs]
+            if shapes:
+                node.attr["_output_shapes"].CopyFrom(protos.AttrValue(list={"shape": shapes}))
+        return graph_def
+
+    @property
+    def graph_def_versions(self) -> Any:
+        """The VersionDef proto."""
+        return protos.VersionDef.FromString(call_for_bytes(lib.TF_GraphVersions, self._c_graph))
+
+    # Collections
+
+    @property
+    def collections(self) -> list[Any]:
+        """The keys of the collections."""
+        return list(self._collections)
+
+    def get_all_collection_keys(self) -> list[str]:
+        """The keys of the collections that are strings."""
+        return [key for key in self._collections if isinstance(key, str)]
+
+    def get_collection_ref(self, name: Any) -> list[Any]:
+        """The collection itself, which is made if it is new."""
+        return self._collections.setdefault(name, [])
+
+    def get_collection(self, name: Any, scope: str | None = None) -> list[Any]:
+        """A copy of the collection. With `scope`, only the items whose name begins with that pattern."""
+        items = self._collections.get(name, ())
+        if scope is None:
+            return list(items)
+        return [item for item in items if hasattr(item, "name") and re.match(scope, item.name)]
+
+    def add_to_collection(self, name: Any, value: Any) -> None:
+        """Append `value` to a collection."""
+        self._check_collections_open()
+        self.get_collection_ref(name).append(value)
+
+    def add_to_collections(self, names: Any, value: Any) -> None:
+        """Append `value` once to each of these collections."""
+        for name in (names,) if isinstance(names, str) else dict.fromkeys(names):
+            self.add_to_collection(name, value)
+
+    def clear_collection(self, name: Any) -> None:
+        """Remove a collection."""
+        self._check_collections_open()
+        self._collections.pop(name, None)
+
+    def _check_collections_open(self) -> None:
+        if self._finalized:
+            raise RuntimeError("The graph is finalized, so its collections cannot change.")

@@ -1,0 +1,150 @@
+"""The scopes that work in whatever mode the thread is in, and the thread's default graph and session."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from typing import Any
+
+from tfbind._core.devices import device
+from tfbind._core.state import local, recording_to
+
+NAME = re.compile(r"[A-Za-z0-9.][\w.\\/>-]*", re.ASCII)
+_INHERITED = object()
+
+
+class using_graph:
+    """A scope in which the thread's ops go to `graph`, or run eagerly if that is None."""
+
+    def __init__(self, graph: Any) -> None:
+        self._graph = graph
+        self._outer: list[Any] = []
+
+    def __enter__(self) -> Any:
+        self._outer.append(local.__dict__.get("graph", _INHERITED))
+        local.graph = self._graph
+        return self._graph
+
+    def __exit__(self, *exception: object) -> None:
+        outer = self._outer.pop()
+        if outer is _INHERITED:  # the thread goes back to following the process-wide mode
+            local.__dict__.pop("graph", None)
+        else:
+            local.graph = outer
+
+
+def outside_functions(graph: Any) -> Any:
+    """The nearest graph, from `graph` outwards, that is not the body of a function. None means eager."""
+    while graph is not None and graph.building_function:
+        graph = graph.outer_graph
+    return graph
+
+
+def executing_eagerly_outside_functions() -> bool:
+    """Whether the thread is eager, or is tracing a function that it will run eagerly."""
+    return outside_functions(local.graph) is None
+
+
+def inside_function() -> bool:
+    """Whether the thread is tracing a function."""
+    return local.graph is not None and local.graph.building_function
+
+
+def get_current_name_scope() -> str:
+    """The enclosing name scopes, joined by slashes."""
+    return local.name_scope[:-1] if local.graph is None else local.graph.get_name_scope()
+
+
+@contextlib.contextmanager
+def _eager_name_scope(name: str) -> Iterator[str]:
+    outer = local.name_scope
+    local.name_scope = name if not name or name.endswith("/") else f"{outer}{name}/"
+    try:
+        yield local.name_scope
+    finally:
+        local.name_scope = outer
+
+
+class name_scope:
+    """A scope that prefixes the names of ops and variables. A name that ends in "/" is the whole prefix."""
+
+    def __init__(self, name: str) -> None:
+        if not isinstance(name, str):
+            raise ValueError(f"The name of a scope must be a string, but got {name!r}.")
+        self._name = name
+        self._entered: list[AbstractContextManager[str]] = []
+
+    @property
+    def name(self) -> str:
+        """The name as it was given."""
+        return self._name
+
+    def __enter__(self) -> str:
+        scope = (_eager_name_scope if local.graph is None else local.graph.name_scope)(self._name)
+        prefix = scope.__enter__()
+        self._entered.append(scope)
+        return prefix
+
+    def __exit__(self, *exception: object) -> None:
+        self._entered.pop().__exit__(None, None, None)
+
+
+def control_dependencies(control_inputs: Any) -> AbstractContextManager[Any]:
+    """A scope whose ops run only after `control_inputs`. None clears the enclosing ones."""
+    if local.graph is not None:
+        return local.graph.control_dependencies(control_inputs)
+    for item in control_inputs or ():
+        if callable(item):
+            item()
+    return contextlib.nullcontext()
+
+
+def colocate_with(op: Any, ignore_existing: bool = False) -> AbstractContextManager[Any]:
+    """A scope whose ops run on the device of `op`: an operation, a tensor or a variable."""
+    if local.graph is not None:
+        return local.graph.colocate_with(op, ignore_existing)
+    return contextlib.nullcontext() if op is None else device(op.device)
+
+
+@contextlib.contextmanager
+def init_scope() -> Iterator[None]:
+    """A scope that leaves the functions being traced, and is free of control dependencies and tapes."""
+    inner, prefix = local.graph, get_current_name_scope()
+    outer = outside_functions(inner)
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(recording_to())
+        if outer is not inner:
+            stack.enter_context(using_graph(outer))
+            if prefix:
+                stack.enter_context(name_scope(prefix + "/"))
+            if inner._scopes.device:
+                stack.enter_context(device(inner._scopes.device))
+        if outer is not None:
+            stack.enter_context(outer.control_dependencies(None))
+        yield
+
+
+class _Sessions(threading.local):
+    def __init__(self) -> None:
+        self.stack: list[Any] = []
+
+
+sessions = _Sessions()
+
+
+def get_default_session() -> Any:
+    """The innermost session that this thread has entered, or None."""
+    return sessions.stack[-1] if sessions.stack else None
+
+
+def session_for(graph: Any, session: Any) -> Any:
+    """`session`, or else the default one, checked to be a session of `graph`."""
+    session = get_default_session() if session is None else session
+    if session is None:
+        raise ValueError("There is no default session. Pass `session`, or enter `with session.as_default()`.")
+    if session.graph is not graph:
+        raise ValueError("The session runs another graph than the one that this belongs to.")
+    return session
