@@ -14,7 +14,7 @@ def complex(real: Any, imag: Any, name: str | None = None) -> Tensor:
     dtype = real.dtype.base_dtype
     if dtype is not imag.dtype.base_dtype or dtype not in (dtypes.float32, dtypes.float64):
         raise TypeError(
-            f"`real` and `imag` must both be float32 or both float64, but are {dtype.name} and {imag.dtype.name}."
+            f"`real` and `imag` must both be float32 or float64, not {dtype.name} and {imag.dtype.name}."
         )
     whole = dtypes.complex64 if dtype is dtypes.float32 else dtypes.complex128
     return ops.Complex(real, imag, Tout=whole, name=name)

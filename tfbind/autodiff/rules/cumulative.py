@@ -1,0 +1,36 @@
+"""Running totals. An element's gradient gathers from the totals that include it, so from the other end."""
+
+from typing import Any
+
+from tfbind._core import ops
+from tfbind._core.tensor import Tensor
+from tfbind.autodiff._record import Record
+from tfbind.autodiff._registry import rule
+
+
+def _backward(op: Record) -> dict[str, bool]:
+    return {"exclusive": op.get_attr("exclusive"), "reverse": not op.get_attr("reverse")}
+
+
+@rule("Cumsum", inputs=(1,))
+def _cumsum(op: Record, grad: Tensor) -> Any:
+    return ops.Cumsum(grad, op.inputs[1], **_backward(op))
+
+
+@rule("Cumprod", inputs=True, outputs=True)
+def _cumprod(op: Record, grad: Tensor) -> Any:
+    # As in TensorFlow, an element that is 0 gets a gradient of 0.
+    x, axis = op.inputs
+    return ops.DivNoNan(ops.Cumsum(op.outputs[0] * grad, axis, **_backward(op)), x)
+
+
+@rule("CumulativeLogsumexp", inputs=True, outputs=True)
+def _cumulative_logsumexp(op: Record, grad: Tensor) -> Any:
+    x, axis = op.inputs
+
+    def through(weights: Tensor) -> Tensor:
+        """The sum of weight * exp(x - total) over the positive weights, taken in logarithms."""
+        logs = ops.SelectV2(weights > 0, ops.Log(weights), grad.dtype.min)
+        return ops.Exp(ops.CumulativeLogsumexp(logs - op.outputs[0], axis, **_backward(op)) + x)
+
+    return through(grad) - through(-grad)
