@@ -1,12 +1,16 @@
-"""The scope that places ops on a device."""
+"""Placing ops and tensors on a device."""
 
 from __future__ import annotations
 
 from contextlib import AbstractContextManager
 from typing import Any
 
+from tfbind._core import context
 from tfbind._core.device_spec import DeviceSpec
+from tfbind._core.layout import checked_key
 from tfbind._core.state import local
+from tfbind._core.tensor import Tensor, wrap
+from tfbind._native.handles import call
 from tfbind._native.library import lib
 
 
@@ -43,3 +47,11 @@ def device(device_name: Any) -> AbstractContextManager[Any]:
     if not isinstance(name, str):
         raise ValueError(f"`device_name` must be a string, a LogicalDevice or None, but got {device_name!r}.")
     return _EagerDevice(DeviceSpec.from_string(name))
+
+
+def copy_to(tensor: Tensor, device_name: str) -> Tensor:
+    """An eager tensor's value on the device with this full name."""
+    handle = call(
+        lib.TFE_TensorHandleCopyToDevice, lib.tfb_handle(tensor._key), context.handle(), device_name.encode()
+    )
+    return wrap(checked_key(lib.tfb_adopt(handle)))

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import builtins
+import functools
+import sys
 from collections.abc import Iterable
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
 _REF_OFFSET = 100
 _FIRST_SMALL_TYPE = 24  # TensorFlow does not count the 8-bit floats and sub-byte types as numeric.
 
 BY_ENUM: dict[int, DType] = {}
-BY_NUMPY: dict[np.dtype[Any], DType] = {}
+BY_NUMPY: dict[np.dtype[Any], DType] = {}  # NumPy's own types; `for_numpy` knows the rest.
+_SMALL: list[DType] = []
 _BY_ANY: dict[Any, DType] = {}  # Enum values, names, NumPy dtypes and scalar types. Filled once.
 
 
@@ -21,13 +23,12 @@ class DType:
     """The type of a tensor's elements."""
 
     __slots__ = (
+        "__dict__",
         "__weakref__",
         "_as_ref",
         "_differentiable",
         "_is_ref_dtype",
-        "_numpy",
         "as_datatype_enum",
-        "as_numpy_dtype",
         "base_dtype",
         "is_bool",
         "is_complex",
@@ -44,7 +45,6 @@ class DType:
 
     name: str
     as_datatype_enum: int
-    as_numpy_dtype: Any  # Unset where NumPy has no such type.
     base_dtype: DType
     real_dtype: DType
     is_bool: builtins.bool
@@ -59,7 +59,6 @@ class DType:
     _as_ref: DType
     _differentiable: builtins.bool
     _is_ref_dtype: builtins.bool
-    _numpy: Any  # An np.dtype, or None where NumPy has no such type.
 
     def __new__(cls, type_enum: int | DType) -> DType:
         found = BY_ENUM.get(int(type_enum))
@@ -67,12 +66,28 @@ class DType:
             raise TypeError(f"No dtype has the enum value {type_enum!r}.")
         return found
 
+    @functools.cached_property
+    def as_numpy_dtype(self) -> Any:
+        """NumPy's type for the elements."""
+        # Only the types of ml_dtypes get here. It is imported late, since that takes longer than all else.
+        import ml_dtypes
+
+        if not hasattr(ml_dtypes, self.base_dtype.name):
+            raise AttributeError(f"NumPy has no type for {self.name}.")
+        return getattr(ml_dtypes, self.base_dtype.name)
+
+    @functools.cached_property
+    def _numpy(self) -> Any:
+        """An np.dtype, or None where NumPy has no such type."""
+        return np.dtype(self.as_numpy_dtype) if hasattr(self, "as_numpy_dtype") else None
+
     def _range(self) -> Any:
         if self._numpy is not None:
+            limits = sys.modules["ml_dtypes"] if self.base_dtype in _SMALL else np
             if self.is_floating:
-                return ml_dtypes.finfo(self._numpy)
+                return limits.finfo(self._numpy)
             if self.is_integer:
-                return ml_dtypes.iinfo(self._numpy)
+                return limits.iinfo(self._numpy)
         raise TypeError(f"{self.name} has no smallest or largest value.")
 
     @property
@@ -136,6 +151,15 @@ class DType:
         return f"<dtype: {self.name!r}>"
 
 
+def for_numpy(numpy_type: np.dtype[Any]) -> DType | None:
+    """The `DType` that holds the elements of a NumPy dtype of either byte order, if there is one."""
+    if numpy_type.kind in "SUOT":
+        return string
+    if numpy_type.type.__module__ == "ml_dtypes":
+        return _BY_ANY.get(numpy_type.name)
+    return BY_NUMPY.get(numpy_type.newbyteorder("="))
+
+
 def as_dtype(type_value: Any) -> DType:
     """The `DType` for a dtype, its name, its enum value, or a NumPy type or array."""
     if type(type_value) is DType:
@@ -144,13 +168,12 @@ def as_dtype(type_value: Any) -> DType:
         return _BY_ANY[type_value]
     except (KeyError, TypeError):
         pass
+    if isinstance(type_value, type) and type_value.__module__ == "ml_dtypes":
+        type_value = np.dtype(type_value)
     numpy_type = type_value if isinstance(type_value, np.dtype) else getattr(type_value, "dtype", None)
-    if isinstance(numpy_type, np.dtype):
-        if numpy_type.kind in "SUT":
-            return string
-        found = BY_NUMPY.get(numpy_type.newbyteorder("="))
-        if found is not None:
-            return found
+    found = for_numpy(numpy_type) if isinstance(numpy_type, np.dtype) else None
+    if found is not None:
+        return found
     raise TypeError(f"{type_value!r} does not name a tensor dtype.")
 
 
@@ -170,12 +193,15 @@ def _define(enum: int, name: str, kind: str, numpy_type: Any, *aliases: str) -> 
         dtype.is_unsigned = kind == "u"
         dtype.is_quantized = kind == "q"
         dtype.is_numeric = kind in "fciuq" and enum < _FIRST_SMALL_TYPE
-        dtype.is_numpy_compatible = numpy is not None
-        dtype.size = 0 if kind in "Oh" else 1 if numpy is None else numpy.itemsize
+        dtype.is_numpy_compatible = kind != "h"
+        dtype.size = (
+            0 if kind in "Oh" else numpy.itemsize if numpy is not None else 2 if name == "bfloat16" else 1
+        )
         dtype._as_ref = ref
         dtype._is_ref_dtype = dtype is ref
         dtype._differentiable = kind in "fch"
-        dtype._numpy = numpy
+        if numpy is not None or kind == "h":
+            dtype._numpy = numpy
         if numpy is not None:
             dtype.as_numpy_dtype = numpy_type
         BY_ENUM[enum + offset] = _BY_ANY[enum + offset] = dtype
@@ -192,7 +218,8 @@ def _quantized(enum: int, name: str, storage: type) -> DType:
 
 def _small(enum: int, name: str, kind: str) -> DType:
     """A type from ml_dtypes. An old release may lack it; the dtype then exists without a NumPy form."""
-    return _define(enum, name, kind, getattr(ml_dtypes, name, None))
+    _SMALL.append(_define(enum, name, kind, None))
+    return _SMALL[-1]
 
 
 float32 = _define(1, "float32", "f", np.float32, "float")

@@ -18,8 +18,6 @@ from tfbind._core.tensor import EagerTensor, wrap
 _MAX_ELEMENTS = 2**31  # a few shared sublists can describe more elements than any memory holds
 _KINDS = {bool: "b", int: "i", float: "f", complex: "c", str: "s", bytes: "s"}
 _SEQUENCES = {list, tuple}
-_NUMBERS = {key.type: dtype for key, dtype in dtypes.BY_NUMPY.items() if key.kind != "O" and not key.fields}
-_NUMBERS.update({np.longlong: dtypes.int64, np.ulonglong: dtypes.uint64})
 _FLOAT32_MAX = float(np.finfo(np.float32).max)
 
 
@@ -29,11 +27,7 @@ class HoldsTensors(Exception):
 
 def from_numpy(array: np.ndarray, dtype: DType | None) -> EagerTensor:
     """An array keeps its dtype, or is cast to `dtype` as NumPy would cast it."""
-    own = dtypes.BY_NUMPY.get(array.dtype)
-    if array.dtype.kind in "SUOT":
-        own = dtypes.string
-    elif own is None:
-        own = dtypes.BY_NUMPY.get(array.dtype.newbyteorder("="))
+    own = dtypes.BY_NUMPY.get(array.dtype) or dtypes.for_numpy(array.dtype)
     if dtype is None or dtype is own:
         if own is None:
             raise ValueError(f"No tensor holds NumPy's {array.dtype}.")
@@ -91,8 +85,8 @@ def _leaves(value: Any, dims: tuple[int, ...]) -> Any:
 
 def _kind(cls: type) -> str | None:
     kind = _KINDS.get(cls)
-    if kind is None and issubclass(cls, np.generic) and cls in _NUMBERS:
-        dtype = _NUMBERS[cls]
+    dtype = dtypes.for_numpy(np.dtype(cls)) if kind is None and issubclass(cls, np.generic) else None
+    if dtype is not None and dtype is not dtypes.string:
         return "b" if dtype.is_bool else "i" if dtype.is_integer else "c" if dtype.is_complex else "f"
     return kind or next((kind for base, kind in _KINDS.items() if issubclass(cls, base)), None)
 
@@ -148,7 +142,7 @@ def _inferred(first: Any, leaves: Any, kinds: set[str]) -> DType:
     if kind == "i" and "f" not in kinds:
         return dtypes.int32 if kinds - {"i", "b"} or _fits_int32(_integers(leaves, None)) else dtypes.int64
     if kind == "f" and isinstance(first, np.generic):
-        return _NUMBERS.get(type(first), dtypes.float64)
+        return dtypes.as_dtype(first.dtype)
     return {"b": dtypes.bool, "c": dtypes.complex128, "s": dtypes.string}.get(kind or "", dtypes.float32)
 
 

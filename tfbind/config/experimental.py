@@ -1,0 +1,27 @@
+"""Memory growth, and the older names of the device settings."""
+
+from tfbind._core.namespaces import lazy_attributes
+from tfbind.config._devices import LogicalDeviceConfiguration as VirtualDeviceConfiguration
+from tfbind.config._devices import get_logical_device_configuration as get_virtual_device_configuration
+from tfbind.config._devices import (
+    get_memory_growth,
+    get_visible_devices,
+    list_logical_devices,
+    list_physical_devices,
+    set_memory_growth,
+    set_visible_devices,
+)
+from tfbind.config._devices import set_logical_device_configuration as set_virtual_device_configuration
+
+__all__ = [
+    "VirtualDeviceConfiguration",
+    "get_memory_growth",
+    "get_virtual_device_configuration",
+    "get_visible_devices",
+    "list_logical_devices",
+    "list_physical_devices",
+    "set_memory_growth",
+    "set_virtual_device_configuration",
+    "set_visible_devices",
+]
+__getattr__ = lazy_attributes(__name__)

@@ -1,0 +1,482 @@
+"""Optimizer: the state, the steps, and all that happens around a variable's own update."""
+
+from __future__ import annotations
+
+import re
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from tfbind import _configs
+from tfbind._core import dtypes, opdef, ops
+from tfbind._core.convert import convert_to_tensor, to_tensor
+from tfbind._core.devices import copy_to
+from tfbind._core.gate import execute
+from tfbind._core.indexed_slices import IndexedSlices
+from tfbind._core.plan import plan_for
+from tfbind._core.state import local
+from tfbind._core.tensor import EagerTensor, Tensor
+from tfbind._variables.variable import Variable, VariableAggregation
+from tfbind.optimizers import _gradients, schedules
+
+_OPTIONS = """weight_decay clipnorm global_clipnorm clipvalue use_ema ema_momentum ema_overwrite_frequency
+loss_scale_factor gradient_accumulation_steps""".split()
+
+
+class Optimizer:
+    """The base of optimizers. A subclass makes its slots in `build` and gives `update_step`.
+
+    A step, in order: accumulate, add the L1 and L2 terms, clip, decay the weights, update, average, constrain.
+    """
+
+    _hyperparameters: tuple[str, ...] = ()  # the attributes that a subclass adds to the config
+
+    def __init__(
+        self,
+        learning_rate: Any,
+        weight_decay: float | None = None,
+        clipnorm: float | None = None,
+        clipvalue: float | None = None,
+        global_clipnorm: float | None = None,
+        use_ema: bool = False,
+        ema_momentum: float = 0.99,
+        ema_overwrite_frequency: int | None = None,
+        loss_scale_factor: float | None = None,
+        gradient_accumulation_steps: int | None = None,
+        name: str | None = None,
+        *,
+        l1_decay: float = 0.0,
+        l2_decay: float = 0.0,
+        **kwargs: Any,
+    ) -> None:
+        if kwargs:
+            raise ValueError(f"{type(self).__name__} has no arguments named {sorted(kwargs)}.")
+        if sum(limit is not None for limit in (clipnorm, clipvalue, global_clipnorm)) > 1:
+            raise ValueError("Give at most one of `clipnorm`, `clipvalue` and `global_clipnorm`.")
+        steps, every = gradient_accumulation_steps, ema_overwrite_frequency
+        if steps is not None and (steps != int(steps) or steps < 2):
+            raise ValueError(
+                f"`gradient_accumulation_steps` must be a whole number of at least 2, not {steps}."
+            )
+        if use_ema and not 0 <= ema_momentum <= 1:
+            raise ValueError(f"`ema_momentum` must be between 0 and 1, not {ema_momentum}.")
+        if use_ema and every is not None and (every != int(every) or every < 1):
+            raise ValueError(f"`ema_overwrite_frequency` must be a whole number of at least 1, not {every}.")
+        self.name = name or _configs.auto_name(type(self).__name__)
+        self.weight_decay, self.l1_decay, self.l2_decay = weight_decay, l1_decay, l2_decay
+        self.clipnorm, self.clipvalue, self.global_clipnorm = clipnorm, clipvalue, global_clipnorm
+        self.use_ema, self.ema_momentum, self.ema_overwrite_frequency = use_ema, ema_momentum, every
+        self.loss_scale_factor, self.gradient_accumulation_steps = loss_scale_factor, steps
+        self.built = False
+        self._variables: list[Variable] = []
+        self._trainable_variables: list[Variable] = []
+        self._positions: dict[int, int] = {}  # by the variable's serial number, as are the next two
+        self._multipliers: dict[int, tuple[float, float]] = {}
+        self._undecayed: set[int] = set()
+        self._undecayed_names: list[str] = []
+        self._devices: list[str] = []
+        self._constants: dict[Any, list[Tensor]] = {}
+        self._step_values: dict[int, Any] | None = None
+        self._iterations = self.add_variable((), dtype=dtypes.int64, name="iteration")
+        self._learning_rate: Any = learning_rate
+        if not callable(learning_rate):
+            self._learning_rate = self.add_variable((), _rate(learning_rate), name="learning_rate")
+
+    # State
+
+    @property
+    def variables(self) -> list[Variable]:
+        """The step count, the learning rate unless it is a schedule, and the slots."""
+        return self._variables[:]
+
+    @property
+    def iterations(self) -> Any:
+        """How many updates have been made."""
+        steps = self.gradient_accumulation_steps
+        return self._iterations // steps if steps else self._iterations
+
+    @property
+    def learning_rate(self) -> Any:
+        """The present rate: a variable, or what a schedule gives now."""
+        rate = self._learning_rate
+        if isinstance(rate, schedules.LearningRateSchedule):
+            return rate(self.iterations)
+        return rate() if callable(rate) else rate
+
+    @learning_rate.setter
+    def learning_rate(self, rate: Any) -> None:
+        if callable(rate):
+            self._variables = [
+                variable for variable in self._variables if variable is not self._learning_rate
+            ]
+            self._learning_rate = rate
+        elif callable(self._learning_rate):
+            raise TypeError(
+                "This optimizer follows a schedule, so its learning rate cannot be set to a number."
+            )
+        else:
+            self._learning_rate.assign(_rate(rate))
+
+    def add_variable(
+        self,
+        shape: Any,
+        initializer: Any = "zeros",
+        dtype: Any = None,
+        aggregation: str = "none",
+        layout: None = None,
+        name: str | None = None,
+    ) -> Variable:
+        """A new variable of the optimizer's. `initializer` is "zeros", "ones", a number or `f(shape, dtype)`."""
+        if layout is not None:
+            raise ValueError("`layout` is not supported.")
+        dtype = dtypes.as_dtype(dtype or dtypes.float32)
+        if isinstance(initializer, str):
+            if initializer not in ("zeros", "ones"):
+                raise ValueError(f'`initializer` can be "zeros" or "ones" by name, but not {initializer!r}.')
+            initializer = int(initializer == "ones")
+
+        def initial_value() -> Any:
+            if callable(initializer):
+                return initializer(tuple(shape), dtype=dtype)
+            return ops.Fill(tuple(shape), convert_to_tensor(initializer, dtype))
+
+        combine = VariableAggregation[aggregation.upper()]
+        variable = Variable(
+            initial_value, False, name=f"{self.name}/{name or 'variable'}", aggregation=combine
+        )
+        self._variables.append(variable)
+        return variable
+
+    def add_variable_from_reference(
+        self, reference_variable: Variable, name: str | None = None, initializer: Any = "zeros"
+    ) -> Variable:
+        """A slot with the shape and dtype of a variable."""
+        prefix = re.sub(
+            r"[/:]", "_", getattr(reference_variable, "path", reference_variable.name).removesuffix(":0")
+        )
+        return self.add_variable(
+            reference_variable.shape, initializer, reference_variable.dtype, name=f"{prefix}_{name or 'var'}"
+        )
+
+    def add_optimizer_variables(
+        self, trainable_variables: Sequence[Variable], name: Any, initializer: Any = "zeros"
+    ) -> Any:
+        """A slot per variable. With a list of names, a tuple of such lists."""
+        names = [name] if isinstance(name, str) else name
+        initializers = initializer if isinstance(initializer, (list, tuple)) else [initializer] * len(names)
+        slots: tuple[list[Variable], ...] = tuple([] for _ in names)
+        for variable in trainable_variables:
+            for made, slot_name, start in zip(slots, names, initializers, strict=True):
+                made.append(self.add_variable_from_reference(variable, slot_name, start))
+        return slots[0] if isinstance(name, str) else slots
+
+    def build(self, variables: Sequence[Variable]) -> None:
+        """Take these as the variables to update, and make their slots. Only the first call counts."""
+        if self.built:
+            return
+        variables = list(variables)
+        for variable in variables:
+            if not isinstance(variable, Variable) or not (
+                variable.dtype.is_floating or variable.dtype.is_complex
+            ):
+                raise ValueError(f"An optimizer updates variables of a float dtype, but got {variable!r}.")
+        self._trainable_variables = variables
+        self._positions = {variable._serial: at for at, variable in enumerate(variables)}
+        self._devices = [
+            variable.device if type(variable.handle) is EagerTensor else "" for variable in variables
+        ]
+        if self.use_ema:
+            self._model_variables_moving_average = self.add_optimizer_variables(variables, "average")
+        if self.gradient_accumulation_steps:
+            self._accumulated_gradients = self.add_optimizer_variables(variables, "gradient_accumulator")
+        self._build_slots(variables)
+        self.built = True
+
+    def _build_slots(self, variables: list[Variable]) -> None:
+        """Where our own optimizers make their slots."""
+
+    def _get_variable_index(self, variable: Variable) -> int:
+        at = self._positions.get(getattr(variable, "_serial", -1))
+        if at is None:
+            raise ValueError(
+                f"{self.name} was built for other variables than {getattr(variable, 'name', variable)!r}. "
+                "Call its `build` with all of them first, or make a new optimizer."
+            )
+        return at
+
+    def set_weights(self, weights: Sequence[Any]) -> None:
+        """Assign all of `variables`, or none if any value does not fit."""
+        if not self.built:
+            raise ValueError("An optimizer must be built before its weights are set.")
+        if len(weights) != len(self._variables):
+            raise ValueError(
+                f"{self.name} has {len(self._variables)} variables, but got {len(weights)} values."
+            )
+        values = [
+            convert_to_tensor(value, variable.dtype) for value, variable in zip(weights, self._variables)
+        ]
+        for value, variable in zip(values, self._variables):
+            if value.shape != variable.shape:
+                raise ValueError(
+                    f"{variable.name} has the shape {variable.shape}, but its value has {value.shape}."
+                )
+        for value, variable in zip(values, self._variables):
+            variable.assign(value)
+
+    # Settings per variable
+
+    def set_decay_multipliers(self, variable: Variable, l1: float = 1.0, l2: float = 1.0) -> None:
+        """Scale `l1_decay` and `l2_decay` for one variable; 0 exempts it. Set it before a step is traced."""
+        if not isinstance(variable, Variable):
+            raise TypeError(f"`variable` must be a Variable, but got {variable!r}.")
+        self._multipliers[variable._serial] = (float(l1), float(l2))
+
+    def exclude_from_weight_decay(
+        self, var_list: Iterable[Variable] | None = None, var_names: Iterable[str] | None = None
+    ) -> None:
+        """Exempt these variables, and those whose names match any of these patterns, from `weight_decay`."""
+        if self.built:
+            raise ValueError(
+                "Variables can be excluded from weight decay only before the optimizer is built."
+            )
+        self._undecayed = {variable._serial for variable in var_list or ()}
+        self._undecayed_names = list(var_names or ())
+
+    # The step
+
+    def apply_gradients(self, grads_and_vars: Iterable[tuple[Any, Variable]]) -> Variable:
+        """Make one step from (gradient, variable) pairs, and return the step count."""
+        pairs = list(grads_and_vars)
+        if not pairs:
+            raise ValueError("`grads_and_vars` is empty.")
+        self.apply(*zip(*pairs))
+        return self._iterations
+
+    def apply(self, grads: Sequence[Any], trainable_variables: Sequence[Variable] | None = None) -> None:
+        """Make one step. The variables default to those that the optimizer was built with."""
+        if not len(grads):
+            return
+        if trainable_variables is None and not self.built:
+            raise ValueError("An optimizer that has not been built needs the `trainable_variables`.")
+        variables = self._trainable_variables if trainable_variables is None else list(trainable_variables)
+        if len(grads) != len(variables):
+            raise ValueError(f"There are {len(grads)} gradients for {len(variables)} variables.")
+        if not self.built:
+            self.build(variables)
+            self.built = True
+        for variable in variables:
+            self._get_variable_index(variable)
+        for grad in grads:
+            if grad is None:
+                grads, variables = _with_gradients(grads, variables)
+                break
+        grads = self._combine(
+            [_gradients.checked(grad, variable) for grad, variable in zip(grads, variables)]
+        )
+        if scale := self.loss_scale_factor:
+            grads = [_gradients.mapped(lambda values: values / scale, grad) for grad in grads]
+
+        if self.gradient_accumulation_steps:
+            self._accumulate(grads, variables)
+        else:
+            self._update(grads, variables)
+        if self.use_ema:
+            self._average()
+        self._iterations.assign_add(1)
+        for variable in variables:
+            if variable.constraint is not None:
+                variable.assign(variable.constraint(variable))
+
+    def _combine(self, grads: list[Any]) -> list[Any]:
+        """The gradients over all replicas."""
+        return grads
+
+    def _accumulate(self, grads: Sequence[Any], variables: Sequence[Variable]) -> None:
+        steps = self.gradient_accumulation_steps
+        sums = [self._accumulated_gradients[self._get_variable_index(variable)] for variable in variables]
+        for total, grad in zip(sums, grads):
+            self.assign_add(total, grad)
+
+        def update() -> None:
+            self._update([total / steps for total in sums], variables)
+            for total in self._accumulated_gradients:
+                total.assign(ops.ZerosLike(total))
+
+        _when((self._iterations + 1) % steps == 0, update)
+
+    def _penalized(self, grad: Any, variable: Variable) -> Any:
+        l1, l2 = self._multipliers.get(variable._serial, (1.0, 1.0))
+        if self.l2_decay and l2:
+            grad = _gradients.dense(grad) + self.l2_decay * l2 * variable
+        if self.l1_decay and l1:
+            grad = _gradients.dense(grad) + self.l1_decay * l1 * ops.Sign(variable)
+        return grad
+
+    def _clipped(self, grads: Sequence[Any]) -> Sequence[Any]:
+        if self.clipnorm and self.clipnorm > 0:
+            return [_gradients.clip_norms([grad], self.clipnorm)[0] for grad in grads]
+        if self.global_clipnorm and self.global_clipnorm > 0:
+            return _gradients.clip_norms(grads, self.global_clipnorm)
+        if (limit := self.clipvalue) and limit > 0:
+            return [ops.Maximum(ops.Minimum(grad, limit), -limit) for grad in grads]
+        return grads
+
+    def _is_decayed(self, variable: Variable) -> bool:
+        named = any(re.search(pattern, variable.name) for pattern in self._undecayed_names)
+        return not named and variable._serial not in self._undecayed
+
+    def _update(self, grads: Sequence[Any], variables: Sequence[Variable]) -> None:
+        if self.l1_decay or self.l2_decay:
+            grads = [self._penalized(grad, variable) for grad, variable in zip(grads, variables)]
+        grads = self._clipped(grads)
+        rate = convert_to_tensor(self.learning_rate)
+        if self.weight_decay:
+            share = rate * self.weight_decay
+            for variable in filter(self._is_decayed, variables):
+                variable.assign_sub(variable * _gradients.as_dtype_of(share, variable))
+        self._step_values = {}
+        try:
+            self._start_step()
+            for grad, variable in zip(grads, variables):
+                self.update_step(grad, variable, rate)
+        finally:
+            self._step_values = None
+
+    def _start_step(self) -> None:
+        """Where state that all variables share moves on."""
+
+    def update_step(self, gradient: Any, variable: Variable, learning_rate: Any) -> None:
+        """Update one variable and its slots."""
+        raise NotImplementedError(f"{type(self).__name__} must define update_step.")
+
+    def _average(self) -> None:
+        started = self.iterations != 0
+        for variable, average in zip(self._trainable_variables, self._model_variables_moving_average):
+            momentum = ops.Cast(started, DstT=variable.dtype) * self.ema_momentum
+            average.assign(momentum * average + (1 - momentum) * variable)
+        if self.ema_overwrite_frequency:
+            due = (self.iterations + 1) % self.ema_overwrite_frequency == 0
+            _when(due, lambda: self.finalize_variable_values(self._trainable_variables))
+
+    def finalize_variable_values(self, var_list: Sequence[Variable]) -> None:
+        """With `use_ema`, replace the variables by their moving averages."""
+        for variable in var_list if self.use_ema else ():
+            variable.assign(self._model_variables_moving_average[self._get_variable_index(variable)])
+
+    def scale_loss(self, loss: Any) -> Any:
+        """The loss times `loss_scale_factor`, which `apply` divides the gradients by."""
+        return loss if self.loss_scale_factor is None else loss * self.loss_scale_factor
+
+    # For subclasses
+
+    def assign(self, variable: Variable, value: Any) -> None:
+        """Set a variable, or its rows for IndexedSlices."""
+        if type(value) is IndexedSlices:
+            ops.ResourceScatterUpdate(variable.handle, value.indices, value.values)
+        else:
+            variable.assign(value)
+
+    def assign_add(self, variable: Variable, value: Any) -> None:
+        """Add a tensor or IndexedSlices to a variable."""
+        if type(value) is IndexedSlices:
+            ops.ResourceScatterAdd(variable.handle, value.indices, value.values)
+        else:
+            variable.assign_add(value)
+
+    def assign_sub(self, variable: Variable, value: Any) -> None:
+        """Subtract a tensor or IndexedSlices from a variable."""
+        if type(value) is IndexedSlices:
+            ops.ResourceScatterSub(variable.handle, value.indices, value.values)
+        else:
+            variable.assign_sub(value)
+
+    def _scalars(self, variable: Variable, *values: float) -> list[Tensor]:
+        """Hyperparameters as tensors, made once per device and dtype."""
+        device = self._devices[self._positions[variable._serial]]
+        key = (variable.dtype.as_datatype_enum, device, values)
+        found = self._constants.get(key)
+        if found is None:
+            if len(self._constants) >= 64:
+                self._constants.clear()
+            found = [to_tensor(value, variable.dtype) for value in values]
+            found = self._constants[key] = [copy_to(value, device) for value in found] if device else found
+        return found
+
+    def _shared(self, variable: Variable, rate: Any) -> Any:
+        """`_values_of_step`, worked out once per step and dtype."""
+        cache = {} if self._step_values is None else self._step_values
+        found = cache.get(variable.dtype.as_datatype_enum)
+        if found is None:
+            rate = _gradients.as_dtype_of(convert_to_tensor(rate), variable)
+            found = cache[variable.dtype.as_datatype_enum] = self._values_of_step(variable, rate)
+        return found
+
+    def _values_of_step(self, variable: Variable, rate: Tensor) -> Any:  # noqa: ARG002
+        """What all variables of this one's dtype need in this step: by default, the rate."""
+        return rate
+
+    def _step_number(self, variable: Variable) -> Tensor:
+        """1 in the first update."""
+        return ops.Cast(self.iterations + 1, DstT=variable.dtype)
+
+    # Saving
+
+    def get_config(self) -> dict[str, Any]:
+        """The arguments that make this optimizer again, without its state."""
+        rate = self._learning_rate
+        if isinstance(rate, schedules.LearningRateSchedule):
+            rate = schedules.serialize(rate)
+        elif callable(rate):
+            raise ValueError(
+                "A learning rate that is a plain function cannot be saved. Use a LearningRateSchedule."
+            )
+        else:
+            rate = float(rate)
+        # Keras does not know these two, so they are written only where they are used.
+        decays = [name for name in ("l1_decay", "l2_decay") if getattr(self, name)]
+        names = [*_OPTIONS, *self._hyperparameters, *decays]
+        return {"name": self.name, "learning_rate": rate, **{name: getattr(self, name) for name in names}}
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any], custom_objects: dict[str, Any] | None = None) -> Any:
+        """The optimizer for what `get_config` gave."""
+        if isinstance(config.get("learning_rate"), dict):
+            config = {
+                **config,
+                "learning_rate": schedules.deserialize(config["learning_rate"], custom_objects),
+            }
+        return cls(**config)
+
+
+def fused(op_name: str, *inputs: Tensor, **attrs: Any) -> None:
+    """Run a ResourceApply op on tensors whose dtypes have been checked, so that its guard is not needed."""
+    execute(plan_for(opdef.get(op_name), attrs), inputs)
+
+
+def _rate(value: Any) -> Any:
+    if isinstance(value, (Tensor, Variable)):
+        return ops.Cast(value, DstT=dtypes.float32)
+    if value is None or isinstance(value, (str, bytes)):
+        raise ValueError(f"`learning_rate` must be a number, a schedule or a function, but got {value!r}.")
+    return float(value)
+
+
+def _with_gradients(grads: Sequence[Any], variables: Sequence[Variable]) -> tuple[list[Any], list[Variable]]:
+    missing = [
+        getattr(variable, "path", variable.name) for grad, variable in zip(grads, variables) if grad is None
+    ]
+    if len(missing) == len(variables):
+        raise ValueError(f"No variable has a gradient: {missing}. Does the loss depend on them?")
+    warnings.warn(f"These variables have no gradient, and are not updated: {missing}.", stacklevel=4)
+    kept = [at for at, grad in enumerate(grads) if grad is not None]
+    return [grads[at] for at in kept], [variables[at] for at in kept]
+
+
+def _when(condition: Tensor, action: Callable[[], None]) -> None:
+    if local.graph is None:
+        if condition:
+            action()
+        return
+    import tfbind._api.tracing as tracing
+
+    tracing.cond(condition, action, lambda: None)
