@@ -19,7 +19,8 @@ def shape_for(key: Any) -> Any:
 
 
 def _kept(tensors: Sequence[Tensor], which: Any) -> Any:
-    return [tensor if at in which else None for at, tensor in enumerate(tensors)]
+    count = len(tensors)  # a negative position counts from the end
+    return [tensor if at in which or at - count in which else None for at, tensor in enumerate(tensors)]
 
 
 class Record:
