@@ -87,7 +87,7 @@ def one_hot(
             wanted = wanted or given.dtype.base_dtype
             if given.dtype.base_dtype is not wanted:
                 raise TypeError(
-                    f"`on_value`, `off_value` and `dtype` must agree, but got {wanted.name} and {given.dtype.name}."
+                    f"`on_value`, `off_value` and `dtype` differ: {wanted.name} and {given.dtype.name}."
                 )
     wanted = wanted or dtypes.float32
     on = as_operand(1, wanted) if on is None else on

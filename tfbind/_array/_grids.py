@@ -63,7 +63,7 @@ def linspace(start: Any, stop: Any, num: Any, name: str | None = None, axis: Any
 
 
 def meshgrid(*args: Any, **kwargs: Any) -> list[Tensor]:
-    """A grid of coordinates for each vector. `indexing="xy"`, the default, swaps the first two axes of "ij"."""
+    """A grid of coordinates for each vector. The default `indexing`, "xy", swaps two axes of "ij"."""
     indexing, name = kwargs.pop("indexing", "xy"), kwargs.pop("name", "meshgrid")
     if kwargs:
         raise TypeError(f"meshgrid takes the keywords `indexing` and `name`, but got {sorted(kwargs)}.")

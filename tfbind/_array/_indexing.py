@@ -71,7 +71,7 @@ def gather_nd(
 
 
 def where(condition: Any, x: Any = None, y: Any = None, name: str | None = None) -> Tensor:
-    """`x` where `condition` holds and `y` elsewhere. Without them, the coordinates of its nonzero elements."""
+    """`x` where `condition` holds and `y` elsewhere. Without them, the coordinates where it holds."""
     if x is not None and y is not None:
         return ops.SelectV2(condition, x, y, name=name)
     if x is not None or y is not None:
@@ -90,7 +90,7 @@ def boolean_mask(tensor: Any, mask: Any, axis: Any = None, name: str | None = "b
 def sequence_mask(
     lengths: Any, maxlen: Any = None, dtype: Any = dtypes.bool, name: str | None = None
 ) -> Tensor:
-    """A new last axis of size `maxlen`, or of the greatest length, that is true for the first `lengths` steps."""
+    """A new last axis, true for the first `lengths` steps. `maxlen` defaults to the greatest length."""
     lengths = convert_to_tensor(lengths)
     limit = ops.Maximum(ops.Max(ops.Reshape(lengths, (-1,)), 0), 0) if maxlen is None else as_operand(maxlen)
     if limit.ndim:

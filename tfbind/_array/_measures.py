@@ -17,7 +17,7 @@ def fingerprint(data: Any, method: Any = "farmhash64", name: str | None = None) 
 def edit_distance(
     hypothesis: Any, truth: Any, normalize: bool = True, name: str | None = "edit_distance"
 ) -> Tensor:
-    """The Levenshtein distances along the last axis of two SparseTensors, by default over the length of `truth`."""
+    """Levenshtein distances along the last axis of two SparseTensors, normalized by `truth`'s length."""
     parts = []
     for label, value in (("hypothesis", hypothesis), ("truth", truth)):
         if not is_sparse(value) and getattr(value, "_fields", ()) != ("indices", "values", "dense_shape"):

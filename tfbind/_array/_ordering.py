@@ -81,7 +81,7 @@ def searchsorted(
     out_type: Any = dtypes.int32,
     name: str | None = None,
 ) -> Tensor:
-    """Where each value would go along the last axis of an ascending sequence: "left" or "right" of its equals."""
+    """Where each value belongs along the last, ascending axis: "left" or "right" of its equals."""
     if side not in ("left", "right"):
         raise ValueError(f'`side` must be "left" or "right", but got {side!r}.')
     sequence, values = convert_pair(sorted_sequence, values)
@@ -92,7 +92,7 @@ def searchsorted(
 
 
 def unique(x: Any, out_idx: Any = dtypes.int32, name: str | None = None) -> Any:
-    """`(y, idx)`: the distinct values of a vector in order of appearance, and where each element is in them."""
+    """`(y, idx)`: a vector's distinct values as they first appear, and each element's place in them."""
     return ops.Unique(x, out_idx=out_idx, name=name)
 
 
@@ -104,7 +104,7 @@ def unique_with_counts(x: Any, out_idx: Any = dtypes.int32, name: str | None = N
 def histogram_fixed_width(
     values: Any, value_range: Any, nbins: Any = 100, dtype: Any = dtypes.int32, name: str | None = None
 ) -> Tensor:
-    """How many values are in each of `nbins` equal parts of `value_range`. The end bins take those outside."""
+    """How many values are in each of `nbins` equal parts of `value_range`. End bins take outliers."""
     return ops.HistogramFixedWidth(values, value_range, nbins, dtype=dtype, name=name)
 
 

@@ -68,7 +68,7 @@ def unstack(value: Any, num: int | None = None, axis: int = 0, name: str | None 
 def split(
     value: Any, num_or_size_splits: Any, axis: Any = 0, num: int | None = None, name: str | None = "split"
 ) -> list[Tensor]:
-    """Cut along `axis` into a number of equal pieces, or into pieces of given sizes, of which one may be -1."""
+    """Cut along `axis` into so many equal pieces, or into given sizes, of which one may be -1."""
     if isinstance(num_or_size_splits, (int, np.integer, Dimension)):
         if num not in (None, num_or_size_splits):
             raise ValueError(
@@ -129,7 +129,7 @@ def strided_slice(
 def pad(
     tensor: Any, paddings: Any, mode: str = "CONSTANT", constant_values: Any = 0, name: str | None = None
 ) -> Tensor:
-    """Add `paddings[i] = [before, after]` elements on axis i: a constant, or a REFLECT or SYMMETRIC mirror."""
+    """Add `paddings[i] = [before, after]` elements on axis i: CONSTANT, REFLECT or SYMMETRIC."""
     mode = mode.upper()
     if mode in ("REFLECT", "SYMMETRIC"):
         return ops.MirrorPad(tensor, paddings, mode=mode, name=name)

@@ -86,7 +86,7 @@ def _repeat_evenly(x: Tensor, count: Any, axis: int, name: str | None) -> Tensor
 
 
 def repeat(input: Any, repeats: Any, axis: int | None = None, name: str | None = None) -> Tensor:
-    """Each slice along `axis` several times: one count for all, or one each. Without `axis`, flatten first."""
+    """Each slice along `axis` several times: one count for all, or one each. No `axis` flattens."""
     x = convert_to_tensor(input)
     if axis is None or x._dims == ():
         x, axis = ops.Reshape(x, (-1,)), axis or 0

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from tfbind._array._common import shape_tensor
 from tfbind._core import dtypes, ops
 from tfbind._core.convert import as_operand
 from tfbind._core.indexed_slices import IndexedSlices
@@ -11,13 +12,6 @@ from tfbind.autodiff._record import Record
 from tfbind.autodiff._registry import rule
 
 _MASKS = ("begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask")
-
-
-def _input_shape(op: Record, dtype: dtypes.DType) -> Tensor:
-    shape = op.input_shape(0)
-    if type(shape) is tuple:
-        return as_operand(shape, dtype)
-    return shape if dtype is dtypes.int32 else ops.Cast(shape, DstT=dtype)
 
 
 @rule("Pack")
@@ -65,7 +59,7 @@ def _unjoin(op: Record, grad: Any, axis: Tensor, parts: range) -> list[Any]:
     return pieces
 
 
-@rule("ConcatV2", inputs=True, sparse=True)
+@rule("ConcatV2", inputs=(-1,), sparse=True)
 def _concat_v2(op: Record, grad: Any) -> Any:
     return _unjoin(op, grad, op.inputs[-1], range(len(op.input_keys) - 1))
 
@@ -95,7 +89,7 @@ def _slice(op: Record, grad: Tensor) -> Any:
     whole, part, start = op.input_shape(0), op.output_shape(0), static_value(begin)
     if start is not None and type(whole) is tuple and type(part) is tuple and whole:
         return ops.Pad(grad, [[at, size - at - kept] for at, size, kept in zip(start.tolist(), whole, part)])
-    after = _input_shape(op, begin.dtype) - begin - ops.Shape(grad, out_type=begin.dtype)
+    after = shape_tensor(op.input_shape(0), begin.dtype) - begin - ops.Shape(grad, out_type=begin.dtype)
     padded = ops.Pad(grad, ops.Pack([begin, after], axis=1))
     padded.set_shape(op.input_dims(0))
     return padded
@@ -104,7 +98,9 @@ def _slice(op: Record, grad: Tensor) -> Any:
 @rule("StridedSlice", inputs=(1, 2, 3))
 def _strided_slice(op: Record, grad: Tensor) -> Any:
     _, begin, end, strides = op.inputs
-    return ops.StridedSliceGrad(_input_shape(op, begin.dtype), begin, end, strides, grad, **op.plan.attrs)
+    return ops.StridedSliceGrad(
+        shape_tensor(op.input_shape(0), begin.dtype), begin, end, strides, grad, **op.attrs(*_MASKS)
+    )
 
 
 @rule("StridedSliceGrad", inputs=(1, 2, 3))
@@ -120,16 +116,12 @@ def _strided_update(op: Record, grad: Tensor) -> Any:
     return kept, None, None, None, written
 
 
-def _unpadded(op: Record, grad: Tensor) -> Tensor:
+@rule("Pad", "PadV2", inputs=(1,))
+def _pad(op: Record, grad: Tensor) -> Any:
     paddings = op.inputs[1]
     known = static_value(paddings)
     begin = paddings[:, 0] if known is None else as_operand(known[:, 0].tolist(), paddings.dtype)
-    return ops.Slice(grad, begin, _input_shape(op, paddings.dtype))
-
-
-@rule("Pad", "PadV2", inputs=(1,))
-def _pad(op: Record, grad: Tensor) -> Any:
-    return _unpadded(op, grad)
+    return ops.Slice(grad, begin, shape_tensor(op.input_shape(0), paddings.dtype))
 
 
 @rule("MirrorPad", inputs=(1,))
