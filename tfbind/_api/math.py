@@ -53,7 +53,7 @@ from tfbind.math._elementary import (
     tan,
     tanh,
 )
-from tfbind.math._ranking import argmax, argmin
+from tfbind.math._ranking import approx_top_k, argmax, argmin
 from tfbind.math._reductions import (
     cumsum,
     reduce_all,
@@ -72,6 +72,7 @@ __all__ = [
     "acosh",
     "add",
     "add_n",
+    "approx_top_k",
     "argmax",
     "argmin",
     "asin",

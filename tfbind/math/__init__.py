@@ -99,7 +99,15 @@ from tfbind.math._elementary import (
     tan,
     tanh,
 )
-from tfbind.math._ranking import argmax, argmin, in_top_k, invert_permutation, top_k
+from tfbind.math._ranking import (
+    approx_max_k,
+    approx_min_k,
+    argmax,
+    argmin,
+    in_top_k,
+    invert_permutation,
+    top_k,
+)
 from tfbind.math._reductions import (
     count_nonzero,
     cumprod,
@@ -144,6 +152,8 @@ __all__ = [
     "add",
     "add_n",
     "angle",
+    "approx_max_k",
+    "approx_min_k",
     "argmax",
     "argmin",
     "asin",

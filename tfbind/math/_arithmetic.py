@@ -8,8 +8,8 @@ from tfbind._core.convert import as_operand, convert_pair, convert_to_tensor
 from tfbind._core.indexed_slices import IndexedSlices
 from tfbind._core.operand import Operand
 from tfbind._core.shape import TensorShape
+from tfbind._core.sparse_tensor import SparseTensor
 from tfbind._core.tensor import EagerTensor, Tensor
-from tfbind.math._operands import is_sparse
 
 
 def add(x: Any, y: Any, name: str | None = None) -> Tensor:
@@ -34,7 +34,7 @@ def multiply(x: Any, y: Any, name: str | None = None) -> Tensor:
 
 def negative(x: Any, name: str | None = None) -> Any:
     """-x."""
-    if is_sparse(x):
+    if isinstance(x, SparseTensor):
         return x.with_values(negative(x.values, name))
     return ops.Neg(x, name=name)
 
@@ -111,14 +111,14 @@ def nextafter(x1: Any, x2: Any, name: str | None = None) -> Tensor:
 
 def divide(x: Any, y: Any, name: str | None = None) -> Tensor:
     """x / y as in Python: integers give floats."""
-    if is_sparse(x):
+    if isinstance(x, SparseTensor):
         return x / y
     return arithmetic.truediv(x, y, name or "truediv")
 
 
 def truediv(x: Any, y: Any, name: str | None = None) -> Tensor:
     """x / y, where integers of up to 16 bits give float32 and wider ones float64."""
-    return arithmetic.truediv(x, y, name or "truediv")
+    return arithmetic.truediv(convert_to_tensor(x), y, name or "truediv")
 
 
 def divide_no_nan(x: Any, y: Any, name: str | None = None) -> Tensor:
@@ -146,14 +146,14 @@ def reciprocal_no_nan(x: Any, name: str | None = None) -> Tensor:
 
 def abs(x: Any, name: str | None = None) -> Any:
     """|x|, which is real for a complex x."""
-    if is_sparse(x):
+    if isinstance(x, SparseTensor):
         return x.with_values(abs(x.values, name))
     return arithmetic.absolute(x, name)
 
 
 def sign(x: Any, name: str | None = None) -> Any:
     """x / |x|, and 0 for 0."""
-    if is_sparse(x):
+    if isinstance(x, SparseTensor):
         return x.with_values(sign(x.values, name))
     x = convert_to_tensor(x)
     if x.dtype.is_complex:  # the op Sign would have a gradient of zero
@@ -172,7 +172,9 @@ def scalar_mul(scalar: Any, x: Any, name: str | None = None) -> Any:
 
 
 def _terms(inputs: Any) -> list[Tensor]:
-    terms = [convert_to_tensor(term) for term in inputs] if isinstance(inputs, Iterable) else []
+    if not isinstance(inputs, Iterable):
+        raise TypeError(f"`inputs` must be a list of tensors, but got {inputs!r}.")
+    terms = [convert_to_tensor(term) for term in inputs]
     if not terms:
         raise ValueError(f"`inputs` must be a list of one or more tensors, but got {inputs!r}.")
     return terms
@@ -188,7 +190,9 @@ def add_n(inputs: Any, name: str | None = None) -> Tensor:
 
 def accumulate_n(inputs: Any, shape: Any = None, tensor_dtype: Any = None, name: str | None = None) -> Tensor:
     """`add_n`, which first checks the inputs against `shape` and `tensor_dtype`."""
-    terms = _terms(inputs if isinstance(inputs, (list, tuple)) else None)
+    if not isinstance(inputs, (list, tuple)):
+        raise ValueError(f"`inputs` must be a list or tuple of tensors, not a {type(inputs).__name__}.")
+    terms = _terms(inputs)
     dtype, shape = terms[0].dtype, TensorShape(shape)
     for term in terms:
         if term.dtype != dtype:

@@ -4,10 +4,10 @@ from typing import Any
 
 from tfbind._core import dtypes, ops
 from tfbind._core.convert import convert_to_tensor
+from tfbind._core.sparse_tensor import SparseTensor
 from tfbind._core.static import shape_of, static_value
 from tfbind._core.tensor import Tensor
 from tfbind._native import errors
-from tfbind.math._operands import is_sparse
 from tfbind.math._reductions import reduce_all, reduce_max
 
 
@@ -25,7 +25,7 @@ def _require(holds: Tensor, message: str, guarded: Tensor) -> Tensor:
 
 
 def _sparse_weights(arr: Any, weights: Any) -> Tensor:
-    if not is_sparse(weights):
+    if not isinstance(weights, SparseTensor):
         return ops.GatherNd(weights, arr.indices)
     values = _require(
         arr.dense_shape == weights.dense_shape, "`weights` must have the shape of `arr`.", weights.values
@@ -51,7 +51,7 @@ def bincount(
         raise ValueError("`weights` cannot be combined with `binary_output`.")
     if axis not in (None, 0, -1):
         raise ValueError(f"`axis` must be None, 0 or -1, but is {axis!r}.")
-    sparse = is_sparse(arr)
+    sparse = isinstance(arr, SparseTensor)
     values = convert_to_tensor(arr.values if sparse else arr)
     if not values.dtype.is_integer:
         values = ops.Cast(values, DstT=dtypes.int32)
@@ -95,6 +95,8 @@ def confusion_matrix(
     """How often each label (the row) met each prediction (the column), or the sum of their `weights`."""
     rows, columns = (ops.Cast(x, DstT=dtypes.int64) for x in (labels, predictions))
     rows, columns = _without_column(rows, columns), _without_column(columns, rows)
+    if rows._dims == ():
+        raise ValueError("`labels` and `predictions` must be vectors, not scalars.")
     pairs = ops.Pack([rows, columns], axis=1)
     pairs = _require(pairs >= 0, "`labels` and `predictions` must not be negative.", pairs)
     if num_classes is None:

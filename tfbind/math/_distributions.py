@@ -5,8 +5,8 @@ from typing import Any
 
 from tfbind._core import ops
 from tfbind._core.convert import convert_to_tensor
+from tfbind._core.sparse_tensor import SparseTensor
 from tfbind._core.tensor import Tensor
-from tfbind.math._operands import is_sparse
 
 
 def lgamma(x: Any, name: str | None = None) -> Tensor:
@@ -46,7 +46,7 @@ def zeta(x: Any, q: Any, name: str | None = None) -> Tensor:
 
 def erf(x: Any, name: str | None = None) -> Any:
     """The error function."""
-    if is_sparse(x):
+    if isinstance(x, SparseTensor):
         return x.with_values(erf(x.values, name))
     return ops.Erf(x, name=name)
 

@@ -4,20 +4,20 @@ from typing import Any
 
 from tfbind._core import ops
 from tfbind._core.convert import convert_to_tensor
+from tfbind._core.sparse_tensor import SparseTensor
 from tfbind._core.tensor import Tensor
-from tfbind.math._operands import is_sparse
 
 
 def square(x: Any, name: str | None = None) -> Any:
     """x * x."""
-    if is_sparse(x):
+    if isinstance(x, SparseTensor):
         return x.with_values(square(x.values, name))
     return ops.Square(x, name=name)
 
 
 def sqrt(x: Any, name: str | None = None) -> Any:
     """The square root."""
-    if is_sparse(x):
+    if isinstance(x, SparseTensor):
         return x.with_values(sqrt(x.values, name))
     return ops.Sqrt(x, name=name)
 
@@ -94,7 +94,7 @@ def cosh(x: Any, name: str | None = None) -> Tensor:
 
 def tanh(x: Any, name: str | None = None) -> Any:
     """The hyperbolic tangent."""
-    if is_sparse(x):
+    if isinstance(x, SparseTensor):
         return x.with_values(tanh(x.values, name))
     return ops.Tanh(x, name=name)
 
@@ -132,4 +132,6 @@ def rint(x: Any, name: str | None = None) -> Tensor:
 def round(x: Any, name: str | None = None) -> Tensor:
     """Round to the nearest whole number, and halves to the even one. Integers stay as they are."""
     x = convert_to_tensor(x)
+    if x.dtype.is_complex:
+        raise TypeError("Complex numbers cannot be rounded. Round the real and imaginary parts.")
     return x if x.dtype.is_integer else ops.Round(x, name=name)

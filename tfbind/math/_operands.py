@@ -1,14 +1,7 @@
-"""What the functions of several files need to know or do about their operands."""
-
-from typing import Any
+"""Lining up one value per row with the rows themselves."""
 
 from tfbind._core import ops
 from tfbind._core.tensor import Tensor
-
-
-def is_sparse(x: Any) -> bool:
-    """Whether `x` is a SparseTensor, whose class lives in a higher layer."""
-    return hasattr(x, "with_values")
 
 
 def along_rows(leading: Tensor, whole: Tensor) -> Tensor:

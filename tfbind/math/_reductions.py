@@ -5,6 +5,7 @@ from typing import Any
 
 from tfbind._core import dtypes, ops
 from tfbind._core.convert import convert_to_tensor
+from tfbind._core.operand import Operand
 from tfbind._core.static import all_axes, shape_of
 from tfbind._core.tensor import EagerTensor, Tensor
 
@@ -60,18 +61,22 @@ def reduce_min(
     return _reduce(ops.Min, input_tensor, axis, keepdims, name)
 
 
+def _bools(x: Any) -> Any:
+    return x if isinstance(x, Operand) else convert_to_tensor(x, dtypes.bool)
+
+
 def reduce_all(
     input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
 ) -> Tensor:
     """Whether all are true, along `axis` or everywhere."""
-    return _reduce(ops.All, input_tensor, axis, keepdims, name)
+    return _reduce(ops.All, _bools(input_tensor), axis, keepdims, name)
 
 
 def reduce_any(
     input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
 ) -> Tensor:
     """Whether any is true, along `axis` or anywhere."""
-    return _reduce(ops.Any, input_tensor, axis, keepdims, name)
+    return _reduce(ops.Any, _bools(input_tensor), axis, keepdims, name)
 
 
 def reduce_euclidean_norm(

@@ -4,8 +4,8 @@ from typing import Any
 
 from tfbind._core import ops
 from tfbind._core.namespaces import lazy_attributes
+from tfbind._core.sparse_tensor import SparseTensor
 from tfbind._core.tensor import Tensor
-from tfbind.math._operands import is_sparse
 
 __all__ = [
     "bessel_i0",
@@ -35,7 +35,7 @@ def bessel_i0(x: Any, name: str | None = None) -> Tensor:
 
 def bessel_i0e(x: Any, name: str | None = None) -> Any:
     """exp(-|x|) * bessel_i0(x)."""
-    if is_sparse(x):
+    if isinstance(x, SparseTensor):
         return x.with_values(bessel_i0e(x.values, name))
     return ops.BesselI0e(x, name=name)
 
@@ -47,7 +47,7 @@ def bessel_i1(x: Any, name: str | None = None) -> Tensor:
 
 def bessel_i1e(x: Any, name: str | None = None) -> Any:
     """exp(-|x|) * bessel_i1(x)."""
-    if is_sparse(x):
+    if isinstance(x, SparseTensor):
         return x.with_values(bessel_i1e(x.values, name))
     return ops.BesselI1e(x, name=name)
 
