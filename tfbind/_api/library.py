@@ -2,6 +2,18 @@
 
 from tfbind._raw import load_op_library
 from tfbind._tensor_array import TensorArray
-from tfbind.linalg import matmul, tensordot
+from tfbind.linalg import eig, eigvals, einsum, eye, matmul, norm, tensordot
+from tfbind.linalg import sqrtm as matrix_square_root
 
-__all__ = ["TensorArray", "load_op_library", "matmul", "tensordot"]
+__all__ = [
+    "TensorArray",
+    "eig",
+    "eigvals",
+    "einsum",
+    "eye",
+    "load_op_library",
+    "matmul",
+    "matrix_square_root",
+    "norm",
+    "tensordot",
+]

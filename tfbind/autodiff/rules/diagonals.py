@@ -1,0 +1,50 @@
+"""Diagonals and bands of matrices. Each op only moves elements, so its gradient moves them back."""
+
+from typing import Any
+
+from tfbind._core import ops
+from tfbind._core.tensor import Tensor
+from tfbind.autodiff._record import Record
+from tfbind.autodiff._registry import rule
+
+
+def _band(op: Record, at: int) -> tuple[Any, str]:
+    """`k` and `align`, which the older versions of an op leave fixed."""
+    if op.type.endswith("V3"):
+        return op.inputs[at], op.get_attr("align")
+    return (op.inputs[at] if op.type.endswith("V2") else 0), "LEFT_LEFT"
+
+
+@rule("Diag")
+def _diag(op: Record, grad: Tensor) -> Any:
+    return ops.DiagPart(grad)
+
+
+@rule("DiagPart")
+def _diag_part(op: Record, grad: Tensor) -> Any:
+    return ops.Diag(grad)
+
+
+@rule("MatrixDiag", "MatrixDiagV2", "MatrixDiagV3", inputs=(1,))
+def _matrix_diag(op: Record, grad: Tensor) -> Any:
+    k, align = _band(op, 1)
+    return ops.MatrixDiagPartV3(grad, k, 0, align=align)
+
+
+@rule("MatrixDiagPart", "MatrixDiagPartV2", "MatrixDiagPartV3", inputs=(1,))
+def _matrix_diag_part(op: Record, grad: Tensor) -> Any:
+    k, align = _band(op, 1)
+    shape = op.input_shape(0)
+    return ops.MatrixDiagV3(grad, k, shape[-2], shape[-1], 0, align=align)
+
+
+@rule("MatrixSetDiag", "MatrixSetDiagV2", "MatrixSetDiagV3", inputs=(2,))
+def _matrix_set_diag(op: Record, grad: Tensor) -> Any:
+    k, align = _band(op, 2)
+    band = ops.MatrixDiagPartV3(grad, k, 0, align=align)
+    return lambda: ops.MatrixSetDiagV3(grad, ops.ZerosLike(band), k, align=align), band
+
+
+@rule("MatrixBandPart", inputs=(1, 2))
+def _band_part(op: Record, grad: Tensor) -> Any:
+    return ops.MatrixBandPart(grad, op.inputs[1], op.inputs[2])

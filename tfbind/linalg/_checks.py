@@ -1,0 +1,29 @@
+"""Checks of arguments that linalg, signal and sparse share."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from tfbind._core import ops
+from tfbind._core.static import static_value
+from tfbind._core.tensor import Tensor
+from tfbind._native import errors
+
+
+def need_rank(x: Tensor, least: int, argument: str) -> None:
+    """Refuse a tensor that is known to have fewer axes than `least`."""
+    dims = x._dims
+    if dims is not None and len(dims) < least:
+        raise ValueError(f"`{argument}` needs at least {least} axes, but has shape {x.shape}.")
+
+
+def asserted(x: Tensor, condition: Any, message: str) -> Tensor:
+    """`x`, which in a graph is computed only after `condition` has been found true."""
+    known = static_value(condition)
+    if known is not None:
+        if not known:
+            raise errors.InvalidArgumentError(None, None, message)
+        return x
+    check = ops.Assert(condition, [message])
+    with check.graph.control_dependencies([check]):
+        return ops.Identity(x)

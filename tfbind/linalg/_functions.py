@@ -1,0 +1,72 @@
+"""The exponential, logarithm and square root of matrices."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from tfbind._core import dtypes, ops
+from tfbind._core.arithmetic import absolute
+from tfbind._core.convert import convert_to_tensor
+from tfbind._core.static import static_value
+from tfbind._core.tensor import Tensor
+from tfbind.linalg._checks import asserted
+from tfbind.linalg._matrices import eye_like
+from tfbind.linalg._products import matmul
+
+# The degree of the Padé approximant, and the 1-norm up to which it is exact to rounding (Higham, 2005).
+_PADE = {
+    dtypes.float16: (7, 3.925724783138660),
+    dtypes.float32: (7, 3.925724783138660),
+    dtypes.float64: (13, 5.371920351148152),
+}
+_SQUARINGS_IN_A_GRAPH = 40
+
+
+def logm(input: Any, name: str | None = None) -> Tensor:
+    """The principal logarithm of complex matrices."""
+    return ops.MatrixLogarithm(input, name=name)
+
+
+def sqrtm(input: Any, name: str | None = None) -> Tensor:
+    """The principal square root of each matrix."""
+    return ops.MatrixSquareRoot(input, name=name)
+
+
+def _pade(x: Tensor, identity: Tensor, degree: int) -> Tensor:
+    """p(x) / p(-x), which is close to exp(x) near zero."""
+    weights = [math.comb(degree, k) / math.perm(2 * degree, k) for k in range(degree + 1)]
+    square = power = matmul(x, x)
+    even, odd = identity, identity * weights[1]
+    for k in range(2, degree, 2):
+        power = power if k == 2 else matmul(power, square)
+        even, odd = even + power * weights[k], odd + power * weights[k + 1]
+    odd = matmul(x, odd)
+    return ops.MatrixSolve(even - odd, even + odd)
+
+
+def expm(input: Any, name: str | None = None) -> Tensor:
+    """The exponential of each matrix, by scaling and squaring. It is NaN where an entry is not finite."""
+    x = convert_to_tensor(input)
+    if x.dtype.real_dtype not in _PADE:
+        raise ValueError(f"`input` must be a floating or complex tensor, but is {x.dtype.name}.")
+    if x._dims is not None and 0 in x._dims[-2:]:
+        return x
+    degree, reach = _PADE[x.dtype.real_dtype]
+    sums = ops.Sum(absolute(ops.StopGradient(x)), -2, keep_dims=True)
+    finite = ops.All(ops.IsFinite(sums), -1, keep_dims=True)
+    size = ops.Maximum(ops.Max(ops.SelectV2(finite, sums, 0), -1, keep_dims=True), reach)
+    squarings = ops.Ceil(ops.Log(size / reach) / math.log(2))
+    known = static_value(squarings)
+    if known is None:
+        rounds = _SQUARINGS_IN_A_GRAPH
+        message = f"In a graph, expm takes matrices with a 1-norm up to {reach * 2**rounds:.0e}."
+        x = asserted(x, ops.All(ops.Reshape(squarings <= rounds, (-1,)), 0), message)
+    else:
+        rounds = int(known.max(initial=0))
+    identity = eye_like(x)
+    scaled = ops.SelectV2(finite, x, 0) * ops.Cast(ops.Pow(0.5, squarings), DstT=x.dtype)
+    result = _pade(scaled, identity, degree)
+    for done in range(rounds):
+        result = matmul(result, ops.SelectV2(squarings > done, result, identity))
+    return ops.SelectV2(finite, result, math.nan, name=name)
