@@ -10,7 +10,7 @@ from typing import Any
 
 from tfbind._core.gate import execute
 from tfbind._core.opdef import OpDef
-from tfbind._core.plan import Plan
+from tfbind._core.plan import Plan, plan_for
 from tfbind._core.tensor import HandleData, Tensor
 from tfbind._native import errors
 
@@ -33,8 +33,24 @@ def _update_of_variables(plan: Plan, inputs: Sequence[Tensor], name: str | None)
     return execute(plan, inputs, name)
 
 
+def _late_list_types(op: OpDef) -> list[str]:
+    """The type attrs of the list inputs that come after another list."""
+    later = [arg for arg in op.inputs if arg.is_list][1:]
+    return [name for arg in later if (name := arg.type_attr or arg.type_list_attr)]
+
+
+def _several_lists(plan: Plan, inputs: Sequence[Tensor], name: str | None) -> Any:
+    # The runtime would infer these from the wrong inputs: it takes the list's number for its position.
+    found = [tensor.dtype for tensor in inputs]
+    types = {attr: plan.attr(attr, found) for attr in _late_list_types(plan.op)}
+    hidden = {attr: value for attr, value in plan.encoded.items() if attr not in plan.attrs}
+    return execute(plan_for(plan.op, {**plan.attrs, **hidden, **types}, plan.lengths), inputs, name)
+
+
 def guard_for(op: OpDef) -> Guard | None:
     """The guard of an op, if it needs one."""
+    if _late_list_types(op):
+        return _several_lists
     if op.name.startswith(("ResourceApply", "ResourceSparseApply", "ResourceStridedSliceAssign")):
         return _update_of_variables
     return _new_variable if op.name == "VarHandleOp" else None
