@@ -117,8 +117,7 @@ class SparseTensor(CompositeTensor):
         if not hasattr(self._values, "eval"):
             raise NotImplementedError("An eager SparseTensor has no eval(). Call numpy() on its parts.")
         # One run for all three parts, which may come from a random or stateful op.
-        from_default = self.graph._default_session()
-        return SparseTensorValue(*from_default.run(self._components(), feed_dict))
+        return SparseTensorValue(*self.graph._default_session().run(self._components(), feed_dict))
 
     def _components(self) -> list[Any]:
         return [self._indices, self._values, self._dense_shape]

@@ -14,7 +14,7 @@ from tfbind._core.tensor import EagerTensor, Tensor
 from tfbind._graph import nodes
 from tfbind._graph.graph_scopes import GraphScopes
 from tfbind._graph.operation import Operation, SymbolicTensor
-from tfbind._graph.scopes import using_graph
+from tfbind._graph.scopes import session_for, using_graph
 from tfbind._native import protos
 from tfbind._native.handles import call_for_bytes, own
 from tfbind._native.library import ffi, lib
@@ -44,6 +44,9 @@ class Graph(GraphScopes):
     def as_default(self) -> AbstractContextManager[Any]:
         """A scope in which this thread's ops are added to this graph."""
         return using_graph(self)
+
+    def _default_session(self) -> Any:
+        return session_for(self, None)
 
     # Building
 

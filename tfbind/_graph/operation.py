@@ -168,6 +168,11 @@ class RefTensor(SymbolicTensor):
         return self if arg.is_ref else self._as_tensor()
 
 
+def is_symbolic_tensor(tensor: Any) -> bool:
+    """Whether this is a tensor of a graph."""
+    return isinstance(tensor, SymbolicTensor)
+
+
 def set_handle_data(tensor: Tensor, data: HandleData | None) -> None:
     """Say what is behind a resource or variant tensor, also to the library's shape inference."""
     tensor._handle_data = data

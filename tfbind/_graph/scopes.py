@@ -131,6 +131,11 @@ class _Sessions(threading.local):
     def __init__(self) -> None:
         self.stack: list[Any] = []
 
+    def leave(self, session: Any) -> None:
+        """Remove the session's last entry. Interactive sessions are closed in any order."""
+        if session in self.stack:
+            del self.stack[-1 - self.stack[::-1].index(session)]
+
 
 sessions = _Sessions()
 

@@ -1,21 +1,26 @@
 """Variable: a tensor that can be changed, behind a resource handle."""
+# ruff: noqa: ARG002  (a resource variable always locks, and is never cached on another device)
 
 from __future__ import annotations
 
 import enum
 import itertools
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
-from tfbind._core import dtypes, ops, slicing
+from tfbind._core import dtypes, nest, ops, slicing
 from tfbind._core.convert import as_operand, convert_to_tensor
 from tfbind._core.gate import execute
 from tfbind._core.opdef import Arg
 from tfbind._core.operand import Operand
 from tfbind._core.shape import TensorShape
 from tfbind._core.state import local, recording_to
-from tfbind._core.tensor import Tensor
+from tfbind._core.tensor import EagerTensor, Tensor
+from tfbind._graph.scopes import init_scope, inside_function
+from tfbind._variables.creators import Creatable
+from tfbind._variables.in_graph import InGraph
+from tfbind._variables.scatter import ScatterUpdates
 
 # The runtime gives each handle with this name a variable of its own, and frees it with the handle.
 ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
@@ -40,7 +45,7 @@ class VariableAggregation(enum.Enum):
     ONLY_FIRST_REPLICA = 3
 
 
-class Variable(Operand):
+class Variable(InGraph, ScatterUpdates, metaclass=Creatable):
     """A tensor of fixed dtype whose value can be assigned. It is usable wherever a tensor is."""
 
     def __init__(
@@ -48,7 +53,7 @@ class Variable(Operand):
         initial_value: Any = None,
         trainable: bool | None = None,
         validate_shape: bool = True,
-        caching_device: Any = None,  # noqa: ARG002
+        caching_device: Any = None,
         name: str | None = None,
         variable_def: Any = None,
         dtype: Any = None,
@@ -57,13 +62,12 @@ class Variable(Operand):
         synchronization: VariableSynchronization = VariableSynchronization.AUTO,
         aggregation: VariableAggregation = VariableAggregation.NONE,
         shape: Any = None,
+        experimental_enable_variable_lifting: bool = True,
     ) -> None:
-        if variable_def is not None or import_scope is not None:
-            raise ValueError("`variable_def` and `import_scope` are not supported.")
-        if initial_value is None:
-            raise ValueError("A variable needs an `initial_value`: a value, or a function that returns one.")
         if constraint is not None and not callable(constraint):
             raise ValueError(f"`constraint` must be a function, but got {constraint!r}.")
+        if experimental_enable_variable_lifting is False:
+            raise ValueError("`experimental_enable_variable_lifting=False` is not supported.")
         self.synchronization = VariableSynchronization(synchronization)
         self.aggregation = VariableAggregation(aggregation)
         self.constraint = constraint
@@ -71,17 +75,43 @@ class Variable(Operand):
             self.synchronization is not VariableSynchronization.ON_READ if trainable is None else trainable
         )
         self._serial = next(_serials)
+        if (initial_value is None) == (variable_def is None):
+            raise ValueError(
+                "A variable needs an `initial_value` (a value, or a function that returns one) or else a "
+                "`variable_def`, and not both."
+            )
+        graph = local.graph
+        if variable_def is not None:
+            self._restore(variable_def, import_scope)
+        elif graph is None or not graph.building_function:
+            self._create(initial_value, name or "Variable", dtype, shape, validate_shape)
+        else:  # the variable outlives the function that is being traced
+            value = initial_value
+            if not callable(value) and any(isinstance(leaf, Operand) for leaf in nest.flatten(value)):
+                value = convert_to_tensor(value, dtype)
+                value = value if type(value) is EagerTensor else graph._lift(value)
+            with init_scope():
+                self._create(value, name or "Variable", dtype, shape, validate_shape)
+            graph._variable_created(self)
+
+    def _create(self, initial_value: Any, name: str, dtype: Any, shape: Any, validate_shape: bool) -> None:
         with recording_to():
+            if local.graph is not None:
+                self._build(initial_value, name, dtype, shape, validate_shape)
+                return
             value = convert_to_tensor(initial_value() if callable(initial_value) else initial_value, dtype)
-            self._dtype = value.dtype
-            self._shape = value.shape if shape is None else TensorShape(shape)
-            if validate_shape and not self._shape.is_compatible_with(value.shape):
-                raise ValueError(
-                    f"The initial value has the shape {value.shape}, but `shape` is {self._shape}."
-                )
-            self._name = f"{local.name_scope}{name or 'Variable'}:0"
-            self.handle: Tensor = ops.VarHandleOp(dtype=self._dtype, shape=self._shape, shared_name=ANONYMOUS)
+            self._describe(value, shape, validate_shape)
+            self._name = f"{local.name_scope}{name}:0"
+            self.handle = ops.VarHandleOp(dtype=self._dtype, shape=self._shape, shared_name=ANONYMOUS)
             ops.AssignVariableOp(self.handle, value)
+
+    @staticmethod
+    def from_proto(variable_def: Any, import_scope: str | None = None) -> Variable:
+        """The variable for nodes of the default graph that a VariableDef names."""
+        from tfbind._variables.ref_variable import RefVariable
+
+        kind = Variable if variable_def.is_resource else RefVariable
+        return kind(variable_def=variable_def, import_scope=import_scope)
 
     @property
     def dtype(self) -> dtypes.DType:
@@ -106,7 +136,7 @@ class Variable(Operand):
     @property
     def device(self) -> str:
         """The device that holds the value."""
-        return self.handle.device  # type: ignore[attr-defined]
+        return self.handle.device
 
     def _accessed(self) -> Tensor:
         """The handle, for an op that reads the value."""
@@ -133,11 +163,13 @@ class Variable(Operand):
 
     def _updated(self, operation: Any, read_value: bool = True) -> Any:
         """What an update returns, given its op."""
-        return self if read_value else operation
+        if not read_value:
+            return operation
+        return self if operation is None or operation.graph.building_function else _Updated(self, operation)
 
     def assign(
         self, value: Any, use_locking: Any = None, name: str | None = None, read_value: bool = True
-    ) -> Any:  # noqa: ARG002
+    ) -> Any:
         """Replace the value. A resource variable always locks."""
         tensor = as_operand(value, self._dtype)
         if tensor._dims != self._shape._dims and not self._shape.is_compatible_with(tensor.shape):
@@ -148,7 +180,7 @@ class Variable(Operand):
 
     def assign_add(
         self, delta: Any, use_locking: Any = None, name: str | None = None, read_value: bool = True
-    ) -> Any:  # noqa: ARG002
+    ) -> Any:
         """Add `delta`, which has the variable's shape."""
         return self._updated(
             ops.AssignAddVariableOp(self.handle, as_operand(delta, self._dtype), name=name), read_value
@@ -156,11 +188,23 @@ class Variable(Operand):
 
     def assign_sub(
         self, delta: Any, use_locking: Any = None, name: str | None = None, read_value: bool = True
-    ) -> Any:  # noqa: ARG002
+    ) -> Any:
         """Subtract `delta`, which has the variable's shape."""
         return self._updated(
             ops.AssignSubVariableOp(self.handle, as_operand(delta, self._dtype), name=name), read_value
         )
+
+    def _scatter(self, kind: str, indices: Any, updates: Any, use_locking: Any, name: str | None) -> Any:
+        update = getattr(ops, f"ResourceScatter{kind}")
+        return self._updated(update(self.handle, indices, as_operand(updates, self._dtype), name=name))
+
+    def count_up_to(self, limit: int) -> Tensor:
+        """Add 1 to an integer scalar and give its old value, or fail with OutOfRangeError at `limit`."""
+        return ops.ResourceCountUpTo(self.handle, limit=limit, T=self._dtype)
+
+    def set_shape(self, shape: Any) -> None:
+        """Add what `shape` says to the static shape."""
+        self._shape = self._shape.merge_with(shape)
 
     def sparse_read(self, indices: Any, name: str | None = None) -> Tensor:
         """The rows at `indices`, with a sparse gradient."""
@@ -174,19 +218,18 @@ class Variable(Operand):
         """A slice of the value, whose `assign` writes to that part of the variable."""
         if slicing.is_mask(index):
             return self._as_tensor()[index]
-        bounds, plan = slicing.subscript(index)
-
-        def assign(val: Any, name: str | None = None) -> Any:
-            value = as_operand(val, self._dtype)
-            return self._updated(
-                ops.ResourceStridedSliceAssign(self.handle, *bounds, value, name=name, **plan.attrs)
-            )
-
-        part = execute(plan, (self._as_tensor(), *bounds), "strided_slice")
-        part.assign = assign
+        where = slicing.subscript(index)
+        part = execute(where.plan, (self._as_tensor(), *where.bounds), "strided_slice")
+        part.assign = lambda val, name=None: self._assign_slice(where, val, name)
         return part
 
-    def _refuse_in_place(self, other: Any) -> NoReturn:  # noqa: ARG002
+    def _assign_slice(self, part: slicing.Subscript, value: Any, name: str | None) -> Any:
+        value = as_operand(value, self._dtype)
+        return self._updated(
+            ops.ResourceStridedSliceAssign(self.handle, *part.bounds, value, name=name, **part.plan.attrs)
+        )
+
+    def _refuse_in_place(self, other: Any) -> Any:
         raise RuntimeError(
             "`+=` and the like would replace the variable by a tensor. Use assign, assign_add or assign_sub."
         )
@@ -200,7 +243,7 @@ class Variable(Operand):
         return self._as_tensor().__array__(dtype, copy)  # type: ignore[attr-defined]
 
     def __bool__(self) -> bool:
-        return bool(self._as_tensor())
+        return self._graph is not None and not inside_function() or bool(self._as_tensor())
 
     def __int__(self) -> int:
         return int(self.numpy())
@@ -212,8 +255,8 @@ class Variable(Operand):
         return complex(self.numpy())
 
     def __repr__(self) -> str:
-        head = f"<tf.Variable '{self._name}' shape={self._shape} dtype={self._dtype.name}"
-        if local.graph is not None:
+        head = f"<tf.Variable '{self._name}' shape={self._shape} dtype={self.dtype.name}"
+        if local.graph is not None or self._graph is not None:
             return head + ">"
         text = self._as_tensor()._text(as_repr=True)  # type: ignore[attr-defined]
         return head + ", numpy=" + "\n" * ("\n" in text) + text + ">"
@@ -222,3 +265,24 @@ class Variable(Operand):
         name = self._name.removesuffix(":0")
         options = (self.constraint, self.synchronization, self.aggregation, self._shape)
         return Variable, (self._as_tensor(), self._trainable, True, None, name, None, None, None, *options)
+
+
+class _Updated(Variable):
+    """What an update gives in a graph for sessions: the variable, through a handle that waits for it."""
+
+    def __init__(self, variable: Variable, update: Any) -> None:
+        self.__dict__.update(variable.__dict__)
+        self._update = update
+        with update.graph.as_default(), update.graph.control_dependencies([update]):
+            self.handle = ops.Identity(variable.handle, name=f"{update.name}/updated/")
+            self._snapshot = ops.ReadVariableOp(self.handle, dtype=self._dtype, name=f"{update.name}/read/")
+
+    @property
+    def op(self) -> Any:
+        """The operation that updates the variable."""
+        return self._update
+
+    @property
+    def name(self) -> str:
+        """The name of the updated value, by which a session can fetch it."""
+        return self._snapshot.name

@@ -1,0 +1,95 @@
+"""The process's default graph, the switch between eager and graph mode, and the keys of collections."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from tfbind._core.state import ThreadState, local
+from tfbind._graph.graph import Graph
+
+_default: Graph | None = None
+
+
+class GraphKeys:
+    """The names of the standard collections."""
+
+    GLOBAL_VARIABLES = VARIABLES = "variables"
+    LOCAL_VARIABLES = "local_variables"
+    METRIC_VARIABLES = "metric_variables"
+    MODEL_VARIABLES = "model_variables"
+    TRAINABLE_VARIABLES = "trainable_variables"
+    TRAINABLE_RESOURCE_VARIABLES = "trainable_resource_variables"
+    MOVING_AVERAGE_VARIABLES = "moving_average_variables"
+    CONCATENATED_VARIABLES = "concatenated_variables"
+    SUMMARIES = "summaries"
+    QUEUE_RUNNERS = "queue_runners"
+    TABLE_INITIALIZERS = "table_initializer"
+    ASSET_FILEPATHS = "asset_filepaths"
+    REGULARIZATION_LOSSES = "regularization_losses"
+    SAVERS = "savers"
+    WEIGHTS = "weights"
+    BIASES = "biases"
+    ACTIVATIONS = "activations"
+    UPDATE_OPS = "update_ops"
+    LOSSES = "losses"
+    SAVEABLE_OBJECTS = "saveable_objects"
+    RESOURCES = "resources"
+    LOCAL_RESOURCES = "local_resources"
+    INIT_OP = "init_op"
+    LOCAL_INIT_OP = "local_init_op"
+    READY_OP = "ready_op"
+    READY_FOR_LOCAL_INIT_OP = "ready_for_local_init_op"
+    SUMMARY_OP = "summary_op"
+    GLOBAL_STEP = "global_step"
+    EVAL_STEP = "eval_step"
+    TRAIN_OP = "train_op"
+    COND_CONTEXT = "cond_context"
+    WHILE_CONTEXT = "while_context"
+
+
+def _process_graph() -> Graph:
+    global _default
+    if _default is None:
+        _default = Graph()
+    return _default
+
+
+def get_default_graph() -> Graph:
+    """The graph that this thread has entered, or else the process's own."""
+    return _process_graph() if local.graph is None else local.graph
+
+
+def reset_default_graph() -> None:
+    """Replace the process's default graph by an empty one."""
+    global _default
+    if local.__dict__.get("graph") is not None and local.graph is not _default:
+        raise AssertionError(
+            "The default graph cannot be reset inside another graph's scope. Leave it first."
+        )
+    _default = None
+    local.__dict__.pop("graph", None)
+    if ThreadState.graph is not None:
+        ThreadState.graph = _process_graph()
+
+
+def disable_eager_execution() -> None:
+    """From now on, in every thread, add ops to the default graph instead of running them."""
+    ThreadState.graph = _process_graph()
+    if local.graph is None:
+        del local.graph
+
+
+def enable_eager_execution(config: Any = None, device_policy: Any = None, execution_mode: Any = None) -> None:
+    """Run ops at once again, which is how a process starts. The default graph must still be empty."""
+    for name, value in (
+        ("config", config),
+        ("device_policy", device_policy),
+        ("execution_mode", execution_mode),
+    ):
+        if value is not None:
+            raise ValueError(f"`{name}` is not supported. Use the functions of tfbind.config.")
+    if ThreadState.graph is not None and ThreadState.graph.version:
+        raise ValueError(
+            "The default graph has operations. Enable eager execution first, or reset the graph."
+        )
+    ThreadState.graph = None

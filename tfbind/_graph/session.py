@@ -1,0 +1,236 @@
+"""Session: runs parts of a graph, and holds the state of its variables."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tfbind._core import context, host
+from tfbind._core.state import ThreadState, local
+from tfbind._core.tensor import from_array, wrap
+from tfbind._graph.default import get_default_graph
+from tfbind._graph.feeds import Fetches, checked_array, checked_feeds
+from tfbind._graph.graph import Graph
+from tfbind._graph.scopes import sessions
+from tfbind._native import errors, protos
+from tfbind._native.handles import buffer_bytes, call, new_buffer, own
+from tfbind._native.library import ffi, lib
+
+_threads_pid: int | None = None  # of the process whose first session started the runtime's threads
+
+
+class DeviceAttributes(NamedTuple):
+    """One device of a session."""
+
+    name: str
+    device_type: str
+    memory_limit_bytes: int
+
+
+def _refuse_after_fork() -> None:
+    context.refuse_after_fork("A session")
+    if _threads_pid not in (None, os.getpid()):
+        raise context.fork_error("A session")
+
+
+def _delete(c_session: Any) -> None:
+    if _threads_pid == os.getpid():  # a forked child would wait for threads that it does not have
+        call(lib.TF_DeleteSession, c_session)
+
+
+def _serialized(proto: Any, kind: str, role: str) -> bytes:
+    if getattr(getattr(proto, "DESCRIPTOR", None), "name", None) != kind:
+        raise TypeError(f"`{role}` must be a {kind} proto, but is a {type(proto).__name__}.")
+    return proto.SerializeToString()
+
+
+def session_options(target: str | bytes = "", config: Any = None) -> Any:
+    """Owned TF_SessionOptions, for a session that is about to be made."""
+    global _threads_pid
+    _refuse_after_fork()
+    if not isinstance(target, (str, bytes)):
+        raise TypeError(f"`target` must be a string, but got {target!r}. Pass a graph as `graph=`.")
+    if config is None:
+        config = protos.ConfigProto()
+        config.CopyFrom(context.config)
+        config.allow_soft_placement = context.config.allow_soft_placement and ThreadState.graph is None
+    data = _serialized(config, "ConfigProto", "config")
+    options = own(lib.TF_NewSessionOptions(), lib.TF_DeleteSessionOptions)
+    lib.TF_SetTarget(options, target.encode() if isinstance(target, str) else target)
+    call(lib.TF_SetConfig, options, data, len(data))
+    _threads_pid = os.getpid()
+    return options
+
+
+class Session:
+    """Runs `graph`, or else the default graph. As a scope it is the default session, and closes at the end."""
+
+    def __init__(self, target: str = "", graph: Graph | None = None, config: Any = None) -> None:
+        if graph is not None and not isinstance(graph, Graph):
+            raise TypeError(f"`graph` must be a Graph, but is a {type(graph).__name__}.")
+        self._graph = get_default_graph() if graph is None else graph
+        self._target = target
+        self._entered: contextlib.ExitStack | None = None
+        options = session_options(target, config)
+        self._c_session = own(call(lib.TF_NewSession, self._graph._c_graph, options), _delete)
+
+    @property
+    def graph(self) -> Graph:
+        """The graph that this session runs."""
+        return self._graph
+
+    @property
+    def graph_def(self) -> Any:
+        """The GraphDef of the graph."""
+        return self._graph.as_graph_def()
+
+    @property
+    def sess_str(self) -> str:
+        """The target that the session was made with."""
+        return self._target
+
+    def _open(self) -> Any:
+        """The TF_Session. Holding it keeps it alive, should another thread close the session."""
+        c_session = self._c_session
+        if c_session is None:
+            raise RuntimeError("This session has been closed.")
+        _refuse_after_fork()
+        return c_session
+
+    def run(self, fetches: Any, feed_dict: Any = None, options: Any = None, run_metadata: Any = None) -> Any:
+        """Compute `fetches`: tensors, variables, operations or their names, in any nest.
+
+        `feed_dict` gives values to tensors, usually placeholders. The result has the structure of
+        `fetches`, with NumPy values for tensors and None for operations.
+        """
+        c_session = self._open()
+        if not self._graph._operations:
+            raise RuntimeError("The session's graph is empty. Add ops to it, with eager execution disabled.")
+        values = checked_feeds(self._graph, feed_dict)
+        wanted = Fetches(self._graph, fetches)
+        keys = [key for key in wanted.keys if key not in values]
+        if keys or wanted.targets:
+            arrays = self._run(c_session, values, keys, wanted.targets, options, run_metadata)
+            values.update(zip(keys, arrays))
+        return wanted.results(values)
+
+    def _assign(self, assignment: Any, source: Any, value: Any) -> None:
+        """Run one op on a value for its input, even if other ops were built around that input's value."""
+        self._run(self._open(), {source._key: checked_array(source, value)}, [], [assignment], None, None)
+
+    def _run(
+        self,
+        c_session: Any,
+        feeds: dict[Any, np.ndarray],
+        keys: list[Any],
+        targets: Any,
+        options: Any,
+        metadata: Any,
+    ) -> list[np.ndarray]:
+        fed = [from_array(array, key.layout.dtype) for key, array in feeds.items()]
+        inputs = [host.resolve(tensor._key) for tensor in fed]
+        outputs = ffi.new("TF_Tensor*[]", len(keys))
+        report = ffi.NULL if metadata is None else new_buffer()
+        try:
+            call(
+                lib.TF_SessionRun,
+                c_session,
+                ffi.NULL if options is None else new_buffer(_serialized(options, "RunOptions", "options")),
+                *([key.tensor._c_output for key in feeds], inputs, len(inputs)),
+                *([key.tensor._c_output for key in keys], outputs, len(keys)),
+                *([op._c_op for op in targets], len(targets)),
+                report,
+            )
+            if metadata is not None:
+                metadata.ParseFromString(buffer_bytes(report))
+            # Copies, because a fetched ref variable is the variable's own memory.
+            fetched = [wrap(host.adopt_native(output)) for output in outputs]
+            return [host.to_array(tensor._key) for tensor in fetched]
+        except errors.OpError as error:
+            node = re.search(r"\{\{node ([^}\s]+)\}\}", error.message)
+            error.op = self._graph._by_name.get(node[1]) if node else None
+            error.node_def = error.op and error.op.node_def
+            raise
+        finally:
+            for output in outputs:
+                lib.TF_DeleteTensor(output)
+
+    def make_callable(
+        self, fetches: Any, feed_list: Any = None, accept_options: bool = False
+    ) -> Callable[..., Any]:
+        """A function that runs `fetches`, with one argument for each tensor of `feed_list`."""
+        if not isinstance(feed_list, (list, tuple, type(None))):
+            raise TypeError(f"`feed_list` must be a list or a tuple, but got {feed_list!r}.")
+        targets = list(feed_list or ())
+        Fetches(self._graph, fetches)
+
+        def run(*values: Any, **options: Any) -> Any:
+            if len(values) != len(targets) or (options and not accept_options):
+                raise TypeError(f"This callable takes {len(targets)} values, and options only if made to.")
+            return self.run(fetches, dict(zip(targets, values)), **options)
+
+        return run
+
+    def list_devices(self) -> list[DeviceAttributes]:
+        """The devices on which this session can place ops."""
+        found = own(call(lib.TF_SessionListDevices, self._open()), lib.TF_DeleteDeviceList)
+        return [
+            DeviceAttributes(
+                ffi.string(call(lib.TF_DeviceListName, found, at)).decode(),
+                ffi.string(call(lib.TF_DeviceListType, found, at)).decode(),
+                call(lib.TF_DeviceListMemoryBytes, found, at),
+            )
+            for at in range(lib.TF_DeviceListCount(found))
+        ]
+
+    def close(self) -> None:
+        """Cancel what is running, and free the variables and other resources."""
+        c_session, self._c_session = self._c_session, None
+        if c_session is not None and _threads_pid == os.getpid():
+            call(lib.TF_CloseSession, c_session)
+
+    @contextlib.contextmanager
+    def as_default(self) -> Iterator[Session]:
+        """A scope in which `tensor.eval()` and `operation.run()` use this session. It does not close it."""
+        sessions.stack.append(self)
+        try:
+            yield self
+        finally:
+            sessions.leave(self)
+
+    def __enter__(self) -> Session:
+        if self._entered is not None:
+            raise RuntimeError("This session has been entered already. Use `with session.as_default()`.")
+        self._entered = contextlib.ExitStack()
+        self._entered.enter_context(self._graph.as_default())
+        return self._entered.enter_context(self.as_default())
+
+    def __exit__(self, *exception: object) -> None:
+        entered, self._entered = self._entered, None
+        if entered is not None:
+            entered.close()
+        self.close()
+
+
+class InteractiveSession(Session):
+    """A session that is the default from when it is made until it is closed, as is a `graph` given to it."""
+
+    def __init__(self, target: str = "", graph: Graph | None = None, config: Any = None) -> None:
+        super().__init__(target, graph, config)
+        sessions.stack.append(self)
+        self._graph_scope = None if graph is None else graph.as_default()
+        if self._graph_scope is not None:
+            self._graph_scope.__enter__()
+
+    def close(self) -> None:
+        """Close the session, which stops being the default."""
+        if self._c_session is not None:
+            sessions.leave(self)
+            if self._graph_scope is not None and local.graph is self._graph:
+                self._graph_scope.__exit__(None, None, None)
+        super().close()

@@ -1,0 +1,101 @@
+"""Module: an object that knows the variables and modules among its attributes."""
+
+from __future__ import annotations
+
+import functools
+import re
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from tfbind._core import nest
+from tfbind._graph.scopes import name_scope
+from tfbind._variables.variable import Variable
+
+
+def _snake_case(name: str) -> str:
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=.)(?=[A-Z][a-z])", "_", name).lower()
+
+
+def _leaves(value: Any, seen: set[int]) -> Iterator[Any]:
+    """Like `nest.flatten`, but a container may hold itself, and keys need not be sortable."""
+    if not nest.is_nested(value):
+        yield value
+    elif id(value) not in seen:
+        seen.add(id(value))
+        if isinstance(value, Mapping):
+            try:
+                children = [value[key] for key in sorted(value)]
+            except TypeError:
+                children = list(value.values())
+        else:
+            children = list(value) if isinstance(value, (list, tuple)) else nest.flatten(value)
+        for child in children:
+            yield from _leaves(child, seen)
+
+
+class Module:
+    """The base class for things that own variables: in attributes, and in lists, tuples and dicts there."""
+
+    def __init__(self, name: str | None = None) -> None:
+        if name is None:
+            name = _snake_case(type(self).__name__)
+        elif not isinstance(name, str) or not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
+            raise ValueError(f"The name of a module must be like a Python identifier, but got {name!r}.")
+        self._name = name
+        # A graph's names cannot begin with an underscore, as that of a private class would.
+        with name_scope(name.lstrip("_") or "module") as prefix:
+            self._scope_name = prefix
+
+    @property
+    def name(self) -> str:
+        """The name that was given, or the class's in snake case."""
+        return self._name
+
+    @property
+    def name_scope(self) -> name_scope:
+        """The module's scope, within those in which it was made."""
+        return name_scope(self._scope_name)
+
+    @classmethod
+    def with_name_scope(cls, method: Callable[..., Any]) -> Callable[..., Any]:
+        """A decorator that runs a method in the module's name scope."""
+
+        @functools.wraps(method)
+        def scoped(self: Module, *args: Any, **kwargs: Any) -> Any:
+            with self.name_scope:
+                return method(self, *args, **kwargs)
+
+        return scoped
+
+    def _owned(self, seen: set[int]) -> Iterator[Any]:
+        """Each variable and module once: this module's own by attribute name, then those of each submodule."""
+        seen.add(id(self))
+        modules = []
+        for _, value in sorted(vars(self).items()):
+            for leaf in _leaves(value, seen):
+                if isinstance(leaf, (Variable, Module)) and id(leaf) not in seen:
+                    seen.add(id(leaf))
+                    modules += [leaf] * isinstance(leaf, Module)
+                    yield leaf
+        for module in modules:
+            yield from module._owned(seen)
+
+    @property
+    def variables(self) -> Any:
+        """The variables of this module and its submodules."""
+        return tuple(leaf for leaf in self._owned(set()) if isinstance(leaf, Variable))
+
+    @property
+    def trainable_variables(self) -> Any:
+        """The trainable ones among `variables`."""
+        return tuple(leaf for leaf in self._owned(set()) if isinstance(leaf, Variable) and leaf.trainable)
+
+    @property
+    def non_trainable_variables(self) -> Any:
+        """The other ones among `variables`."""
+        return tuple(leaf for leaf in self._owned(set()) if isinstance(leaf, Variable) and not leaf.trainable)
+
+    @property
+    def submodules(self) -> Any:
+        """The modules among the attributes, and theirs."""
+        return tuple(leaf for leaf in self._owned(set()) if isinstance(leaf, Module))

@@ -1,0 +1,193 @@
+"""`gradients`: the backward pass over the edges of a graph, where a tape would have records."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Iterator
+from types import FunctionType
+from typing import Any
+
+from tfbind._core import ops
+from tfbind._core.convert import convert_to_tensor
+from tfbind._core.indexed_slices import IndexedSlices
+from tfbind._core.state import local
+from tfbind._core.tensor import EagerTensor, Tensor
+from tfbind._graph.grouping import tuple_
+from tfbind._graph.operation import Operation
+from tfbind.autodiff._engine import backward
+from tfbind.autodiff._record import Record
+from tfbind.autodiff._registry import NO_GRADIENT, RULES, Rule, load_rules
+from tfbind.autodiff._tape import UnconnectedGradients, traced_tensor
+from tfbind.autodiff._values import add, filled_like
+
+
+class AggregationMethod:
+    """Ways to sum the gradients that meet at one tensor. All give the same result."""
+
+    ADD_N = DEFAULT = 0
+    EXPERIMENTAL_TREE = 1
+    EXPERIMENTAL_ACCUMULATE_N = 2
+
+
+def _listed(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, (list, tuple)) else [value]
+
+
+def _ancestors(ys: list[Any], stops: set[Operation]) -> list[Operation]:
+    """The ops that lead to `ys` other than through `stops`, each after those that make its inputs."""
+    ordered, seen = [], set(stops)
+    pending: list[tuple[Any, Iterator[Any]]] = [(None, iter(ys))]
+    while pending:
+        for tensor in pending[-1][1]:
+            op = tensor.op
+            if op not in seen and op.inputs:
+                seen.add(op)
+                pending.append((op, iter(op.inputs)))
+                break
+        else:
+            ordered.append(pending.pop()[0])
+    return ordered[:-1]
+
+
+def _rule_of(op: Operation) -> Rule | None:
+    if op._gradient_type is None:
+        return op._gradient_rule or RULES.get(op.type)
+    if op._gradient_type not in RULES:
+        raise LookupError(f"{op.name} is to use the gradient {op._gradient_type!r}, which is not registered.")
+    return RULES[op._gradient_type]
+
+
+def _gated(rule: Rule) -> Rule:
+    """The rule, with none of its results ready before all are."""
+
+    def function(op: Record, *grads: Any) -> Any:
+        results = [
+            None if not wanted else grad() if type(grad) is FunctionType else grad
+            for wanted, grad in zip(op.wanted, _listed(rule.function(op, *grads)))
+        ]
+        return tuple_(results) if sum(grad is not None for grad in results) > 1 else results
+
+    return dataclasses.replace(rule, function=function)
+
+
+def _records(operations: list[Operation], needed: set[Any], gate: bool) -> list[tuple[Operation, Record]]:
+    """A record for each op that depends on a needed key, whose outputs are then needed too."""
+    found = []
+    for op in operations:
+        keys = [tensor._key for tensor in op.inputs]
+        if needed.isdisjoint(keys) or (rule := _rule_of(op)) is NO_GRADIENT:
+            continue
+        for tensor in op.outputs:
+            if tensor.dtype._differentiable:
+                needed.add(tensor._key)
+        if gate and rule is not None and len(keys) > 1:
+            rule = _gated(rule)
+        found.append((op, Record(op.plan, rule, keys, op.inputs, op.outputs)))
+    return found
+
+
+def _scoped(records: list[tuple[Operation, Record]], prefix: str, colocate: bool) -> Iterator[Record]:
+    """The records from last to first. While the engine works on one, new ops are named after its op."""
+    scopes = local.graph._scopes
+    for op, record in reversed(records):
+        scopes.name = f"{prefix}{op.name}_grad/"
+        if colocate:
+            with local.graph.colocate_with(op):
+                yield record
+        else:
+            yield record
+
+
+def _seed(y: Tensor, given: Any) -> Any:
+    if given is None:
+        if y.dtype.is_complex:
+            raise TypeError(f"{y!r} is complex, so its gradient must be given in `grad_ys`.")
+        return filled_like(y, 1)
+    if not isinstance(given, IndexedSlices):
+        given = ops.Identity(convert_to_tensor(given, dtype_hint=y.dtype), name="grad_ys")
+    if y.dtype._numpy is not None and given.dtype is not y.dtype:
+        raise TypeError(f"`grad_ys` holds a {given.dtype.name} tensor for {y!r}.")
+    return given
+
+
+def _in_graph(tensor: Any, graph: Any) -> Any:
+    return tensor if type(tensor) is not EagerTensor and tensor.graph is graph else graph._capture(tensor)
+
+
+def graph_gradients(
+    ys: Any,
+    xs: Any,
+    grad_ys: Any = None,
+    name: str | None = "gradients",
+    colocate_gradients_with_ops: bool = False,
+    gate_gradients: bool = False,
+    aggregation_method: Any = None,
+    stop_gradients: Any = None,
+    unconnected_gradients: Any = UnconnectedGradients.NONE,
+) -> list[Any]:
+    """Add ops for the gradient of the sum of `ys`, weighted by `grad_ys`, with respect to each of `xs`."""
+    if local.graph is None:
+        raise RuntimeError("`gradients` works on graphs. When executing eagerly, use a GradientTape.")
+    if aggregation_method not in (None, 0, 1, 2):
+        raise ValueError(
+            f"`aggregation_method` must be an AggregationMethod, but got {aggregation_method!r}."
+        )
+    zeros = UnconnectedGradients(unconnected_gradients) is UnconnectedGradients.ZERO
+    load_rules()
+    ys = [convert_to_tensor(getattr(y, "values", y)) for y in _listed(ys)]
+    weights = [None] * len(ys) if grad_ys is None else _listed(grad_ys)
+    if len(weights) != len(ys):
+        raise ValueError(f"`grad_ys` has {len(weights)} items for {len(ys)} in `ys`.")
+    # The body of a loop may differentiate the graph around it, so the two graphs need not be one.
+    graph = getattr(ys[0], "graph", local.graph) if ys else local.graph
+    builder = local.graph if local.graph.building_function else graph
+    with builder.as_default(), builder.name_scope(name or "gradients") as prefix:
+        ys = [_in_graph(y, graph) for y in ys]
+        sources = [_in_graph(traced_tensor(x, "xs"), graph) for x in _listed(xs)]
+        stops = {
+            graph._operation_for(item) for item in ([] if stop_gradients is None else _listed(stop_gradients))
+        }
+        keys = {source._key for source in sources if source.dtype._differentiable}
+        needed = set(keys)
+        records = _records(_ancestors(ys, stops), needed, gate_gradients)
+        grads: dict[Any, Any] = {}
+        for y, weight in zip(ys, weights):
+            if y._key in needed:
+                seed = _seed(y, weight)
+                grads[y._key] = add(grads[y._key], seed) if y._key in grads else seed
+        steps: Any = _scoped(records, prefix, colocate_gradients_with_ops)
+        try:
+            backward(steps, grads, keys, needed)
+        finally:
+            steps.close()
+        builder._scopes.name = prefix
+        return [_finished(source, grads.get(source._key), zeros) for source in sources]
+
+
+def _finished(source: Tensor, grad: Any, zeros: bool) -> Any:
+    if grad is None:
+        return filled_like(source._as_tensor(), 0) if zeros else None
+    if type(grad) is EagerTensor:
+        return ops.Identity(grad)
+    behind = source._handle_data if source.dtype._numpy is None else source
+    if isinstance(grad, Tensor) and behind is not None and grad.dtype._numpy is not None:
+        grad.set_shape(behind.shape)
+    return grad
+
+
+def gradients(
+    ys: Any,
+    xs: Any,
+    grad_ys: Any = None,
+    name: str | None = "gradients",
+    gate_gradients: bool = False,
+    aggregation_method: Any = None,
+    stop_gradients: Any = None,
+    unconnected_gradients: Any = UnconnectedGradients.NONE,
+) -> list[Any]:
+    """Add ops for the gradient of the sum of `ys`, weighted by `grad_ys`, with respect to each of `xs`.
+
+    It works in graphs and functions only. No gradient flows back through the tensors in `stop_gradients`.
+    """
+    options = (gate_gradients, aggregation_method, stop_gradients, unconnected_gradients)
+    return graph_gradients(ys, xs, grad_ys, name, False, *options)
