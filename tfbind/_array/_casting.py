@@ -58,7 +58,10 @@ def _clamped(x: Tensor, target: DType) -> Tensor:
     exact = [(int if dtype.is_integer else float, dtype) for dtype in (source, target)]
     low = max(number(dtype.min) for number, dtype in exact)
     high = min(number(dtype.max) for number, dtype in exact)
-    return ops.ClipByValue(x, _inward(low, source), _inward(high, source))
+    bounds = _inward(low, source), _inward(high, source)
+    if source.is_integer:  # ClipByValue has no kernel for the widest unsigned ones
+        return ops.Minimum(ops.Maximum(x, bounds[0]), bounds[1])
+    return ops.ClipByValue(x, *bounds)
 
 
 def saturate_cast(value: Any, dtype: Any, name: str | None = None) -> Tensor:

@@ -11,6 +11,7 @@ from tfbind._core.indexed_slices import IndexedSlices
 from tfbind._core.nest import CompositeTensor
 from tfbind._core.static import static_value
 from tfbind._core.tensor import Tensor
+from tfbind._native import errors
 
 
 def is_sparse(value: Any) -> bool:
@@ -51,6 +52,11 @@ def check_axis(axis: int, rank: int | None) -> None:
     """Raise ValueError unless `axis` is one of `rank` axes, counted from either end."""
     if rank is not None and not -rank <= axis < rank:
         raise ValueError(f"`axis` must be at least {-rank} and below {rank}, but is {axis}.")
+
+
+def invalid(message: str) -> errors.InvalidArgumentError:
+    """The error for a bad input that TensorFlow leaves to a kernel, and that we can explain better."""
+    return errors.InvalidArgumentError(None, None, message)
 
 
 def bad_indices(policy: str | bytes) -> dict[str, Any]:

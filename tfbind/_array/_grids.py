@@ -13,7 +13,8 @@ from tfbind._core.operand import Operand
 from tfbind._core.static import rank_of, shape_of
 from tfbind._core.tensor import Tensor
 
-_WIDTH = {name: at for at, name in enumerate(("int32", "int64", "float16", "bfloat16", "float32", "float64"))}
+_NARROW_TO_WIDE = "int8 uint8 int16 uint16 int32 uint32 int64 float16 bfloat16 float32 float64".split()
+_WIDTH = {name: at for at, name in enumerate(_NARROW_TO_WIDE)}
 
 
 def range(
@@ -34,7 +35,7 @@ def range(
         if found[0] is found[1] is found[2] is dtypes.int32:
             return ops.Range(*parts, name=name)
         if any(each.name not in _WIDTH for each in found):
-            raise TypeError(f"A range is of {', '.join(_WIDTH)}, but got {[each.name for each in found]}.")
+            raise TypeError(f"A range needs real numbers, but got {[each.name for each in found]}.")
         wanted = max(found, key=lambda each: _WIDTH[each.name])
     return ops.Range(*[cast(part, wanted) for part in parts], name=name)
 

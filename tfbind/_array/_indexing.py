@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from tfbind._array._casting import cast
-from tfbind._array._common import bad_indices, int_or_scalar, joined, one_differs
+from tfbind._array._common import bad_indices, int_or_scalar, invalid, joined, one_differs
 from tfbind._core import dtypes, ops, slicing
 from tfbind._core.convert import as_operand, convert_to_tensor
 from tfbind._core.static import rank_of, shape_of, static_value
@@ -40,7 +40,7 @@ def _with_batch_coordinates(params: Tensor, indices: Tensor, batch_dims: int) ->
                 f"`batch_dims` is {batch_dims}, but `{label}` has only the shape {tensor.shape}."
             )
     if not params.shape[:batch_dims].is_compatible_with(indices.shape[:batch_dims]):
-        raise ValueError(f"The first {batch_dims} sizes of {params.shape} and {indices.shape} must agree.")
+        raise invalid(f"The first {batch_dims} sizes of {params.shape} and {indices.shape} must agree.")
     shape, rank, sizes = joined(shape_of(indices)[:-1], (1,)), rank_of(indices), shape_of(params)
     columns = []
     for axis in range(batch_dims):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from tfbind._array._casting import cast
-from tfbind._array._common import check_axis, product
+from tfbind._array._common import invalid, product
 from tfbind._core import dtypes, ops
 from tfbind._core.convert import as_operand, convert_pair, convert_to_tensor
 from tfbind._core.static import rank_of, shape_of, static_value
@@ -33,8 +33,9 @@ def _sorted(values: Any, axis: Any, direction: str, want_indices: bool, name: st
         raise ValueError(f"`axis` must be one constant integer, but got {axis!r}.")
     x, axis = convert_to_tensor(values), int(known.item())
     if not (x.dtype.is_floating or x.dtype.is_integer):
-        raise ValueError(f"Only real numbers can be sorted, but `values` has the dtype {x.dtype.name}.")
-    check_axis(axis, x.ndim)
+        raise invalid(f"Only real numbers can be sorted, but `values` has the dtype {x.dtype.name}.")
+    if x.ndim is not None and not -x.ndim <= axis < x.ndim:
+        raise invalid(f"`values` of shape {x.shape} has no axis {axis} to sort along.")
     dims, swap = x._dims, _swap_with_last(rank_of(x), axis)
     # TopK descends. Inverting the bits reverses the order of integers, and cannot overflow as negation can.
     flips = [ops.Invert if x.dtype.is_integer else ops.Neg] if direction == "ASCENDING" else []
@@ -69,7 +70,7 @@ def argsort(
 
 def _as_rows(x: Tensor) -> Tensor:
     if x._dims == ():
-        return x[-1]  # raises, since a scalar has no last axis
+        raise invalid("searchsorted needs at least one axis in each input, but got a scalar.")
     shape = shape_of(x)
     return ops.Reshape(x, (product(shape[:-1]), shape[-1]))
 
@@ -113,11 +114,11 @@ def histogram_fixed_width_bins(
 ) -> Tensor:
     """The number of the bin of `histogram_fixed_width` that each value is in."""
     values, bounds = convert_pair(values, value_range)
-    count, ends = static_value(nbins), static_value(bounds)
+    count = static_value(nbins)
     if count is not None and count <= 0:
-        raise ValueError(f"`nbins` must be positive, but is {count}.")
-    if ends is not None and not (ends.shape == (2,) and ends[0] < ends[1]):
-        raise ValueError(f"`value_range` must be two numbers in ascending order, but got {ends}.")
+        raise invalid(f"`nbins` must be positive, but is {count}.")
+    if not bounds.shape.is_compatible_with([2]):
+        raise invalid(f"`value_range` must be two numbers, but has the shape {bounds.shape}.")
     fraction = (values - bounds[0]) / (bounds[1] - bounds[0])
     bins = cast(as_operand(nbins, dtypes.int32), fraction.dtype)
     return cast(ops.Maximum(ops.Minimum(ops.Floor(bins * fraction), bins - 1), 0), dtype, name)

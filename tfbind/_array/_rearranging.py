@@ -56,6 +56,8 @@ def reverse_sequence(
     name: str | None = None,
 ) -> Tensor:
     """For each item i along `batch_axis`, reverse the first `seq_lengths[i]` steps along `seq_axis`."""
+    if seq_axis is None:
+        raise TypeError("reverse_sequence needs a `seq_axis`.")
     return ops.ReverseSequence(input, seq_lengths, seq_dim=seq_axis, batch_dim=batch_axis, name=name)
 
 
@@ -104,9 +106,9 @@ def repeat(input: Any, repeats: Any, axis: int | None = None, name: str | None =
     if counts._dims and x._dims and None not in (counts._dims[0], x._dims[axis]):
         if counts._dims[0] != x._dims[axis]:
             raise ValueError(f"`repeats` has {counts._dims[0]} counts for an axis of size {x._dims[axis]}.")
-    if known is not None and (known < 0).any():
-        raise ValueError(f"`repeats` cannot be negative, but got {known}.")
-    counts = ops.BroadcastTo(counts, (shape_of(x)[axis],))
-    positions = ops.Range(0, ops.Sum(counts, 0) if known is None else int(known.sum()), 1)
+    shape = shape_of(x)
+    counts = ops.BroadcastTo(ops.Maximum(counts, 0), (shape[axis],))
+    positions = ops.Range(0, ops.Sum(counts, 0) if known is None else int(known.clip(0).sum()), 1)
     sources = ops.UpperBound(ops.ExpandDims(ops.Cumsum(counts, 0), 0), ops.ExpandDims(positions, 0))
+    x = ops.Reshape(x, shape)  # makes the gradient dense, as TensorFlow's is
     return ops.GatherV2(x, ops.Squeeze(sources, squeeze_dims=(0,)), axis, name=name)
