@@ -32,7 +32,7 @@ from tfbind._core.dtypes import (
     variant,
 )
 from tfbind._core.namespaces import lazy_attributes
-from tfbind.math import complex
+from tfbind.math._complex import complex
 
 __all__ = [
     "DType",

@@ -33,7 +33,7 @@ def test_identity_of_a_variable_is_its_present_value():
 def test_strided_slice_assigns_to_its_variable():
     def run(tf):
         variable = tf.Variable([1, 2, 3, 4])
-        tf.strided_slice(variable, [0], [4], [2], var=variable).assign([7, 8])
+        tf.strided_slice(variable, [0], [4], [2], var=variable, name="part").assign([7, 8])
         return variable
 
     assert_matches(run)

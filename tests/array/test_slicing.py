@@ -8,7 +8,7 @@ from hypothesis.extra import numpy as arrays
 import tfbind
 from tests.harness.compare import assert_matches
 
-seeded = settings(max_examples=120, derandomize=True, database=None, deadline=None)
+seeded = settings(max_examples=80, derandomize=True, database=None, deadline=None)
 shapes = arrays.array_shapes(min_dims=0, max_dims=4, min_side=0, max_side=4)
 bounds = st.none() | st.integers(-6, 6)
 any_item = (

@@ -68,7 +68,7 @@ GATHERS = [
     ),
     *(
         Record("gather_nd", rand(3, 4, 3), Const(rand.ints(*shape, high=3)))
-        for shape in ((2,), (4, 1), (4, 3), (2, 2, 2), (2, 2, 1), (0, 2))
+        for shape in ((1, 2), (4, 1), (4, 3), (2, 2, 2), (2, 2, 1), (0, 2))
     ),
     Record("gather_nd", rand(3, 3), rand.ints(4, 2, high=3, dtype=np.int64)),
     *(
@@ -79,6 +79,7 @@ GATHERS = [
             ((2, 3, 2, 1), 2, np.int32),
         )
     ),
+    Record("gather_nd", rand(3, 4, 2), [1, 2], grad=0),
     Record("gather_nd", rand(2, 3, 2), [[1], [2]], 1),
     Record("gather_nd", rand(2, 2), [[0, 5], [1, 1]], bad_indices_policy="IGNORE", grad=0),
     *(
@@ -174,7 +175,7 @@ ORDERING = [
         for args, raises in (
             ((rand(4, 5), Const(np.array([-1.0, 1.5])), 4), False),
             (([0.5, 7.0, -1.0], [0.0, 5.0]), False),
-            ((rand(6), [0, 2], np.array(3, np.int32)), False),
+            ((rand(6), Const(np.array([0.0, 2.0])), np.array(3, np.int32)), False),
             (([1.0], [0.0, 1.0], 0), True),
         )
     ),
