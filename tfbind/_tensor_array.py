@@ -73,7 +73,7 @@ class TensorArray(CompositeTensor):
                 raise ValueError("Give a TensorArray either a `size` or a `flow`, not both.")
             self._take(flow)
         elif size is None:
-            raise (TypeError if local.graph is None else ValueError)("A TensorArray needs a `size`.")
+            raise ValueError("A TensorArray needs a `size`.")
         elif local.graph is None:
             self._items = [None] * operator.index(size)
         else:
@@ -323,7 +323,7 @@ class TensorArray(CompositeTensor):
                 f"A value of shape {value.shape} cannot be split into the lengths {lengths.numpy()}."
             )
         if count != len(items) and not self._dynamic_size:
-            raise ValueError(f"{count} pieces do not fill a TensorArray of the fixed size {len(items)}.")
+            raise _invalid(f"{count} pieces do not fill a TensorArray of the fixed size {len(items)}.")
         self._items = ops.SplitV(value, lengths, 0, num_split=count) if count else []
         return self
 

@@ -17,10 +17,13 @@ from tfbind._core.plan import plan_for
 from tfbind._core.state import local, recording_to
 from tfbind._core.tensor import Tensor
 from tfbind._variables.variable import Variable
+from tfbind.autodiff._forward import ForwardAccumulator
 from tfbind.autodiff._record import Record
 from tfbind.autodiff._registry import Rule
 from tfbind.autodiff._tape import GradientTape
 from tfbind.autodiff._values import zeros_for
+
+_UNCHANGED = Rule(lambda _, *grads: grads, zeros=False)
 
 
 class _VariableWatcher:
@@ -97,9 +100,13 @@ def _attach(outputs: list[Tensor], inputs: list[Tensor], backward: Callable[...,
     for copy, original in zip(copies, outputs):
         if original._handle_data is not None:
             copy._handle_data = original._handle_data
-    if inputs:
-        for recorder in local.recorders:
+    for recorder in local.recorders:
+        # As in TensorFlow, a tangent that the function's own ops have made wins over the custom gradient.
+        known = [isinstance(recorder, ForwardAccumulator) and recorder._watches(item) for item in outputs]
+        if inputs and not all(known):
             recorder._record(plan, inputs, copies, rule_after(0))
+        if any(known):
+            recorder._record(plan, outputs, copies, _UNCHANGED)
     return copies
 
 

@@ -37,7 +37,6 @@ class ForwardAccumulator:
 
     def __init__(self, primals: Any, tangents: Any) -> None:
         load_rules()
-        self._entered = False
         self._tangents: dict[Any, tuple[Tensor, Any]] = {}  # by key, with a weak reference to the tensor
         nest.assert_same_structure(primals, tangents)
         for primal, tangent in zip(nest.flatten(primals), nest.flatten(tangents)):
@@ -65,7 +64,6 @@ class ForwardAccumulator:
     def __enter__(self) -> ForwardAccumulator:
         if self in local.recorders:
             raise ValueError("This accumulator is already recording, and cannot be entered again.")
-        self._entered = True
         local.recorders += (self,)
         return self
 
@@ -97,8 +95,6 @@ class ForwardAccumulator:
     def jvp(self, primals: Any, unconnected_gradients: Any = UnconnectedGradients.NONE) -> Any:
         """The Jacobian-vector products of tensors that were computed in the block, in their structure."""
         zeros = UnconnectedGradients(unconnected_gradients) is UnconnectedGradients.ZERO
-        if not self._entered:
-            raise ValueError("This accumulator has seen nothing: use it in a `with` block first.")
 
         def product(primal: Any) -> Tensor | None:
             tensor = traced_tensor(primal, "primals")

@@ -2,23 +2,27 @@
 
 from __future__ import annotations
 
+import importlib
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from tfbind._core import ops
 from tfbind._core.convert import convert_to_tensor
-from tfbind._core.static import shape_of
+from tfbind._core.state import local
+from tfbind._core.static import all_axes, shape_of
 from tfbind._core.tensor import Tensor
+from tfbind._tensor_array import TensorArray
 from tfbind.autodiff._engine import backward, downstream
 from tfbind.autodiff._record import Record
 from tfbind.autodiff._values import filled_like
 
 Pullback = Callable[[Tensor], list[Any]]
+_MOST_UNROLLED = 32  # backward passes in a graph; more are a loop, which keeps the graph small
 
 
 def pullback(records: Sequence[Record], tracked: set[Any], target: Tensor, sources: list[Tensor]) -> Pullback:
-    """The function from a gradient of `target` to the dense gradients of `sources`, to be called many times."""
+    """The function from a gradient of `target` to the dense gradients of `sources`, for many calls."""
     keys = {source._key for source in sources}
     needed = downstream(records, keys & tracked) & tracked
     reached, path = {target._key}, []
@@ -42,24 +46,50 @@ def _joined(*shapes: Any) -> Any:
     )
 
 
+def _in_a_loop(row: Callable[[Any], list[Any]], count: Any, samples: list[Any]) -> list[Any]:
+    """Per source, `row(0)`, `row(1)` … stacked by a loop of the graph. `samples` is like any one row."""
+    # Control flow is built on gradients, so it is reached by its public name, and only from here.
+    while_loop = importlib.import_module("tfbind").while_loop
+    arrays = {
+        at: TensorArray(sample.dtype, count, element_shape=sample.shape)
+        for at, sample in enumerate(samples)
+        if sample is not None
+    }
+
+    def body(index: Tensor, arrays: dict[int, TensorArray]) -> tuple[Tensor, dict[int, TensorArray]]:
+        grads = row(index)
+        return index + 1, {at: array.write(index, grads[at]) for at, array in arrays.items()}
+
+    arrays = while_loop(lambda index, _: index < count, body, (0, arrays))[1]
+    return [
+        ops.TensorListStack(arrays[at].flow, shape_of(sample), element_dtype=sample.dtype)
+        if at in arrays
+        else None
+        for at, sample in enumerate(samples)
+    ]
+
+
 def _stacked_rows(pull: Pullback, target: Tensor, batch_dims: int) -> list[Any]:
-    """Per source, the gradients of the target's elements along a new axis `batch_dims`, or None."""
+    """Per source, the gradients of the target's elements along a new first axis, or None."""
     dims = None if target._dims is None else target._dims[batch_dims:]
-    if dims is None or None in dims:
-        raise ValueError(
-            f"A Jacobian needs the size of its target, but its shape is {target.shape}. Give it one with set_shape."
-        )
-    count = math.prod(dims)
-    if not count or not target.dtype._differentiable:
-        rows = pull(filled_like(target, 0))
-        none = (slice(None),) * batch_dims + (slice(0),)
-        return [None if row is None else ops.ExpandDims(row, batch_dims)[none] for row in rows]
+    known = dims is not None and None not in dims
+    shape: Any = dims if known else ops.Shape(target)[batch_dims:]
+    count = math.prod(shape) if known else ops.Prod(shape, 0)
+    if not target.dtype._differentiable or (known and not count):
+        return [
+            None if grad is None else ops.ExpandDims(grad, 0)[:0] for grad in pull(filled_like(target, 0))
+        ]
     one, zero = (convert_to_tensor(value, target.dtype.base_dtype) for value in (1, 0))
-    rows = []
-    for at in range(count):
-        seed = ops.Reshape(ops.OneHot(at, count, one, zero), dims)
-        rows.append(pull(ops.BroadcastTo(seed, shape_of(target)) if batch_dims else seed))
-    return [None if found[0] is None else ops.Pack(list(found), axis=batch_dims) for found in zip(*rows)]
+
+    def row(index: Any) -> list[Any]:
+        seed = ops.Reshape(ops.OneHot(index, count, one, zero), shape)
+        seed = ops.BroadcastTo(seed, shape_of(target)) if batch_dims else seed
+        seed.set_shape(target.shape)
+        return pull(seed)
+
+    if not known or (local.graph is not None and count > _MOST_UNROLLED):
+        return _in_a_loop(row, count, pull(filled_like(target, 0)))
+    return [None if grads[0] is None else ops.Pack(list(grads)) for grads in zip(*map(row, range(count)))]
 
 
 def _zeros(source: Tensor, shape: Callable[[Any], Any]) -> Tensor:
@@ -83,4 +113,5 @@ def batch_jacobian(pull: Pullback, target: Tensor, source: Tensor) -> Tensor:
     [rows] = _stacked_rows(pull, target, 1)
     if rows is None:
         return _zeros(source, lambda shape: _joined(shape_of(target), shape[1:]))
-    return ops.Reshape(rows, _joined(shape_of(target), shape_of(rows)[2:]))
+    by_example = ops.Transpose(rows, _joined((1, 0), all_axes(rows)[2:]))
+    return ops.Reshape(by_example, _joined(shape_of(target), shape_of(rows)[2:]))

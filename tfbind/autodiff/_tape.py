@@ -147,7 +147,7 @@ class GradientTape:
         output_gradients: Any = None,
         unconnected_gradients: Any = UnconnectedGradients.NONE,
     ) -> Any:
-        """The gradient of the sum of `target`, weighted by `output_gradients`, in the structure of `sources`."""
+        """The gradient of the sum of `target`, weighted by `output_gradients`, structured as `sources`."""
         if self._state != "in use":
             raise self._unusable()
         if unconnected_gradients is not UnconnectedGradients.NONE:
@@ -242,7 +242,7 @@ def _seeds(target: Any, output_gradients: Any) -> dict[Any, Any]:
         raise ValueError(f"`output_gradients` has {len(weights)} items for {len(targets)} targets.")
     grads: dict[Any, Any] = {}
     for tensor, weight in zip(targets, weights):
-        if not tensor.dtype._differentiable:
+        if not tensor.dtype._differentiable or (weight is None and output_gradients is not None):
             continue
         if weight is None:
             weight = filled_like(tensor, 1)
