@@ -12,6 +12,7 @@ from tfbind._core.dtypes import DType, as_dtype
 from tfbind._core.tensor import Tensor
 from tfbind.random._arguments import shape_input
 from tfbind.random._stateful import normal, uniform
+from tfbind.random._stateless import stateless_normal, stateless_uniform
 
 
 class Initializer:
@@ -86,8 +87,6 @@ class random_normal_initializer(Initializer):
         if not dtype.is_floating:
             raise ValueError(f"`dtype` must be a float, but is {dtype.name}.")
         if self.seed:
-            from tfbind.random._stateless import stateless_normal
-
             return stateless_normal(shape, [self.seed, 0], self.mean, self.stddev, dtype)
         return normal(shape, self.mean, self.stddev, dtype)
 
@@ -101,7 +100,5 @@ class random_uniform_initializer(Initializer):
     def __call__(self, shape: Any, dtype: Any = dtypes.float32, **kwargs: Any) -> Tensor:
         shape = self._shape(shape, kwargs)
         if self.seed:
-            from tfbind.random._stateless import stateless_uniform
-
             return stateless_uniform(shape, [self.seed, 0], self.minval, self.maxval, dtype)
         return uniform(shape, self.minval, self.maxval, dtype)

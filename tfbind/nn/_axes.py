@@ -9,6 +9,7 @@ from tfbind._core.convert import convert_to_tensor
 from tfbind._core.dtypes import DType
 from tfbind._core.static import dims_of
 from tfbind._core.tensor import Tensor
+from tfbind._native import errors
 
 
 def cast(value: Any, dtype: DType) -> Tensor:
@@ -50,3 +51,14 @@ def as_matrix(x: Tensor) -> Tensor:
     if not x._dims:
         raise ValueError("At least one axis is needed here, but got a scalar.")
     return x if len(x._dims) == 2 else ops.Reshape(x, [-1, dims_of(x)[-1]])
+
+
+def swapped_with_last(x: Tensor, axis: int) -> Tensor:
+    """`x` with `axis` and its last axis exchanged, which is its own inverse."""
+    if axis == -1:
+        return x
+    order = list(range(len(dims_of(x))))
+    if not -len(order) <= axis < len(order):
+        raise errors.InvalidArgumentError(None, None, f"`axis` {axis} is out of range for shape {x.shape}.")
+    order[axis], order[-1] = order[-1], order[axis]
+    return ops.Transpose(x, order)

@@ -84,7 +84,7 @@ def conv3d(
     dilations: Any = None,
     name: str | None = None,
 ) -> Tensor:
-    """Cross-correlate [..., depth, height, width, in] with `filters` of shape [depth, height, width, in, out]."""
+    """Cross-correlate [..., depth, height, width, in] with `filters` [depth, height, width, in, out]."""
     attrs = _attrs(3, strides, padding, data_format, dilations)
     x = convert_to_tensor(input, dtype_hint=filters.dtype if hasattr(filters, "_as_tensor") else None)
     return over_batch_axes(lambda x: ops.Conv3D(x, filters, name=name, **attrs), x, 4)
@@ -290,9 +290,9 @@ def depthwise_conv2d_backprop_input(
     strides: Any,
     padding: Any,
     data_format: str = "NHWC",
-    dilations: Any = [1, 1, 1, 1],
+    dilations: Any = [1, 1, 1, 1],  # noqa: B006
     name: str | None = None,
-) -> Tensor:  # noqa: B006
+) -> Tensor:
     """The gradient of a depthwise convolution for its input."""
     attrs = _attrs(2, strides, padding, data_format, dilations)
     return ops.DepthwiseConv2dNativeBackpropInput(input_sizes, filter, out_backprop, name=name, **attrs)
@@ -305,9 +305,9 @@ def depthwise_conv2d_backprop_filter(
     strides: Any,
     padding: Any,
     data_format: str = "NHWC",
-    dilations: Any = [1, 1, 1, 1],
+    dilations: Any = [1, 1, 1, 1],  # noqa: B006
     name: str | None = None,
-) -> Tensor:  # noqa: B006
+) -> Tensor:
     """The gradient of a depthwise convolution for its filter."""
     attrs = _attrs(2, strides, padding, data_format, dilations)
     return ops.DepthwiseConv2dNativeBackpropFilter(input, filter_sizes, out_backprop, name=name, **attrs)

@@ -187,7 +187,7 @@ def fractional_max_pool(
     seed: int = 0,
     name: str | None = None,
 ) -> Any:
-    """Max pooling that shrinks by a ratio that need not be whole: the output, and the row and column edges."""
+    """Max pooling by a ratio that need not be whole: the output, and the row and column edges."""
     if isinstance(pooling_ratio, (list, tuple)):
         if pooling_ratio[0] != 1 or pooling_ratio[-1] != 1:
             raise ValueError(f"`pooling_ratio` must begin and end with 1, but is {pooling_ratio}.")
@@ -212,7 +212,7 @@ def fractional_avg_pool(
     seed: int = 0,
     name: str | None = None,
 ) -> Any:
-    """Mean pooling that shrinks by a ratio that need not be whole: the output, and the row and column edges."""
+    """Mean pooling by a ratio that need not be whole: the output, and the row and column edges."""
     return _fractional(
         ops.FractionalAvgPool,
         value,

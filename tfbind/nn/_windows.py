@@ -26,7 +26,7 @@ def channels_first(data_format: str | None, spatial: int) -> bool:
 
 
 def per_axis(value: Any, spatial: int, first: bool, what: str) -> tuple[Any, ...]:
-    """A size for each axis of the input, from one for all spatial axes, one for each, or one for every axis."""
+    """A size for each axis of the input, from one for all spatial axes, one for each of them, or all."""
     if value is None:
         return (1,) * (spatial + 2)
     if type(value) is int:

@@ -1,0 +1,75 @@
+"""Dropout."""
+
+from __future__ import annotations
+
+import functools
+import numbers
+from collections.abc import Callable
+from typing import Any
+
+from tfbind._core import ops
+from tfbind._core.convert import convert_to_tensor
+from tfbind._core.operand import Operand
+from tfbind._core.shape import TensorShape
+from tfbind._core.static import dims_of, shape_of
+from tfbind._core.tensor import Tensor
+from tfbind.random._seeds import get_seed
+from tfbind.random._stateful import uniform
+from tfbind.random._stateless import stateless_uniform
+
+
+def _noise_shape(x: Tensor, noise_shape: Any) -> Any:
+    if noise_shape is None:
+        return shape_of(x)
+    if isinstance(noise_shape, (list, tuple, TensorShape)) and len(noise_shape) == x.ndim:
+        return [own if size is None else size for size, own in zip(noise_shape, dims_of(x))]
+    return noise_shape
+
+
+def _is_number(rate: Any) -> bool:
+    return type(rate) is float or isinstance(rate, numbers.Real)
+
+
+def general_dropout(
+    x: Any,
+    rate: Any,
+    uniform_sampler: Callable[..., Tensor],
+    noise_shape: Any = None,
+    name: str | None = None,
+) -> Tensor:
+    """`dropout` with samples of [0, 1) from `uniform_sampler(shape=, dtype=)`."""
+    x = convert_to_tensor(x)
+    dtype = x.dtype.base_dtype
+    if not dtype.is_floating:
+        raise ValueError(f"Dropout scales its input, so `x` must be floats, but has dtype {dtype.name}.")
+    if _is_number(rate) and 0 <= rate < 1:
+        if rate == 0:
+            return x
+        scaled = ops.Mul(x, 1 / (1 - rate))
+    elif isinstance(rate, Operand) and rate.shape.is_compatible_with(()) and rate.dtype.base_dtype is dtype:
+        scaled = ops.RealDiv(x, 1 - rate)
+    else:
+        raise ValueError(f"`rate` must be a number in [0, 1) or a {dtype.name} scalar, but is {rate!r}.")
+    kept = ops.GreaterEqual(uniform_sampler(shape=_noise_shape(x, noise_shape), dtype=dtype), rate)
+    result = ops.SelectV2(kept, scaled, 0.0, name=name or "dropout")
+    if result._dims is None or None in result._dims:
+        result.set_shape(x.shape)
+    return result
+
+
+def dropout(
+    x: Any, rate: Any, noise_shape: Any = None, seed: int | None = None, name: str | None = None
+) -> Tensor:
+    """Zero each element with probability `rate`, and scale the others so that the expected sum stays."""
+    if _is_number(rate) and rate == 0:
+        get_seed(seed)  # later ops get the same seeds at any rate
+    return general_dropout(x, rate, functools.partial(uniform, seed=seed), noise_shape, name)
+
+
+def stateless_dropout(
+    x: Any, rate: Any, seed: Any, rng_alg: Any = None, noise_shape: Any = None, name: str | None = None
+) -> Tensor:
+    """`dropout` that follows from a seed of two integers."""
+    return general_dropout(
+        x, rate, functools.partial(stateless_uniform, seed=seed, alg=rng_alg), noise_shape, name
+    )

@@ -1,0 +1,73 @@
+"""Approximate top-k, and the nearest monotonic sequence."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from tfbind._core import dtypes, ops
+from tfbind._core.convert import convert_to_tensor
+from tfbind._core.static import shape_of
+from tfbind._core.tensor import Tensor
+from tfbind.nn._axes import as_matrix, swapped_with_last
+
+
+def approx_max_k(
+    operand: Any,
+    k: int,
+    reduction_dimension: int = -1,
+    recall_target: float = 0.95,
+    reduction_input_size_override: int = -1,
+    aggregate_to_topk: bool = True,
+    name: str | None = None,
+) -> Any:
+    """About the `k` largest values along an axis, and their indices."""
+    return ops.ApproxTopK(
+        operand,
+        k=k,
+        reduction_dimension=reduction_dimension,
+        recall_target=recall_target,
+        is_max_k=True,
+        reduction_input_size_override=reduction_input_size_override,
+        aggregate_to_topk=aggregate_to_topk,
+        name=name,
+    )
+
+
+def approx_min_k(
+    operand: Any,
+    k: int,
+    reduction_dimension: int = -1,
+    recall_target: float = 0.95,
+    reduction_input_size_override: int = -1,
+    aggregate_to_topk: bool = True,
+    name: str | None = None,
+) -> Any:
+    """About the `k` smallest values along an axis, and their indices."""
+    return ops.ApproxTopK(
+        operand,
+        k=k,
+        reduction_dimension=reduction_dimension,
+        recall_target=recall_target,
+        is_max_k=False,
+        reduction_input_size_override=reduction_input_size_override,
+        aggregate_to_topk=aggregate_to_topk,
+        name=name,
+    )
+
+
+def isotonic_regression(inputs: Any, decreasing: bool = True, axis: int = -1) -> tuple[Tensor, Tensor]:
+    """The monotonic sequences along `axis` that are nearest to `inputs`, and the number of each flat stretch."""
+    x = convert_to_tensor(inputs)
+    dtype = (
+        x.dtype
+        if x.dtype.is_floating
+        else dtypes.float32
+        if x.dtype in (dtypes.int8, dtypes.int16)
+        else dtypes.float64
+    )
+    moved = swapped_with_last(x, axis)
+    values, segments = ops.IsotonicRegression(as_matrix(moved if decreasing else -moved), output_dtype=dtype)
+    values, segments = (
+        ops.Reshape(part, shape_of(moved)) for part in (values if decreasing else -values, segments)
+    )
+    return swapped_with_last(values, axis), swapped_with_last(segments, axis)
