@@ -32,7 +32,6 @@ from tfbind.math._comparisons import (
     not_equal,
 )
 from tfbind.math._complex import complex
-from tfbind.math._counting import histogram_fixed_width, histogram_fixed_width_bins
 from tfbind.math._elementary import (
     acos,
     acosh,
@@ -93,8 +92,6 @@ __all__ = [
     "floor",
     "greater",
     "greater_equal",
-    "histogram_fixed_width",
-    "histogram_fixed_width_bins",
     "less",
     "less_equal",
     "logical_and",

@@ -42,6 +42,8 @@ def _along(op: Callable[..., Tensor], logits: Any, axis: Any, name: str | None) 
         axis = ops.SelectV2(axis < 0, axis + rank, axis)
         order = ops.TensorScatterUpdate(axes, [[axis], [rank - 1]], [rank - 1, axis])
     else:
+        if known.ndim or known.dtype.kind not in "iu":
+            raise TypeError(f"`axis` must be one integer, but got {axis!r}.")
         axis = known.item()
         if not -rank <= axis < rank:
             raise errors.InvalidArgumentError(None, None, f"`axis` is {axis}, but `logits` has rank {rank}.")

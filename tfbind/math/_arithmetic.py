@@ -211,6 +211,8 @@ def polyval(coeffs: Any, x: Any, name: str | None = None) -> Tensor:
     if not coeffs:
         return ops.ZerosLike(x, name=name)
     total, *lower = map(convert_to_tensor, coeffs)
+    if not lower:  # a constant still takes the shape of x
+        return ops.AddV2(total, x * 0, name=name)
     for at, coefficient in enumerate(lower, 1):
         total = ops.AddV2(coefficient, ops.Mul(total, x), name=name if at == len(lower) else None)
     return total

@@ -1,9 +1,10 @@
 """Limiting values and norms. IndexedSlices stay sparse."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from tfbind._core import ops
+from tfbind._core import dtypes, ops
 from tfbind._core.convert import convert_to_tensor
 from tfbind._core.indexed_slices import IndexedSlices
 from tfbind._core.tensor import Tensor
@@ -31,15 +32,33 @@ def clip_by_value(t: Any, clip_value_min: Any, clip_value_max: Any, name: str | 
     return _like(t, clipped)
 
 
+def _is_plain_limit(limit: Any) -> bool:
+    return type(limit) in (int, float) and 0 <= limit < math.inf
+
+
+def _unless_infinite(limit: Any, apply: Callable[[Any], Tensor], unlimited: Any) -> Tensor:
+    """`apply(limit)`, and `unlimited` where an infinite limit would make that NaN."""
+    if _is_plain_limit(limit):
+        return apply(limit)
+    infinite = ops.Equal(limit, math.inf)
+    return ops.SelectV2(infinite, unlimited, apply(ops.SelectV2(infinite, 1, limit)))
+
+
 def clip_by_norm(t: Any, clip_norm: Any, axes: Any = None, name: str | None = None) -> Any:
     """`t`, scaled down where its Euclidean norm along `axes` is above `clip_norm`."""
     values = _values(t)
     squares = reduce_sum(values * values, axes, True)
     positive = squares > 0  # the root has no finite gradient at 0
     norm = ops.SelectV2(positive, ops.Sqrt(ops.SelectV2(positive, squares, 1)), squares)
-    scaled = values * clip_norm
-    _check_not_grown(values, scaled)
-    return _like(t, ops.RealDiv(scaled, ops.Maximum(norm, clip_norm), name=name or "clip_by_norm"))
+
+    def clip(limit: Any) -> Tensor:
+        scaled = values * limit
+        _check_not_grown(values, scaled)
+        return ops.RealDiv(scaled, ops.Maximum(norm, limit), name=name or "clip_by_norm")
+
+    if not _is_plain_limit(clip_norm):
+        clip_norm = ops.Maximum(convert_to_tensor(clip_norm, dtype_hint=values.dtype), 0)
+    return _like(t, _unless_infinite(clip_norm, clip, values))
 
 
 def _all_values(t_list: Any) -> list[Tensor | None]:
@@ -65,9 +84,16 @@ def clip_by_global_norm(
     all_values = _all_values(t_list)
     if use_norm is None:
         use_norm = global_norm(all_values)
-    norm = convert_to_tensor(use_norm)
+    norm = convert_to_tensor(use_norm, dtype_hint=dtypes.float32)
     limit = convert_to_tensor(clip_norm, dtype_hint=norm.dtype)
-    scale = limit * ops.Minimum(1 / norm, 1 / limit) + (norm - norm)
+    if limit.dtype is not norm.dtype:
+        limit = ops.Cast(limit, DstT=norm.dtype)
+
+    def ratio(limit: Tensor) -> Tensor:
+        return limit * ops.Minimum(1 / norm, 1 / limit)
+
+    scale = ratio(limit) if _is_plain_limit(clip_norm) else _unless_infinite(limit, ratio, 1)
+    scale += norm - norm
     clipped = []
     for t, values in zip(t_list, all_values):
         if values is not None:

@@ -72,18 +72,18 @@ def logical_xor(x: Any, y: Any, name: str | None = "LogicalXor") -> Tensor:
     return ops.LogicalAnd(ops.LogicalOr(x, y), ops.LogicalNot(ops.LogicalAnd(x, y)), name=name)
 
 
-def _steps(x: Any) -> Tensor:
+def _neighbours(x: Any) -> tuple[Tensor, Tensor]:
     flat = ops.Reshape(convert_to_tensor(x), (-1,))
     if not flat.dtype.is_numeric:
         raise TypeError(f"`x` must hold numbers, but its dtype is {flat.dtype.name}.")
-    return flat[1:] - flat[:-1]
+    return flat[:-1], flat[1:]
 
 
 def is_non_decreasing(x: Any, name: str | None = None) -> Tensor:
     """Whether no element is smaller than the one before it, in row-major order."""
-    return ops.All(_steps(x) >= 0, 0, name=name)
+    return ops.All(ops.LessEqual(*_neighbours(x)), 0, name=name)
 
 
 def is_strictly_increasing(x: Any, name: str | None = None) -> Tensor:
     """Whether each element is larger than the one before it, in row-major order."""
-    return ops.All(_steps(x) > 0, 0, name=name)
+    return ops.All(ops.Less(*_neighbours(x)), 0, name=name)

@@ -5,7 +5,7 @@ from typing import Any
 from tfbind._core import dtypes, ops
 from tfbind._core.convert import convert_to_tensor
 from tfbind._core.sparse_tensor import SparseTensor
-from tfbind._core.static import shape_of, static_value
+from tfbind._core.static import static_value
 from tfbind._core.tensor import Tensor
 from tfbind._native import errors
 from tfbind.math._reductions import reduce_all, reduce_max
@@ -26,7 +26,7 @@ def _require(holds: Tensor, message: str, guarded: Tensor) -> Tensor:
 
 def _sparse_weights(arr: Any, weights: Any) -> Tensor:
     if not isinstance(weights, SparseTensor):
-        return ops.GatherNd(weights, arr.indices)
+        raise ValueError("`weights` must be a SparseTensor when `arr` is one.")
     values = _require(
         arr.dense_shape == weights.dense_shape, "`weights` must have the shape of `arr`.", weights.values
     )
@@ -51,6 +51,9 @@ def bincount(
         raise ValueError("`weights` cannot be combined with `binary_output`.")
     if axis not in (None, 0, -1):
         raise ValueError(f"`axis` must be None, 0 or -1, but is {axis!r}.")
+    least, most = (None if length is None else static_value(length) for length in (minlength, maxlength))
+    if least is not None and most is not None and least > most:
+        raise ValueError(f"`minlength` is {least}, which is above the `maxlength` of {most}.")
     sparse = isinstance(arr, SparseTensor)
     values = convert_to_tensor(arr.values if sparse else arr)
     if not values.dtype.is_integer:
@@ -105,7 +108,7 @@ def confusion_matrix(
         size = ops.Cast(num_classes, DstT=dtypes.int64)
         pairs = _require(pairs < size, "`labels` and `predictions` must be below `num_classes`.", pairs)
     if weights is None:
-        weights = ops.Fill(shape_of(columns), convert_to_tensor(1, dtype))
+        weights = ops.Cast(ops.OnesLike(columns), DstT=dtype)
     else:
         weights = ops.Cast(weights, DstT=dtype)
         if not weights.shape.is_compatible_with(columns.shape):
@@ -115,31 +118,3 @@ def confusion_matrix(
     if known is not None:
         result.set_shape([int(known)] * 2)
     return result
-
-
-def histogram_fixed_width(
-    values: Any, value_range: Any, nbins: Any = 100, dtype: Any = dtypes.int32, name: str | None = None
-) -> Tensor:
-    """The counts in `nbins` equal bins over `value_range`. Values outside go to the first or last."""
-    return ops.HistogramFixedWidth(values, value_range, nbins, dtype=dtype, name=name)
-
-
-def histogram_fixed_width_bins(
-    values: Any,
-    value_range: Any,
-    nbins: Any = 100,
-    dtype: Any = dtypes.int32,  # noqa: ARG001
-    name: str | None = None,
-) -> Tensor:
-    """The bin of each value in `histogram_fixed_width`. As in TensorFlow, it is int32 whatever `dtype` is."""
-    values, limits = convert_to_tensor(values), convert_to_tensor(value_range)
-    count = convert_to_tensor(nbins, dtypes.int32)
-    known_count, known_limits = static_value(count), static_value(limits)
-    if known_count is not None and known_count <= 0:
-        raise ValueError(f"`nbins` must be positive, but is {known_count}.")
-    if known_limits is not None and known_limits[0] >= known_limits[1]:
-        raise ValueError(f"`value_range` must rise, but is {known_limits.tolist()}.")
-    position = (values - limits[0]) / (limits[1] - limits[0])
-    count = ops.Cast(count, DstT=position.dtype)
-    bins = ops.Maximum(ops.Minimum(ops.Floor(count * position), count - 1), 0)
-    return ops.Cast(bins, DstT=dtypes.int32, name=name)

@@ -3,21 +3,31 @@
 from typing import Any
 
 from tfbind._core import dtypes, ops
+from tfbind._core.convert import convert_to_tensor
 from tfbind._core.tensor import Tensor
+
+
+def _axis(axis: Any) -> Any:
+    if axis is None or type(axis) is int:
+        return axis or 0
+    if isinstance(axis, (list, tuple)) or not (axis := convert_to_tensor(axis)).dtype.is_integer:
+        raise TypeError(f"`axis` must be one integer, but got {axis!r}.")
+    # The kernels read at least 32 bits, whatever the dtype.
+    return ops.Cast(axis, DstT=dtypes.int32) if axis.dtype.size < 4 else axis
 
 
 def argmax(input: Any, axis: Any = None, output_type: Any = dtypes.int64, name: str | None = None) -> Tensor:
     """The index of the first largest value along `axis`, which is 0 if None."""
     if output_type is dtypes.int64:
-        return ops.ArgMax(input, 0 if axis is None else axis, name=name)
-    return ops.ArgMax(input, 0 if axis is None else axis, output_type=output_type, name=name)
+        return ops.ArgMax(input, _axis(axis), name=name)
+    return ops.ArgMax(input, _axis(axis), output_type=output_type, name=name)
 
 
 def argmin(input: Any, axis: Any = None, output_type: Any = dtypes.int64, name: str | None = None) -> Tensor:
     """The index of the first smallest value along `axis`, which is 0 if None."""
     if output_type is dtypes.int64:
-        return ops.ArgMin(input, 0 if axis is None else axis, name=name)
-    return ops.ArgMin(input, 0 if axis is None else axis, output_type=output_type, name=name)
+        return ops.ArgMin(input, _axis(axis), name=name)
+    return ops.ArgMin(input, _axis(axis), output_type=output_type, name=name)
 
 
 def top_k(
@@ -29,7 +39,7 @@ def top_k(
 
 def in_top_k(targets: Any, predictions: Any, k: Any, name: str | None = None) -> Tensor:
     """For each row of `predictions`, whether the class in `targets` is among its `k` largest."""
-    return ops.InTopKV2(predictions, targets, k, name=name)
+    return ops.InTopKV2(convert_to_tensor(predictions, dtypes.float32), targets, k, name=name)
 
 
 def invert_permutation(x: Any, name: str | None = None) -> Tensor:
@@ -47,7 +57,7 @@ def approx_top_k(
     aggregate_to_topk: bool = True,
     name: str | None = None,
 ) -> Any:
-    """(values, indices) of about the `k` largest, or smallest, along an axis. The op is compiled by XLA."""
+    """(values, indices) of about the `k` largest, or smallest, along an axis."""
     return ops.ApproxTopK(
         input,
         k=k,
@@ -91,14 +101,15 @@ def approx_min_k(
     aggregate_to_topk: bool = True,
     name: str | None = None,
 ) -> Any:
-    """`approx_top_k` for the smallest values."""
-    return approx_top_k(
-        operand,
+    """`approx_max_k` for the smallest values of a float tensor."""
+    # Outside XLA there is a kernel for the largest only.
+    found = approx_max_k(
+        ops.Neg(operand),
         k,
         reduction_dimension,
         recall_target,
-        False,
         reduction_input_size_override,
         aggregate_to_topk,
         name,
     )
+    return found._replace(values=ops.Neg(found.values))

@@ -120,26 +120,23 @@ def _atan2(op: Record, grad: Tensor) -> Any:
     return lambda: x * scaled, lambda: -y * scaled
 
 
-def _is_nonzero(x: Tensor) -> Tensor:
-    return ops.Cast(ops.NotEqual(x, 0), DstT=x.dtype.base_dtype)
-
-
 @rule("Xdivy", inputs=True, broadcasts=True)
 def _xdivy(op: Record, grad: Tensor) -> Any:
     x, y = op.inputs
-    return lambda: grad * ops.Xdivy(_is_nonzero(x), y), lambda: grad * ops.Xdivy(-x, ops.Square(y))
+    is_nonzero = ops.Cast(ops.NotEqual(x, 0), DstT=grad.dtype)
+    return lambda: grad * ops.Xdivy(is_nonzero, y), lambda: grad * ops.Xdivy(-x, ops.Square(y))
 
 
 @rule("Xlogy", inputs=True, broadcasts=True)
 def _xlogy(op: Record, grad: Tensor) -> Any:
     x, y = op.inputs
-    return lambda: grad * ops.Xlogy(_is_nonzero(x), y), lambda: grad * ops.Xdivy(x, y)
+    return lambda: grad * ops.Log(y), lambda: grad * ops.Xdivy(x, y)
 
 
 @rule("Xlog1py", inputs=True, broadcasts=True)
 def _xlog1py(op: Record, grad: Tensor) -> Any:
     x, y = op.inputs
-    return lambda: grad * ops.Xlog1py(_is_nonzero(x), y), lambda: grad * ops.Xdivy(x, y + 1)
+    return lambda: grad * ops.Log1p(y), lambda: grad * ops.Xdivy(x, y + 1)
 
 
 @rule("NextAfter", broadcasts=True)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tfbind._core import ops
+from tfbind._core import dtypes, ops
 from tfbind._core.tensor import Tensor
 from tfbind.autodiff._record import Record
 from tfbind.autodiff._registry import rule
@@ -19,9 +19,16 @@ def _cumsum(op: Record, grad: Tensor) -> Any:
 
 @rule("Cumprod", inputs=True, outputs=True)
 def _cumprod(op: Record, grad: Tensor) -> Any:
-    # As in TensorFlow, an element that is 0 gets a gradient of 0.
     x, axis = op.inputs
-    return ops.DivNoNan(ops.Cumsum(op.outputs[0] * grad, axis, **_backward(op)), x)
+    backward = _backward(op)
+    divided = ops.DivNoNan(ops.Cumsum(op.outputs[0] * grad, axis, **backward), x)
+    # A zero cannot be divided out. Only the first one matters, and its products are taken again without it.
+    is_zero = ops.Equal(x, 0)
+    zeros_so_far = ops.Cumsum(ops.Cast(is_zero, DstT=dtypes.int32), axis, reverse=op.get_attr("reverse"))
+    is_first = is_zero & ops.Equal(zeros_so_far, 1)
+    patched = ops.SelectV2(is_zero, ops.Cast(is_first, DstT=grad.dtype), x)
+    products = ops.Cumprod(patched, axis, **op.attrs("exclusive", "reverse"))
+    return ops.SelectV2(is_first, ops.Cumsum(products * grad, axis, **backward), divided)
 
 
 @rule("CumulativeLogsumexp", inputs=True, outputs=True)

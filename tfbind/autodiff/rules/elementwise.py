@@ -86,7 +86,7 @@ def _sqrt_grad(op: Record, grad: Tensor) -> Any:
 @rule("RsqrtGrad", inputs=True)
 def _rsqrt_grad(op: Record, grad: Tensor) -> Any:
     y, dy = op.inputs
-    return lambda: grad * -1.5 * conj(dy) * ops.Square(y), lambda: ops.RsqrtGrad(conj(y), grad)
+    return lambda: conj(grad) * -1.5 * dy * ops.Square(conj(y)), lambda: ops.RsqrtGrad(conj(y), grad)
 
 
 @rule("ReciprocalGrad", "InvGrad", inputs=True)

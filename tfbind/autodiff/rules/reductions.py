@@ -74,8 +74,8 @@ def _extreme(op: Record, grad: Tensor) -> Any:
 
 @rule("EuclideanNorm", inputs=True, outputs=True)
 def _euclidean_norm(op: Record, grad: Tensor) -> Any:
-    (scale,) = _aligned(op, op.outputs[0] / grad)
-    return op.inputs[0] / scale
+    (scale,) = _aligned(op, ops.DivNoNan(grad, op.outputs[0]))
+    return op.inputs[0] * scale
 
 
 def _product_of_others(x: Tensor, axis: int) -> Tensor:

@@ -28,8 +28,10 @@ _FROM_INPUT: dict[str, Callable[[Tensor], Tensor]] = {
 }
 
 
-def _at_zero(x: Tensor, value: float, elsewhere: Tensor) -> Tensor:
-    return ops.SelectV2(ops.Equal(x, 0), value, elsewhere)
+def _half_at_zero(x: Tensor, slope: Callable[[Tensor], Tensor]) -> Tensor:
+    """A slope that divides by x, with its limit at 0. It never sees 0, which would spoil the next order."""
+    is_zero = ops.Equal(x, 0)
+    return ops.SelectV2(is_zero, 0.5, slope(ops.SelectV2(is_zero, 1, x)))
 
 
 # Derivatives in terms of the input and the output.
@@ -38,11 +40,9 @@ _FROM_BOTH: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
     "Ndtri": lambda _, y: ops.Exp(ops.Square(y) / 2) * math.sqrt(2 * math.pi),
     "Dawsn": lambda x, y: 1 - 2 * x * y,
     "BesselI0e": lambda x, y: ops.BesselI1e(x) - ops.Sign(x) * y,
-    "BesselI1": lambda x, y: _at_zero(
-        x, 1.0, ops.BesselI0(x) - y / x
-    ),  # TensorFlow's value; the limit is 0.5
-    "BesselI1e": lambda x, y: _at_zero(x, 0.5, ops.BesselI0e(x) - y * (ops.Sign(x) + 1 / x)),
-    "BesselJ1": lambda x, y: _at_zero(x, 0.5, ops.BesselJ0(x) - y / x),
+    "BesselI1": lambda x, y: _half_at_zero(x, lambda x: ops.BesselI0(x) - y / x),
+    "BesselI1e": lambda x, y: _half_at_zero(x, lambda x: ops.BesselI0e(x) - y * (ops.Sign(x) + 1 / x)),
+    "BesselJ1": lambda x, y: _half_at_zero(x, lambda x: ops.BesselJ0(x) - y / x),
     "BesselK0e": lambda x, y: y - ops.BesselK1e(x),
     "BesselK1": lambda x, y: -ops.BesselK0(x) - y / x,
     "BesselK1e": lambda x, y: y * (1 - 1 / x) - ops.BesselK0e(x),
@@ -60,10 +60,12 @@ for _type, _both in _FROM_BOTH.items():
 @rule("Igamma", inputs=True, broadcasts=True)
 def _igamma(op: Record, grad: Tensor) -> Any:
     a, x = op.inputs
-    return (
-        lambda: grad * ops.IgammaGradA(a, x),
-        lambda: grad * ops.Exp((a - 1) * ops.Log(x) - x - ops.Lgamma(a)),
-    )
+
+    def by_x() -> Tensor:
+        density = ops.Exp(ops.Xlogy(a - 1, x) - x - ops.Lgamma(a))
+        return grad * ops.SelectV2(ops.Equal(x, math.inf), 0, density)
+
+    return lambda: grad * ops.IgammaGradA(a, x), by_x
 
 
 @rule("Igammac", inputs=True, broadcasts=True)
