@@ -2,6 +2,8 @@
 
 # Ops whose gradient is by convention not the derivative, so that finite differences cannot confirm it.
 NOT_A_DERIVATIVE: dict[str, str] = {
+    "ImageProjectiveTransformV2": "The gradient is warped back, which only approximates the transpose.",
+    "ImageProjectiveTransformV3": "The gradient is warped back, which only approximates the transpose.",
     "Cast": "To 16-bit floats only: their steps are coarser than a finite difference.",
     "TensorScatterMax": "At ties only, where the equal candidates share the gradient.",
     **dict.fromkeys(
@@ -27,6 +29,14 @@ WITHOUT_RECORD: dict[str, str] = {
 
 # Public functions that no record can hold, by the file under tests/ that tests them.
 TESTED_ELSEWHERE: dict[str, str] = {
+    "io/test_gfile.py": "io.gfile.copy io.gfile.exists io.gfile.get_registered_schemes io.gfile.glob "
+    "io.gfile.isdir io.gfile.join io.gfile.listdir io.gfile.makedirs io.gfile.mkdir io.gfile.remove "
+    "io.gfile.rename io.gfile.rmtree io.gfile.stat io.gfile.walk",
+    "io/test_files.py": "io.read_file io.write_file io.matching_files io.match_filenames_once io.write_graph",
+    "io/test_logging.py": "print get_logger debugging.set_log_device_placement "
+    "debugging.get_log_device_placement debugging.enable_traceback_filtering "
+    "debugging.disable_traceback_filtering debugging.is_traceback_filtering_enabled "
+    "debugging.enable_check_numerics debugging.disable_check_numerics",
     "autodiff/test_tape.py": "no_gradient",
     "autodiff/test_transforms.py": "custom_gradient grad_pass_through recompute_grad",
     "raw/test_raw_ops.py": "load_op_library",
