@@ -64,7 +64,11 @@ class Operand:
         return Reference(self)
 
     def __add__(self, other: Any) -> Tensor:
-        return (ops.Add if self.dtype is dtypes.string else ops.AddV2)(self, other, name="add")
+        add = ops.Add if self.dtype is dtypes.string else ops.AddV2
+        try:
+            return add(self, other, name="add")
+        except TypeError:  # for + alone, TensorFlow lets such a value keep its dtype, which the op refuses
+            return add(self, convert.as_operand(other), name="add")
 
     def __radd__(self, other: Any) -> Tensor:
         return (ops.Add if self.dtype is dtypes.string else ops.AddV2)(other, self, name="add")
@@ -171,4 +175,4 @@ class Operand:
 
 
 # These need Operand, through Tensor.
-from tfbind._core import arithmetic, slicing  # noqa: E402
+from tfbind._core import arithmetic, convert, slicing  # noqa: E402
