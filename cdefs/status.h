@@ -1,6 +1,6 @@
 /* The outcome of a call, and the version of the library. */
 
-typedef struct TF_Status TF_Status;
+typedef struct TSL_Status TF_Status;
 typedef enum {
   TF_OK = 0, TF_CANCELLED = 1, TF_UNKNOWN = 2, TF_INVALID_ARGUMENT = 3, TF_DEADLINE_EXCEEDED = 4,
   TF_NOT_FOUND = 5, TF_ALREADY_EXISTS = 6, TF_PERMISSION_DENIED = 7, TF_RESOURCE_EXHAUSTED = 8,

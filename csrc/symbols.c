@@ -14,6 +14,12 @@
 #define WITHOUT_GIL_IF(condition) { PyThreadState* saved = (condition) ? PyEval_SaveThread() : NULL;
 #define END_WITHOUT_GIL if (saved) PyEval_RestoreThread(saved); }
 
+/* cffi's own conversion to 64 bits goes through a byte array, and every key passes this way. */
+#if LONG_MAX == INT64_MAX
+#undef _cffi_to_c_i64
+#define _cffi_to_c_i64 PyLong_AsLong
+#endif
+
 static void* library;
 
 /* Caps the threads that the calling thread's kernels may use. It is C++, so it may be absent. */

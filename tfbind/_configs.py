@@ -23,7 +23,7 @@ def auto_name(class_name: str) -> str:
 
 
 def describe(instance: Any, keras_module: str) -> dict[str, Any]:
-    """The dict for an object with `get_config`. A class of ours goes under the module that Keras has it in."""
+    """The dict for an object with `get_config`. A class of ours goes under its module in Keras."""
     cls = type(instance)
     ours = cls.__module__.startswith("tfbind.")
     registered = next((name for name, known in custom_objects.items() if known is cls), cls.__name__)

@@ -36,7 +36,7 @@ def test_attributes_match(theirs):
     if theirs.is_numpy_compatible:
         assert outcome(getattr, ours, "limits") == outcome(getattr, theirs, "limits")
         assert np.dtype(ours.as_numpy_dtype) == np.dtype(theirs.as_numpy_dtype) == ours._numpy
-        assert dtypes.BY_NUMPY[ours._numpy] is ours.base_dtype
+        assert dtypes.for_numpy(ours._numpy) is ours.base_dtype
     else:
         assert ours._numpy is None
     for other in (1, 101, 3, 120):

@@ -88,8 +88,11 @@ def assert_close(ours, theirs):
         np.testing.assert_allclose(*pair, rtol=1e-4, atol=1e-5)
 
 
-@pytest.mark.parametrize("sparse", [False, True])
-@pytest.mark.parametrize("name, options", CASES)
+# Keras fails on a sparse gradient with a loss scale.
+@pytest.mark.parametrize(
+    "name, options, sparse",
+    [(*case, sparse) for case in CASES for sparse in {False, "loss_scale_factor" not in case[1]}],
+)
 def test_ten_steps_equal_keras(name, options, sparse):
     theirs = train(tensorflow, getattr(keras.optimizers, name)(0.05, **options), sparse)
     assert_close(train(tf, getattr(tf.optimizers, name)(0.05, **options), sparse), theirs)

@@ -28,7 +28,7 @@ _cache: dict[tuple[Any, ...], Tensor] = {}
 def register_tensor_conversion_function(
     base_type: Any, conversion_func: Callable[..., Any], priority: int = 100
 ) -> None:
-    """Convert instances of `base_type` by `conversion_func(value, dtype=, name=, as_ref=)`, lowest priority first."""
+    """Convert `base_type` by `conversion_func(value, dtype=, name=, as_ref=)`. Low priorities go first."""
     classes = base_type if isinstance(base_type, tuple) else (base_type,)
     if not all(isinstance(cls, type) for cls in classes) or not callable(conversion_func):
         raise TypeError("`base_type` must be a type or a tuple of types, and `conversion_func` a callable.")

@@ -15,7 +15,8 @@ _CHEAP, _COSTLY, _MULTIPLICATIONS = 1 << 17, 1 << 15, 1 << 21
 _TABLE = {
     (lib.TFB_COST_CONSTANT, 0, 0): """
         BroadcastArgs BroadcastGradientArgs ConcatOffset ExpandDims Identity IdentityN Rank Reshape Shape
-        ShapeN Size Squeeze StopGradient VariableShape ReadVariableOp VarIsInitializedOp Bitcast EnsureShape""",
+        ShapeN Size Squeeze StopGradient VariableShape ReadVariableOp VarIsInitializedOp Bitcast
+        EnsureShape""",
     (lib.TFB_COST_INPUTS, 0, _CHEAP): """
         Abs All Any ArgMax ArgMin AssignAddVariableOp AssignSubVariableOp AssignVariableOp BiasAdd
         BiasAddGrad Cast Ceil ClipByValue Conj Cumsum Floor Imag InvertPermutation IsFinite IsInf IsNan

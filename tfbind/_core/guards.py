@@ -28,7 +28,7 @@ def _update_of_variables(plan: Plan, inputs: Sequence[Tensor], name: str | None)
     for arg, tensor in zip(plan.args, inputs):
         behind = tensor._handle_data
         if behind is not None and behind.dtype is not dtype:
-            message = f"{plan.type}: `{arg.name}` is a {behind.dtype.name} variable, but the update is {dtype.name}."
+            message = f"{plan.type}: `{arg.name}` is a {behind.dtype.name} variable, not {dtype.name}."
             raise errors.InvalidArgumentError(None, None, message)
     return execute(plan, inputs, name)
 

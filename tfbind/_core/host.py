@@ -107,6 +107,6 @@ def view(key: int) -> np.ndarray:
         array.flags.writeable = False
         return array
     tensor = resolve(key)
-    data = ffi.gc(lib.TF_TensorData(tensor), lambda _, owner=tensor: None)
+    data = ffi.gc(lib.TF_TensorData(tensor), lambda _, _owner=tensor: None)
     memory = memoryview(ffi.buffer(data, lib.TF_TensorByteSize(tensor))).toreadonly()
     return np.frombuffer(memory, element).reshape(layout.dims)

@@ -20,7 +20,7 @@ def checked(grad: Any, variable: Variable) -> Any:
         values = convert_to_tensor(grad.values, dtype_hint=dtype)
         if not rows.shape.is_compatible_with(values.shape):
             raise ValueError(
-                f"The sparse gradient of {variable.name} has values of shape {values.shape}, not {rows.shape}."
+                f"The sparse gradient of {variable.name} has values of {values.shape}, not {rows.shape}."
             )
         shape = ops.VariableShape(variable.handle) if grad.dense_shape is None else grad.dense_shape
         return IndexedSlices(as_dtype_of(values, variable), grad.indices, shape)

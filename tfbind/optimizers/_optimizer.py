@@ -10,7 +10,7 @@ from typing import Any
 from tfbind import _configs
 from tfbind._core import dtypes, opdef, ops
 from tfbind._core.convert import convert_to_tensor, to_tensor
-from tfbind._core.devices import copy_to
+from tfbind._core.devices import copy_to, device
 from tfbind._core.gate import execute
 from tfbind._core.indexed_slices import IndexedSlices
 from tfbind._core.plan import plan_for
@@ -26,7 +26,8 @@ loss_scale_factor gradient_accumulation_steps""".split()
 class Optimizer:
     """The base of optimizers. A subclass makes its slots in `build` and gives `update_step`.
 
-    A step, in order: accumulate, add the L1 and L2 terms, clip, decay the weights, update, average, constrain.
+    A step accumulates, adds the L1 and L2 terms, clips, decays the weights, updates, averages and
+    constrains, in that order.
     """
 
     _hyperparameters: tuple[str, ...] = ()  # the attributes that a subclass adds to the config
@@ -100,7 +101,7 @@ class Optimizer:
         """The present rate: a variable, or what a schedule gives now."""
         rate = self._learning_rate
         if isinstance(rate, schedules.LearningRateSchedule):
-            return rate(self.iterations)
+            return rate(self._iterations)  # as in Keras, this counts accumulated steps too
         return rate() if callable(rate) else rate
 
     @learning_rate.setter
@@ -126,7 +127,7 @@ class Optimizer:
         layout: None = None,
         name: str | None = None,
     ) -> Variable:
-        """A new variable of the optimizer's. `initializer` is "zeros", "ones", a number or `f(shape, dtype)`."""
+        """A new variable of its own. `initializer` is "zeros", "ones", a number or `f(shape, dtype)`."""
         if layout is not None:
             raise ValueError("`layout` is not supported.")
         dtype = dtypes.as_dtype(dtype or dtypes.float32)
@@ -154,9 +155,9 @@ class Optimizer:
         prefix = re.sub(
             r"[/:]", "_", getattr(reference_variable, "path", reference_variable.name).removesuffix(":0")
         )
-        return self.add_variable(
-            reference_variable.shape, initializer, reference_variable.dtype, name=f"{prefix}_{name or 'var'}"
-        )
+        with device(reference_variable.device or None):
+            shape, dtype = reference_variable.shape, reference_variable.dtype
+            return self.add_variable(shape, initializer, dtype, name=f"{prefix}_{name or 'var'}")
 
     def add_optimizer_variables(
         self, trainable_variables: Sequence[Variable], name: Any, initializer: Any = "zeros"
@@ -316,9 +317,12 @@ class Optimizer:
         if self.clipnorm and self.clipnorm > 0:
             return [_gradients.clip_norms([grad], self.clipnorm)[0] for grad in grads]
         if self.global_clipnorm and self.global_clipnorm > 0:
-            return _gradients.clip_norms(grads, self.global_clipnorm)
+            return [_gradients.dense(grad) for grad in _gradients.clip_norms(grads, self.global_clipnorm)]
         if (limit := self.clipvalue) and limit > 0:
-            return [ops.Maximum(ops.Minimum(grad, limit), -limit) for grad in grads]
+            return [
+                _gradients.mapped(lambda g: ops.Maximum(ops.Minimum(g, limit), -limit), grad)
+                for grad in grads
+            ]
         return grads
 
     def _is_decayed(self, variable: Variable) -> bool:
@@ -392,14 +396,14 @@ class Optimizer:
 
     def _scalars(self, variable: Variable, *values: float) -> list[Tensor]:
         """Hyperparameters as tensors, made once per device and dtype."""
-        device = self._devices[self._positions[variable._serial]]
-        key = (variable.dtype.as_datatype_enum, device, values)
+        place = self._devices[self._positions[variable._serial]]
+        key = (variable.dtype.as_datatype_enum, place, values)
         found = self._constants.get(key)
         if found is None:
             if len(self._constants) >= 64:
                 self._constants.clear()
             found = [to_tensor(value, variable.dtype) for value in values]
-            found = self._constants[key] = [copy_to(value, device) for value in found] if device else found
+            found = self._constants[key] = [copy_to(value, place) for value in found] if place else found
         return found
 
     def _shared(self, variable: Variable, rate: Any) -> Any:

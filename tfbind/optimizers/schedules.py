@@ -131,7 +131,7 @@ class PiecewiseConstantDecay(_BuiltIn):
 
 
 class PolynomialDecay(_BuiltIn):
-    """From the first rate to the last as (1 - step / decay_steps) ^ power. `cycle` extends the span when it ends."""
+    """From the first rate to the last as (1 - step / decay_steps) ^ power. `cycle` extends the span."""
 
     def __init__(
         self,

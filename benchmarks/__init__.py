@@ -1,0 +1,1 @@
+"""Speed beside peers, in turns within one run: `python -m benchmarks [GROUP ...]`."""

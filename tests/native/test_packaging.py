@@ -1,0 +1,49 @@
+"""What users install: a wheel built from the sdist, and a git URL. Each runs the demo elsewhere."""
+
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from tests.harness.processes import ROOT, run_example, run_python
+
+
+def python(*args):
+    done = subprocess.run([sys.executable, "-m", *map(str, args)], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.fixture
+def source(tmp_path):
+    """The files that git knows, as they are now, in a repository of their own."""
+    copy = tmp_path / "source"
+    listed = subprocess.check_output(["git", "ls-files", "-co", "--exclude-standard"], cwd=ROOT, text=True)
+    for name in listed.splitlines():
+        if (ROOT / name).exists():
+            (copy / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, copy / name)
+    for command in ("init -q", "add .", "-c user.name=test -c user.email=test@localhost commit -qm copy"):
+        subprocess.run(["git", *command.split()], cwd=copy, check=True)
+    return copy
+
+
+def install_and_run_the_demo(requirement, tmp_path):
+    site = tmp_path / "site"
+    python("pip", "install", "--no-deps", "--no-index", "--no-build-isolation", "--target", site, requirement)
+    options = {"env": {"PYTHONPATH": str(site)}, "cwd": tmp_path}
+    assert run_python("import tfbind._native._ffi as m; print(m.__file__)", **options).stdout.startswith(
+        str(site)
+    )
+    assert "test accuracy: 9" in run_example("digits.py", "--steps", 300, **options).stdout
+    assert (site / "tfbind" / "py.typed").exists()
+
+
+def test_a_wheel_from_the_sdist(source, tmp_path):
+    python("build", "--no-isolation", "--outdir", tmp_path / "dist", source)
+    [wheel] = (tmp_path / "dist").glob("*-cp310-abi3-*.whl")
+    install_and_run_the_demo(wheel, tmp_path)
+
+
+def test_a_git_url(source, tmp_path):
+    install_and_run_the_demo(f"git+file://{source}", tmp_path)
