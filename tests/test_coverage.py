@@ -69,7 +69,8 @@ def evaluate_as_far_as_possible(record):
 
 def test_every_rule_has_a_record(rules_by_record):
     reached, rules = set().union(*rules_by_record.values()), set(tfbind.autodiff.registered_gradients())
-    assert sorted(rules - reached - set(WITHOUT_RECORD)) == []
+    missing = sorted(rules - reached - set(WITHOUT_RECORD))
+    assert not missing, " ".join(missing)
     assert sorted(set(WITHOUT_RECORD) & reached) == [], "these exemptions are not needed"
 
 
@@ -79,7 +80,7 @@ def test_records_without_finite_differences_are_exempted(rules_by_record):
         for name, rules in rules_by_record.items()
         if not RECORDS[name].finite and NOT_A_DERIVATIVE.keys().isdisjoint([*rules, *RECORDS[name].names])
     ]
-    assert unexplained == []
+    assert not unexplained, " ".join(unexplained)
 
 
 @pytest.mark.parametrize("namespace", NAMESPACES)
@@ -88,7 +89,7 @@ def test_every_function_has_a_record(namespace):
     names += " ".join(TESTED_ELSEWHERE.values()).split()
     covered = [find(tfbind, name) for name in set(names)]
     missing = [name for name, found in functions(namespace).items() if not any(found is c for c in covered)]
-    assert " ".join(missing) == ""
+    assert not missing, " ".join(missing)
 
 
 @pytest.mark.parametrize("file", TESTED_ELSEWHERE)
@@ -111,7 +112,11 @@ def test_a_wrong_rule_is_caught_twice(monkeypatch):
     right = RULES["Sin"]
     slightly_off = lambda op, grad: grad * tfbind.cos(op.inputs[0]) * 1.001
     ignoring_upstream = lambda op, grad: tfbind.cos(op.inputs[0])
-    first_order_only = lambda op, grad: grad * (tfbind.stop_gradient(tfbind.cos(op.inputs[0])))
+
+    def first_order_only(op, grad):
+        [x] = op.inputs
+        return grad * (x + tfbind.stop_gradient(tfbind.cos(x) - x))
+
     for wrong in (slightly_off, ignoring_upstream, first_order_only):
         monkeypatch.setitem(RULES, "Sin", dataclasses.replace(right, function=wrong, inputs=True))
         with pytest.raises(AssertionError):

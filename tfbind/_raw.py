@@ -79,11 +79,27 @@ def _refusing_eager(op: OpDef, function: Callable[..., Any]) -> Callable[..., An
     return in_graphs_only
 
 
+def _native(value: Any) -> Any:
+    """For a concrete function, the native one behind it, which the runtime then knows. Lists likewise."""
+    if isinstance(value, (list, tuple)):
+        return [_native(item) for item in value]
+    return value._traced.function.register() if hasattr(value, "_traced") else value
+
+
+def _taking_functions(names: list[str], function: Callable[..., Any]) -> Callable[..., Any]:
+    def with_native_functions(*inputs: Any, **keywords: Any) -> Any:
+        return function(*inputs, **keywords | {name: _native(keywords.get(name)) for name in names})
+
+    return with_native_functions
+
+
 def wrapper_for(op: OpDef, public_name: str, positional: bool = False) -> Callable[..., Any]:
     """The function for an op. Unless `positional`, it takes keywords only."""
     function = getattr(ops, op.name)
     if any(arg.is_ref for arg in op.inputs + op.outputs):
         function = _refusing_eager(op, function)
+    if function_attrs := [name for name, attr in op.attrs.items() if "func" in attr.type]:
+        function = _taking_functions(function_attrs, function)
     if op.name in _DEFAULTS:
         function = functools.partial(function, **_DEFAULTS[op.name])
     signature = signature_of(op)

@@ -247,7 +247,7 @@ class TensorArray(CompositeTensor):
         if items:
             return ops.Pack(self._all(items))
         nothing = convert_to_tensor([], self._dtype)
-        return ops.Reshape(nothing, (0, *shape._dims)) if shape.is_fully_defined() else nothing
+        return ops.Reshape(nothing, (0, *shape.as_list())) if shape.is_fully_defined() else nothing
 
     def gather(self, indices: Any, name: str | None = None) -> Tensor:
         """The elements at `indices` along a new first axis."""

@@ -176,9 +176,9 @@ def check_gradients(
     step = (1e-6 if sharp else 2e-3) if step is None else step
     tolerance = (1e-5 if sharp else 2e-2) if tolerance is None else tolerance
 
-    def total_at(at: int, shift: np.ndarray, level: int) -> float:
+    def total_at(at: int, shift: Any, level: int) -> float:
         moved = constant(point[at].numpy() + shift, point[at].dtype)
-        return float(_weighted(derivatives([*point[:at], moved, *point[at + 1 :]], level - 1), level))
+        return _weighted(derivatives([*point[:at], moved, *point[at + 1 :]], level - 1), level).numpy()
 
     rng = np.random.default_rng(0)
     for level in range(1, order + 1):
@@ -188,18 +188,14 @@ def check_gradients(
                 raise AssertionError(
                     f"Argument {places[at]} of shape {point[at].shape} has a gradient of {grad.shape}."
                 )
+            # What rounding the totals alone can do to a slope.
+            rounding = (1e-15 if sharp else 5e-7) * abs(total_at(at, 0, level)) / step
+            bound = tolerance * max(float(np.linalg.norm(grad.ravel())), 1e-3) + rounding
             for direction in [_noise(point[at], rng) for _ in range(3)]:
-                slope = (total_at(at, step * direction, level) - total_at(at, -step * direction, level)) / (
-                    2 * step
-                )
-                claimed = float(np.sum(np.conj(grad) * direction).real)
-                # What rounding the totals alone can do to the slope.
-                rounding = (1e-15 if sharp else 5e-7) * abs(total_at(at, 0 * direction, level)) / step
-                if (
-                    not abs(slope - claimed)
-                    <= tolerance * max(abs(slope), float(np.linalg.norm(grad.ravel())), 1e-3) + rounding
-                ):
+                ahead, behind = (total_at(at, sign * step * direction, level) for sign in (1, -1))
+                slope, claimed = (ahead - behind) / (2 * step), float(np.vdot(grad, direction).real)
+                if not abs(slope - claimed) <= bound:
                     raise AssertionError(
-                        f"The gradient of order {level} for argument {places[at]} gives a slope of {claimed:.8g}, "
-                        f"but finite differences give {slope:.8g}."
+                        f"The gradient of order {level} for argument {places[at]} gives a slope of "
+                        f"{claimed:.8g}, but finite differences give {slope:.8g}."
                     )

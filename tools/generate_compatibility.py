@@ -1,4 +1,4 @@
-"""Rewrite the table of coverage in docs/compatibility.md, by comparing tfbind with the installed TensorFlow."""
+"""Rewrite the table of coverage in docs/compatibility.md, against the installed TensorFlow."""
 
 import inspect
 from collections.abc import Iterator
@@ -38,7 +38,8 @@ def coverage() -> str:
     """The table, and under it the missing names."""
     version = ".".join(tensorflow.__version__.split(".")[:2])
     table = [
-        f"Public names of TensorFlow {version}, apart from `experimental`. A missing namespace counts as one name.",
+        f"Public names of TensorFlow {version}, apart from `experimental`.",
+        "A missing namespace counts as one name.",
         "",
         "| Namespace | In tfbind | In TensorFlow |",
         "| --- | ---: | ---: |",

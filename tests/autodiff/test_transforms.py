@@ -191,6 +191,29 @@ def test_mistake(name):
     assert error_name(run, tfbind, MISTAKES[name]) == expected is not None
 
 
+def in_a_loop(tf, v):
+    body = lambda i, x: (i + 1, scaled_by(tf, v)(softplus(tf)(x)))
+    return lambda x: tf.while_loop(lambda i, _: i < 2, body, (0, x))[1]
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        scaled_by,
+        in_a_loop,
+        lambda tf, v: softplus(tf),
+        lambda tf, v: tf.recompute_grad(lambda x: tf.sin(x * v)),
+        lambda tf, v: tf.grad_pass_through(tf.round),
+    ],
+)
+def test_a_tape_sees_the_custom_gradient_inside_a_function(make):
+    def case(tf, x, v, wrap):
+        return gradient(tf, lambda: wrap(lambda x: make(tf, v)(x))(x), x, v)
+
+    ours = run(tfbind, lambda *args: case(*args, lambda fn: tfbind.function(fn, autograph=False)))
+    assert_same(ours, run(tensorflow, lambda *args: case(*args, lambda fn: fn)))
+
+
 def test_a_custom_gradient_in_a_graph():
     def in_session(tf):
         with tf.Graph().as_default(), tf.compat.v1.Session() as session:

@@ -124,11 +124,12 @@ def test_a_missing_op_library(tmp_path):
 
 @pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
 def test_a_custom_op(tmp_path):
-    folder, built = os.path.dirname(library.path), tmp_path / "scale.so"
-    linked = [library.path, f"{folder}/libtensorflow_framework.so.2"]
-    subprocess.run(
-        ["cc", "-shared", "-fPIC", Path(__file__).with_name("scale.c"), "-o", built, *linked], check=True
-    )
+    # An empty library of the same name stands in for TensorFlow's, which takes the linker 20 seconds.
+    stand_in, built = tmp_path / "stand_in.so", tmp_path / "scale.so"
+    shared, soname = ["cc", "-shared", "-fPIC", "-o"], f"-Wl,-soname,{os.path.basename(library.path)}"
+    subprocess.run([*shared, stand_in, soname, "-xc", os.devnull], check=True)
+    source = Path(__file__).with_name("scale.c")
+    subprocess.run([*shared, built, source, "-Wl,--no-as-needed", stand_in], check=True)
     module = tfbind.load_op_library(built)
     assert str(inspect.signature(module.scale_vector)) == "(values, factor=2.0, name=None)"
     assert module.scale_vector([1, 2]).numpy().tolist() == [2, 4]
