@@ -1,6 +1,7 @@
 """Assertions, which raise at once when eager and become ops in graphs, and switches for debugging."""
 
 from tfbind._core.namespaces import lazy_attributes
+from tfbind.debugging._numerics import disable_check_numerics, enable_check_numerics
 from tfbind.debugging._settings import (
     disable_traceback_filtering,
     enable_traceback_filtering,
@@ -63,7 +64,9 @@ __all__ = [
     "assert_shapes",
     "assert_type",
     "check_numerics",
+    "disable_check_numerics",
     "disable_traceback_filtering",
+    "enable_check_numerics",
     "enable_traceback_filtering",
     "get_log_device_placement",
     "is_numeric_tensor",

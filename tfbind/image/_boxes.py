@@ -160,7 +160,7 @@ def generate_bounding_box_proposals(
 
 
 def draw_bounding_boxes(images: Any, boxes: Any, colors: Any, name: str | None = None) -> Tensor:
-    """A batch of float images with the outlines of boxes, whose corners run from 0 to 1, in cycling colours."""
+    """A float batch with the outlines of boxes, whose corners run from 0 to 1, in cycling colours."""
     if colors is None:
         return ops.DrawBoundingBoxes(images, boxes, name=name)
     return ops.DrawBoundingBoxesV2(images, boxes, colors, name=name)

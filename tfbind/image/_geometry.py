@@ -5,10 +5,12 @@ from __future__ import annotations
 from typing import Any
 
 from tfbind._core import dtypes, ops
+from tfbind._core.convert import convert_to_tensor
 from tfbind._core.operand import Operand
+from tfbind._core.static import static_value
 from tfbind._core.tensor import Tensor
 from tfbind._native import errors
-from tfbind.image._common import as_int, at_least, larger, number, one_or_batch, size_of, smaller
+from tfbind.image._common import as_int, at_least, cast, larger, number, one_or_batch, size_of, smaller
 
 
 def flip_left_right(image: Any) -> Tensor:
@@ -120,14 +122,17 @@ def resize_with_crop_or_pad(image: Any, target_height: Any, target_width: Any) -
 
 def central_crop(image: Any, central_fraction: Any) -> Tensor:
     """The middle of `image`: `central_fraction` of its height and of its width."""
-    image, fraction = one_or_batch(image), number(central_fraction)
-    if isinstance(fraction, Tensor):
-        fraction = ops.Cast(fraction, DstT=dtypes.float64)
-    elif not 0 < fraction <= 1:
-        raise ValueError(f"`central_fraction` must be above 0 and at most 1, but is {fraction}.")
+    image, known = one_or_batch(image), static_value(central_fraction)
+    if known is not None and not 0 < known <= 1:
+        raise ValueError(f"`central_fraction` must be above 0 and at most 1, but is {known}.")
 
     def margin(size: Any) -> Any:
-        exact = ops.Cast(size, DstT=dtypes.float64) if isinstance(size, Tensor) else float(size)
+        """Computed in the fraction's own precision, which decides the rounding."""
+        if known is None or isinstance(size, Tensor):
+            fraction = convert_to_tensor(central_fraction, dtype_hint=dtypes.float64)
+            exact = cast(size, fraction.dtype)
+        else:
+            fraction, exact = known[()], known.dtype.type(size)
         return as_int((exact - exact * fraction) / 2)
 
     height, width = size_of(image)

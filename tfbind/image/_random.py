@@ -1,4 +1,4 @@
-"""Random changes to images. Each `stateless_` function takes two ints as `seed`, and depends on nothing else."""
+"""Random changes to images. The `seed` of a `stateless_` function is two ints."""
 
 from __future__ import annotations
 

@@ -134,7 +134,7 @@ def crop_and_resize(
     extrapolation_value: float = 0.0,
     name: str | None = None,
 ) -> Tensor:
-    """Each box, [top, left, bottom, right] from 0 to 1, of the image at its index, resampled to `crop_size`."""
+    """Each box, [top, left, bottom, right] from 0 to 1, of the image at its index, at `crop_size`."""
     return ops.CropAndResize(
         image,
         boxes,

@@ -16,7 +16,7 @@ def decode_raw(
     fixed_length: Any = None,
     name: str | None = None,
 ) -> Tensor:
-    """The bytes of each string read as numbers, on a new last axis. `fixed_length` cuts or pads them first."""
+    """The bytes of each string read as numbers, on a new last axis. `fixed_length` cuts or pads them."""
     if fixed_length is None:
         return ops.DecodeRaw(input_bytes, out_type=out_type, little_endian=little_endian, name=name)
     return ops.DecodePaddedRaw(
@@ -33,7 +33,7 @@ def decode_csv(
     select_cols: Any = None,
     name: str | None = None,
 ) -> list[Tensor]:
-    """A tensor per column of CSV lines. Each default sets a dtype, and an empty one makes its column required."""
+    """A tensor per column of CSV lines. A default sets its dtype, and an empty one makes it required."""
     if select_cols is not None:
         select_cols = tuple(select_cols)
         if any(before >= after for before, after in zip((-1, *select_cols), select_cols)):

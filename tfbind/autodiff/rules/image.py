@@ -50,7 +50,7 @@ def _crop_and_resize(op: Record, grad: Tensor) -> Any:
     )
 
 
-@rule("ImageProjectiveTransformV2", "ImageProjectiveTransformV3", inputs=True)
+@rule("ImageProjectiveTransformV2", "ImageProjectiveTransformV3", inputs=(1,))
 def _projective_transform(op: Record, grad: Tensor) -> Any:
     """By convention, the gradient is warped back by the inverse transform."""
     flat = ops.Reshape(op.inputs[1], (-1, 8))
@@ -58,7 +58,7 @@ def _projective_transform(op: Record, grad: Tensor) -> Any:
     inverse = ops.Reshape(ops.MatrixInverse(matrices), (-1, 9))
     back = inverse[:, :8] / inverse[:, 8:]
     attrs = op.attrs("interpolation", "fill_mode")
-    return getattr(ops, op.type)(grad, back, op.input_shape(0)[1:3], *op.inputs[3:], **attrs)
+    return ops.ImageProjectiveTransformV3(grad, back, op.input_shape(0)[1:3], 0.0, **attrs)
 
 
 @rule("AdjustContrastv2", inputs=True)
