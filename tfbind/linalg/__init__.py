@@ -31,7 +31,7 @@ from tfbind.linalg._matrices import (
     tensor_diag_part,
     trace,
 )
-from tfbind.linalg._norms import global_norm, norm, normalize
+from tfbind.linalg._norms import norm, normalize
 from tfbind.linalg._products import cross, matmul, matvec, tensordot
 from tfbind.linalg._solvers import (
     banded_triangular_solve,
@@ -46,6 +46,8 @@ from tfbind.linalg._solvers import (
     tridiagonal_matmul,
     tridiagonal_solve,
 )
+from tfbind.math._activations import l2_normalize
+from tfbind.math._clipping import global_norm
 
 __all__ = [
     "adjoint",
@@ -67,6 +69,7 @@ __all__ = [
     "eye",
     "global_norm",
     "inv",
+    "l2_normalize",
     "logdet",
     "logm",
     "lstsq",

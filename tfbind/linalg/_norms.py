@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import math
 import numbers
-from collections.abc import Sequence
 from typing import Any
 
-from tfbind._core import dtypes, ops
+from tfbind._core import ops
 from tfbind._core.arithmetic import absolute
 from tfbind._core.convert import convert_to_tensor
-from tfbind._core.indexed_slices import IndexedSlices
 from tfbind._core.static import all_axes, rank_of
 from tfbind._core.tensor import Tensor
 from tfbind.linalg._decompositions import svd
@@ -76,12 +74,3 @@ def normalize(
     size = norm(x, ord, axis, keepdims=True)
     size = size if size.dtype is x.dtype else ops.Cast(size, DstT=x.dtype)
     return (x / size if x.dtype.is_integer else ops.RealDiv(x, size, name=name)), size
-
-
-def global_norm(t_list: Any, name: str | None = None) -> Tensor:
-    """The Euclidean norm of all the tensors together. Items that are None are left out."""
-    if not isinstance(t_list, Sequence) or isinstance(t_list, str):
-        raise TypeError(f"`t_list` must be a sequence of tensors, but is a {type(t_list).__name__}.")
-    halves = [ops.L2Loss(t.values if isinstance(t, IndexedSlices) else t) for t in t_list if t is not None]
-    total = ops.AddN(halves) if halves else convert_to_tensor(0.0, dtypes.float32)
-    return ops.Sqrt(total * 2.0, name=name or "global_norm")
