@@ -256,3 +256,16 @@ def test_a_tangent_goes_with_its_tensor():
     assert float(tangent()) == 4
     del y
     assert tangent() is None
+
+
+@pytest.mark.parametrize("method", ["bilinear", "nearest", "bicubic", "lanczos3"])
+def test_the_tangent_of_a_resize_is_the_resized_tangent(method):
+    x, resize = tfbind.constant(X[..., None]), lambda x: tfbind.image.resize(x, [3, 5], method)
+    assert_same(jvp(tfbind, lambda: resize(x), x, x * x)[1], resize(x * x))
+
+
+def test_a_tangent_is_never_silently_lost():
+    values = tfbind.constant([1.0])
+    sparse = tfbind.SparseTensor([[0]], values, [2])
+    with pytest.raises(LookupError, match="SparseAddGrad"):
+        jvp(tfbind, lambda: tfbind.sparse.add(sparse, sparse).values, values, [1.0])

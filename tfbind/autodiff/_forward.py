@@ -8,6 +8,7 @@ from typing import Any
 
 from tfbind._core import dtypes, nest
 from tfbind._core.convert import convert_to_tensor
+from tfbind._core.gate import execute
 from tfbind._core.state import local, recording_to
 from tfbind._core.tensor import Tensor
 from tfbind.autodiff._engine import backward
@@ -16,12 +17,30 @@ from tfbind.autodiff._registry import NO_GRADIENT, RULES, Rule, load_rules
 from tfbind.autodiff._tape import GradientTape, UnconnectedGradients, traced_tensor
 from tfbind.autodiff._values import filled_like
 
+# Linear in their first input, so they are their own JVP. Their rules cannot be transposed.
+_LINEAR = {
+    *("ResizeBicubic", "ResizeBilinear", "ResizeNearestNeighbor", "ScaleAndTranslate", "SegmentMean"),
+    *(f"SparseSegment{kind}{more}" for kind in ("Sum", "Mean", "SqrtN") for more in ("", "WithNumSegments")),
+}
+
+
+class _TransposingTape(GradientTape):
+    """Refuses a gradient op that passes no gradient on, which would make a tangent silently zero."""
+
+    def _record(
+        self, plan: Any, inputs: Sequence[Tensor], outputs: Sequence[Tensor], rule: Rule | None = None
+    ) -> None:
+        blocks = plan.type.endswith(("Grad", "Gradient")) and RULES.get(plan.type) is NO_GRADIENT
+        if blocks and plan.type != "StopGradient" and any(map(self._watches, inputs)):
+            raise LookupError(f"Forward mode needs the gradient of the op {plan.type}, which has none.")
+        super()._record(plan, inputs, outputs, rule)
+
 
 def _transposed(record: Record, outputs: list[Tensor], tangents: dict[Any, Tensor]) -> list[Any]:
     """The tangents of an op's `outputs`, given those of its inputs by key."""
     probes = [filled_like(tensor, int(tensor.dtype is not dtypes.variant)) for tensor in outputs]
     grads = {tensor._key: probe for tensor, probe in zip(outputs, probes)}
-    with GradientTape(watch_accessed_variables=False) as tape:
+    with _TransposingTape(watch_accessed_variables=False) as tape:
         tape.watch(probes)
         backward([record], grads, (), tangents)
         reached = [key for key in tangents if key in grads]
@@ -81,7 +100,10 @@ class ForwardAccumulator:
         moving = [tensor for tensor in outputs if tensor.dtype._differentiable]
         recorders = local.recorders
         with recording_to(recorders[: recorders.index(self)] if self in recorders else ()):
-            found = _transposed(Record(plan, rule, keys, inputs, outputs), moving, tangents)
+            if plan.type in _LINEAR:
+                found = [execute(plan, (tangents[keys[0]], *inputs[1:])) if keys[0] in tangents else None]
+            else:
+                found = _transposed(Record(plan, rule, keys, inputs, outputs), moving, tangents)
             for tensor, tangent in zip(moving, found):
                 if tangent is not None:
                     self._keep(tensor, convert_to_tensor(tangent))
