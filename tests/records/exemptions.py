@@ -2,9 +2,14 @@
 
 # Ops whose gradient is by convention not the derivative, so that finite differences cannot confirm it.
 NOT_A_DERIVATIVE: dict[str, str] = {
+    "at_edges": "Math at ties, poles, infinities and NaN. Each function has another record where it is smooth.",
+    **dict.fromkeys(
+        ["Cumprod", "EuclideanNorm", "MulNoNan", "SquaredDifference", "Xdivy", "Xlog1py", "Xlogy"],
+        "For complex inputs only, where TensorFlow's gradient leaves out a conjugate.",
+    ),
     "ImageProjectiveTransformV2": "The gradient is warped back, which only approximates the transpose.",
     "ImageProjectiveTransformV3": "The gradient is warped back, which only approximates the transpose.",
-    "Cast": "To 16-bit floats only: their steps are coarser than a finite difference.",
+    "cast": "To 16-bit floats only: their steps are coarser than a finite difference.",
     "TensorScatterMax": "At ties only, where the equal candidates share the gradient.",
     **dict.fromkeys(
         [
@@ -21,6 +26,8 @@ NOT_A_DERIVATIVE: dict[str, str] = {
 
 # Rules that no record can reach.
 WITHOUT_RECORD: dict[str, str] = {
+    **dict.fromkeys(["ArgMax", "ArgMin"], "No gradient arrives at an integer output."),
+    "AccumulateNV2": "It has no eager kernel. It shares its rule with AddN.",
     "PreventGradient": "It only raises; tested in array/test_functions.py.",
     "QuantizeAndDequantize": "The runtime refuses this retired op. It shares its rule with V2.",
     "QuantizeAndDequantizeV4Grad": "TensorFlow's own rule fails; tested in array/test_functions.py.",

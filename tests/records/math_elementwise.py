@@ -18,9 +18,11 @@ def unit(*shape):
     return rand(*shape, low=0.1, high=0.9)
 
 
-def at_edges(name, *args, **kwargs):
-    """Where there is no slope to measure, the gradient is still TensorFlow's."""
-    return Record(name, *args, grad=1, finite=False, **kwargs)
+def at_edges(name, *args, grad=1, **kwargs):
+    """At a kink, a pole or a NaN there is no slope to measure, but the gradient is still TensorFlow's."""
+    record = Record(name, *args, grad=grad, finite=False, **kwargs)
+    record.names.append("at_edges")
+    return record
 
 
 ANALYTIC = "square sqrt rsqrt exp expm1 log log1p sin cos tan asin acos atan sinh cosh tanh asinh atanh negative reciprocal reciprocal_no_nan sigmoid abs sign"
@@ -112,7 +114,7 @@ RECORDS += [
     Record("math.betainc", positive(), positive(), unit(3), grad=1),
     at_edges("math.betainc", np.ones(2), np.ones(2), np.array([0.0, 1.0])),
     at_edges("math.igamma", np.array([1, 2, 0.5, 1]), np.array([0, 0, 0, np.inf])),
-    *[Record(f"math.special.bessel_{kind}", np.zeros(1), finite=False) for kind in ("i1", "i1e", "j1")],
+    *[at_edges(f"math.special.bessel_{kind}", np.zeros(1), grad=2) for kind in ("i1", "i1e", "j1")],
     Record("math.zeta", Const(positive(2, 1) + 1), positive(3)),
     Record("math.polygamma", Const(np.array([[1.0], [2.0]])), positive(3), tol=10),
     Record("math.lbeta", positive(2, 3)),
@@ -161,5 +163,5 @@ RECORDS += [
 for name in "InvGrad ReciprocalGrad SqrtGrad RsqrtGrad TanhGrad SigmoidGrad".split():
     RECORDS += [
         Record(f"raw_ops.{name}", y=unit(3), dy=rand(3)),
-        Record(f"raw_ops.{name}", y=rand(3, dtype=C), dy=rand(3, dtype=C), finite=False),
+        Record(f"raw_ops.{name}", y=rand(3, dtype=C), dy=rand(3, dtype=C)),
     ]

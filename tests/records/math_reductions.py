@@ -3,12 +3,17 @@
 import numpy as np
 
 from tests.harness.record import Const, Lib, Plain, Record, Samples
+from tests.records.math_elementwise import at_edges
 
 rand = Samples(__name__)
 C, F = np.complex128, np.float32
 TIES = np.array([[1.0, 3, 3], [0, 0, 2], [0, 4, 1], [1, 3, 0]])
 WILD = np.array([[np.nan, 1], [np.inf, 1], [-np.inf, -np.inf], [1e3, 1e3]])
 RECORDS = []
+
+
+def smooth_if(smooth, name, *args, **kwargs):
+    return (Record if smooth else at_edges)(name, *args, grad=1, **kwargs)
 
 
 def ids(*values):
@@ -39,12 +44,12 @@ for kind in "sum mean prod max min euclidean_norm logsumexp variance std".split(
         Record(name, rand(2, 3, 2), axis=[2, 0]),
         Record(name, rand(2, 3, 2), axis=1, keepdims=True),
         Record(name, rand(2, 3, 2), axis=np.array([-1, 1], np.int64), grad=1),
-        Record(name, rand(2, 3), axis=[], grad=1, finite=kind != "std"),
-        Record(name, rand(), grad=1, finite=kind != "std"),
-        Record(name, rand(0, 3), axis=0, grad=1, finite=False),
+        smooth_if(kind != "std", name, rand(2, 3), axis=[]),
+        smooth_if(kind != "std", name, rand()),
+        at_edges(name, rand(0, 3), axis=0),
         Record(name, rand(0, 3), axis=1, grad=1),
-        Record(name, TIES, axis=1, grad=1, finite=kind not in ("max", "min")),
-        Record(name, WILD, axis=1, grad=1, finite=False),
+        smooth_if(kind not in ("max", "min"), name, TIES, axis=1),
+        at_edges(name, WILD, axis=1),
         Record(name, rand(2, 3), axis=2, raises=True),
     ]
 RECORDS += [Record(f"math.reduce_{kind}", rand(2, 3, dtype=C), 1) for kind in "sum mean variance std".split()]
@@ -61,8 +66,8 @@ for name in ("math.cumsum", "math.cumprod", "math.cumulative_logsumexp"):
     RECORDS += [
         Record(name, rand(3, 2)),
         Record(name, rand(2, 3), -1, reverse=True),
-        Record(name, rand(2, 3), 1, exclusive=True, grad=1, finite="log" not in name),
-        Record(name, rand(3, 2), exclusive=True, reverse=True, grad=1, finite="log" not in name),
+        smooth_if("log" not in name, name, rand(2, 3), 1, exclusive=True),
+        smooth_if("log" not in name, name, rand(3, 2), exclusive=True, reverse=True),
         Record(name, TIES, 1, grad=1),
         Record(name, rand(2), 1, raises=True),
     ]
@@ -71,7 +76,7 @@ for kind in "sum mean prod max min".split():
     name, smooth = f"math.segment_{kind}", kind not in ("max", "min")
     RECORDS += [
         Record(name, rand(4, 2), ids(0, 0, 1, 1)),
-        Record(name, TIES, ids(0, 2, 2, 2), grad=1, finite=smooth),
+        smooth_if(smooth, name, TIES, ids(0, 2, 2, 2)),
         Record(name, rand(3), ids(1, 0, 1), raises=True),
     ]
 for kind in "sum mean prod max min sqrt_n".split():
@@ -79,7 +84,7 @@ for kind in "sum mean prod max min sqrt_n".split():
     RECORDS += [
         Record(name, rand(4, 2), ids(1, 0, 1, 0), 2),
         Record(name, rand(2, 2, 3), np.array([[1, -1], [0, 1]], np.int64), 2, grad=1),
-        Record(name, TIES, ids(2, 0, 0, 2), np.array(4, np.int32), grad=1, finite=smooth),
+        smooth_if(smooth, name, TIES, ids(2, 0, 0, 2), np.array(4, np.int32)),
         Record(name, rand(2), ids(0, 2), 2, raises=True),
     ]
 for kind in ("Sum", "Mean", "SqrtN"):
@@ -162,8 +167,8 @@ RECORDS += [
     Record("math.confusion_matrix", ids(1), ids(0), weights=rand(2), raises=True),
     Record("clip_by_value", rand(2, 4), -1, 0.5),
     Record("clip_by_value", rand(2, 4), rand(4, high=0), rand(2, 1, low=0)),
-    Record("clip_by_value", TIES, 1, 3, finite=False),
-    Record("clip_by_value", WILD, 0, 2, finite=False),
+    at_edges("clip_by_value", TIES, 1, 3, grad=2),
+    at_edges("clip_by_value", WILD, 0, 2, grad=2),
     Record("clip_by_value", rand.ints(5), 1, 3),
     Record("clip_by_value", Lib(slices), 0, 2, graph=None),
     Record("clip_by_value", rand(3), rand(2, 3), 5, raises=True),
@@ -181,9 +186,9 @@ RECORDS += [
     Record("clip_by_global_norm", rand(2), 1.0, raises=True),
     Record("math.reduce_prod", rand(2, 3, dtype=C), 1, grad=1),
     Record("math.reduce_prod", TIES),
-    Record("math.reduce_euclidean_norm", np.zeros(2), finite=False),
+    at_edges("math.reduce_euclidean_norm", np.zeros(2), grad=2),
     Record("math.cumprod", TIES, 1, exclusive=True, reverse=True, grad=1),
-    Record("math.cumprod", TIES, 1, finite=False),
+    at_edges("math.cumprod", TIES, 1, grad=2),
     Record("math.argmax", TIES, Const(np.array(1, np.int16))),
     Record("math.argmax", TIES, [1], raises=True),
     Record("math.softmax", TIES, [0], raises=True),

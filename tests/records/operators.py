@@ -10,6 +10,8 @@ rand = Samples(__name__)
 
 
 def applying(function, *args, **options):
+    if function in (operator.eq, operator.ne):  # in a session's graph, these compare identities
+        options["graph"] = None
     return Record("Tensor", *args, fn=lambda tf, *operands: function(*operands), **options)
 
 
@@ -73,10 +75,10 @@ RECORDS += [
     applying(operator.floordiv, rand.ints(4, low=-9), -2),
     applying(operator.mod, rand.ints(4, low=-9), -2),
     applying(operator.mod, rand.ints(4), 0, raises=True),
-    applying(operator.eq, rand(2), rand(3), graph=None),
-    applying(operator.ne, rand(2), rand(3), graph=None),
-    applying(operator.eq, rand(2), None, graph=None),
-    applying(operator.ne, rand(2), None, graph=None),
+    applying(operator.eq, rand(2), rand(3)),
+    applying(operator.ne, rand(2), rand(3)),
+    applying(operator.eq, rand(2), None),
+    applying(operator.ne, rand(2), None),
     applying(operator.eq, np.array([b"a", b"b"], object), "a"),
     applying(operator.matmul, rand(2, 3), rand(3, 2)),
     applying(operator.matmul, rand(2, 2, 3), rand(3, 2)),

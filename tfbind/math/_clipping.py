@@ -70,7 +70,7 @@ def _all_values(t_list: Any) -> list[Tensor | None]:
 def global_norm(t_list: Any, name: str | None = None) -> Tensor:
     """The Euclidean norm of all the tensors together. Items that are None do not count."""
     halves = [ops.L2Loss(values) for values in _all_values(t_list) if values is not None]
-    half = ops.Sum(ops.Pack(halves), 0) if halves else convert_to_tensor(0.0)
+    half = ops.AddN(halves) if halves else convert_to_tensor(0.0)
     return ops.Sqrt(half * 2, name=name or "global_norm")
 
 

@@ -16,9 +16,9 @@ def _require(holds: Tensor, message: str, guarded: Tensor) -> Tensor:
     holds = reduce_all(holds)
     known = static_value(holds)
     if known is None:
-        # An input keeps the check in the graph and ahead of the use; the op's error carries the message.
+        # Adding the check's result, 0, keeps it in the graph and ahead of the use.
         verdict = ops.CheckNumerics(ops.SelectV2(holds, 0.0, float("nan")), message=message)
-        return ops.IdentityN([guarded, verdict])[0]
+        return guarded + ops.Cast(verdict, DstT=guarded.dtype)
     if not known:
         raise errors.InvalidArgumentError(None, None, message)
     return guarded
