@@ -35,7 +35,11 @@ class SparseTensor(CompositeTensor):
     Most functions expect the indices in row-major order, which `sparse.reorder` gives.
     """
 
+    __array_priority__ = 100  # NumPy's `*` yields to ours
+
     def __init__(self, indices: Any, values: Any, dense_shape: Any) -> None:
+        if isinstance(indices, Tensor) and indices.dtype.base_dtype is not dtypes.int64:
+            raise TypeError(f"`indices` must be int64, but is {indices.dtype.name}.")
         self._indices = convert_to_tensor(indices, dtypes.int64, name="indices")
         self._values = convert_to_tensor(values, name="values")
         self._dense_shape = convert_to_tensor(dense_shape, dtypes.int64, name="dense_shape")
@@ -134,6 +138,8 @@ class SparseTensor(CompositeTensor):
         dense = convert_to_tensor(dense, self.dtype)
         return self.with_values(ops.SparseDenseCwiseMul(*self._components(), dense, name="mul"))
 
+    __rmul__ = __mul__
+
     def __truediv__(self, dense: Any) -> SparseTensor:
         values, dense = self._values, convert_to_tensor(dense, self.dtype)
         if self.dtype.is_integer:
@@ -145,4 +151,4 @@ class SparseTensor(CompositeTensor):
         return self.with_values(quotient)
 
     def __repr__(self) -> str:
-        return f"SparseTensor(indices={self._indices!s}, values={self._values!s}, dense_shape={self._dense_shape!s})"
+        return "SparseTensor(indices={!s}, values={!s}, dense_shape={!s})".format(*self._components())

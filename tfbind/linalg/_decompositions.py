@@ -109,7 +109,7 @@ def eigh_tridiagonal(
     tol: Any = None,  # noqa: ARG001
     name: str | None = None,
 ) -> Any:
-    """The eigenvalues, and perhaps eigenvectors, of the Hermitian matrix with diagonal `alpha` and `beta` above.
+    """The spectrum of the Hermitian matrix with `alpha` on its diagonal and `beta` above that.
 
     `select` is "a" for all, or "i" or "v" for those whose index or value is in `select_range`. The
     result has full precision, so it meets any `tol`.

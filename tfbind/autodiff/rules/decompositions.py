@@ -10,17 +10,10 @@ from tfbind._core import ops
 from tfbind._core.tensor import Tensor
 from tfbind.autodiff._record import Record
 from tfbind.autodiff._registry import rule
+from tfbind.autodiff.rules._adjoints import inner, outer
 from tfbind.autodiff.rules._common import conj
 from tfbind.linalg._matrices import adjoint, diag, diag_part, size_at
 from tfbind.linalg._products import matmul
-
-
-def _outer(x: Tensor, y: Tensor) -> Tensor:
-    return matmul(x, y, adjoint_b=True)
-
-
-def _inner(x: Tensor, y: Tensor) -> Tensor:
-    return matmul(x, y, adjoint_a=True)
 
 
 def _row(x: Tensor) -> Tensor:
@@ -60,12 +53,12 @@ def _inverse_gaps(values: Tensor) -> Tensor:
 @rule("Cholesky", outputs=True)
 def _cholesky(op: Record, grad: Tensor) -> Any:
     [lower] = op.outputs
-    left = ops.MatrixTriangularSolve(lower, _mirrored(_inner(lower, grad)), adjoint=True)
+    left = ops.MatrixTriangularSolve(lower, _mirrored(inner(lower, grad)), adjoint=True)
     return ops.MatrixTriangularSolve(lower, adjoint(left), adjoint=True) * 0.5
 
 
 def _tall_qr(q: Tensor, r: Tensor, grad_q: Tensor, grad_r: Tensor) -> Tensor:
-    top = grad_q + matmul(q, _mirrored(_outer(r, grad_r) - _inner(grad_q, q)))
+    top = grad_q + matmul(q, _mirrored(outer(r, grad_r) - inner(grad_q, q)))
     return adjoint(ops.MatrixTriangularSolve(r, adjoint(top), lower=False))
 
 
@@ -80,7 +73,7 @@ def _qr(op: Record, grad_q: Tensor, grad_r: Tensor) -> Any:
     # The leading square decides q, and the other columns of r are q.H @ a.
     k = size_at(q, -1)
     rest = grad_r[..., k:]
-    leading = _tall_qr(q, r[..., :k], grad_q + _outer(a[..., k:], rest), grad_r[..., :k])
+    leading = _tall_qr(q, r[..., :k], grad_q + outer(a[..., k:], rest), grad_r[..., :k])
     return ops.ConcatV2([leading, matmul(q, rest)], -1)
 
 
@@ -88,11 +81,11 @@ def _qr(op: Record, grad_q: Tensor, grad_r: Tensor) -> Any:
 def _eigh(op: Record, grad_e: Tensor, grad_v: Tensor) -> Any:
     if op.get_attr("compute_v"):
         e, v = op.outputs
-        left = matmul(v, diag(grad_e) + _inverse_gaps(e) * _inner(v, grad_v))
+        left = matmul(v, diag(grad_e) + _inverse_gaps(e) * inner(v, grad_v))
     else:
         v = ops.SelfAdjointEigV2(op.inputs[0])[1]
         left = v * _row(grad_e)
-    full = _outer(left, v)
+    full = outer(left, v)
     return _lower_half(full + adjoint(full))  # the kernel reads only the lower triangle
 
 
@@ -101,24 +94,24 @@ def _eig(op: Record, grad_e: Tensor, grad_v: Tensor) -> Any:
     [a], middle = op.inputs, diag(grad_e)
     if op.get_attr("compute_v"):
         e, v = op.outputs
-        projected = _inner(v, grad_v)
-        projected -= _inner(v, v) * _row(_real_part(diag_part(projected)))  # the vectors keep unit length
+        projected = inner(v, grad_v)
+        projected -= inner(v, v) * _row(_real_part(diag_part(projected)))  # the vectors keep unit length
         middle += conj(_inverse_gaps(e)) * projected
     else:
         v = ops.Eig(a, Tout=grad_e.dtype)[1]
-    result = ops.MatrixSolve(v, _outer(middle, v), adjoint=True)
+    result = ops.MatrixSolve(v, outer(middle, v), adjoint=True)
     return result if a.dtype.is_complex else ops.Real(result, Tout=a.dtype)
 
 
 def _wide_svd(s: Tensor, u: Tensor, v: Tensor, grad_s: Tensor, grad_u: Tensor, grad_v: Tensor) -> Tensor:
     """The gradient, but for the part of `grad_u` outside the span of `u`, which only a tall matrix has."""
-    of_u, of_v, gaps = _inner(u, grad_u), _inner(v, grad_v), _inverse_gaps(s * s)
+    of_u, of_v, gaps = inner(u, grad_u), inner(v, grad_v), _inverse_gaps(s * s)
     inverse = _reciprocal(s)
     if s.dtype.is_complex:
         turn = diag_part(of_v)
         grad_s = _real_part(grad_s) + (conj(turn) - turn) * inverse * 0.5
     middle = diag(grad_s) + gaps * ((of_u - adjoint(of_u)) * _row(s) + _column(s) * (of_v - adjoint(of_v)))
-    right = _outer(middle, v)
+    right = outer(middle, v)
     if (size_at(v, -2) == size_at(v, -1)) is not True:
         right += _column(inverse) * adjoint(grad_v - matmul(v, of_v))
     return matmul(u, right)
@@ -129,7 +122,7 @@ def _svd(op: Record, grad_s: Tensor, grad_u: Tensor, grad_v: Tensor) -> Any:
     [a], (s, u, v) = op.inputs, op.outputs
     if not op.get_attr("compute_uv"):
         _, u, v = ops.Svd(a)
-        return _outer(u * _row(_real_part(grad_s)), v)
+        return outer(u * _row(_real_part(grad_s)), v)
     rows, columns = size_at(a, -2), size_at(a, -1)
     known = type(rows) is type(columns) is int
     if op.get_attr("full_matrices") and not (known and abs(rows - columns) <= 1):
@@ -137,14 +130,14 @@ def _svd(op: Record, grad_s: Tensor, grad_u: Tensor, grad_v: Tensor) -> Any:
             "With `full_matrices`, svd has a gradient only for known sizes that differ by at most 1."
         )
     if not known:
-        outside = (grad_u - matmul(u, _inner(u, grad_u))) * _row(_reciprocal(s))
+        outside = (grad_u - matmul(u, inner(u, grad_u))) * _row(_reciprocal(s))
         tall = ops.Cast(rows > columns, DstT=a.dtype)
-        return _wide_svd(s, u, v, grad_s, grad_u, grad_v) + _outer(outside * tall, v)
+        return _wide_svd(s, u, v, grad_s, grad_u, grad_v) + outer(outside * tall, v)
     if rows > columns:
         u, v, grad_u, grad_v = v, u, grad_v, grad_u
     if op.get_attr("full_matrices") and rows != columns:
         # The last column of v is whatever the others leave, so its gradient passes to them.
         v, last, grad_v, grad_last = v[..., :-1], v[..., -1:], grad_v[..., :-1], grad_v[..., -1:]
-        grad_v -= matmul(last, _inner(grad_last, v))
+        grad_v -= matmul(last, inner(grad_last, v))
     result = _wide_svd(s, u, v, grad_s, grad_u, grad_v)
     return adjoint(result) if rows > columns else result

@@ -10,19 +10,12 @@ from tfbind._core.static import shape_of, static_value
 from tfbind._core.tensor import Tensor
 from tfbind.autodiff._record import Record
 from tfbind.autodiff._registry import rule
+from tfbind.autodiff.rules._adjoints import inner, outer
 from tfbind.autodiff.rules._common import conj
 from tfbind.linalg._decompositions import rounding_level, svd
 from tfbind.linalg._matrices import adjoint, diag_part, eye_like, matrix_transpose, size_at
 from tfbind.linalg._products import matmul
 from tfbind.linalg._solvers import cholesky_solve
-
-
-def _outer(x: Tensor, y: Tensor) -> Tensor:
-    return matmul(x, y, adjoint_b=True)
-
-
-def _inner(x: Tensor, y: Tensor) -> Tensor:
-    return matmul(x, y, adjoint_a=True)
 
 
 def _per_matrix(x: Tensor) -> Tensor:
@@ -32,7 +25,7 @@ def _per_matrix(x: Tensor) -> Tensor:
 @rule("MatrixInverse", outputs=True)
 def _inverse(op: Record, grad: Tensor) -> Any:
     [y] = op.outputs
-    return -matmul(_outer(y, grad), y) if op.get_attr("adjoint") else -_inner(y, _outer(grad, y))
+    return -matmul(outer(y, grad), y) if op.get_attr("adjoint") else -inner(y, outer(grad, y))
 
 
 def _unless_singular(
@@ -51,7 +44,7 @@ def _unless_singular(
 
 
 def _with_singular_values(s: Tensor, u: Tensor, v: Tensor) -> Tensor:
-    return _outer(u * ops.Cast(ops.ExpandDims(s, -2), DstT=u.dtype), v)
+    return outer(u * ops.Cast(ops.ExpandDims(s, -2), DstT=u.dtype), v)
 
 
 def _cofactors(s: Tensor, u: Tensor, v: Tensor) -> Tensor:
@@ -102,7 +95,7 @@ def _square_root(op: Record, grad: Tensor) -> Any:
 def _of_matrix(op: Record, grad_rhs: Tensor) -> Tensor:
     """The gradient of a system's whole matrix, from that of its right-hand side."""
     [x] = op.outputs
-    return -(_outer(x, grad_rhs) if op.get_attr("adjoint") else _outer(grad_rhs, x))
+    return -(outer(x, grad_rhs) if op.get_attr("adjoint") else outer(grad_rhs, x))
 
 
 @rule("MatrixSolve", inputs=(0,), outputs=True)
@@ -139,16 +132,16 @@ def _regularized_solve(gram: Tensor, l2: Tensor, rhs: Tensor) -> Tensor:
 
 def _tall(a: Tensor, b: Tensor, x: Tensor, l2: Tensor, grad: Tensor) -> tuple[Tensor, Tensor]:
     """For x = inv(a.H @ a + l2) @ a.H @ b."""
-    z = _regularized_solve(_inner(a, a), l2, grad)
+    z = _regularized_solve(inner(a, a), l2, grad)
     grad_b = matmul(a, z)
-    return _outer(b - matmul(a, x), z) - _outer(grad_b, x), grad_b
+    return outer(b - matmul(a, x), z) - outer(grad_b, x), grad_b
 
 
 def _wide(a: Tensor, b: Tensor, x: Tensor, l2: Tensor, grad: Tensor) -> tuple[Tensor, Tensor]:
     """For x = a.H @ inv(a @ a.H + l2) @ b."""
-    gram = _outer(a, a)
+    gram = outer(a, a)
     grad_b = _regularized_solve(gram, l2, matmul(a, grad))
-    return _outer(_regularized_solve(gram, l2, b), grad - _inner(a, grad_b)) - _outer(grad_b, x), grad_b
+    return outer(_regularized_solve(gram, l2, b), grad - inner(a, grad_b)) - outer(grad_b, x), grad_b
 
 
 @rule("MatrixSolveLs", inputs=True, outputs=True)

@@ -1,0 +1,25 @@
+"""Taking sparse arguments apart."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from tfbind._core.sparse_tensor import SparseTensor, SparseTensorValue
+from tfbind._core.tensor import Tensor
+
+SPARSE = (SparseTensor, SparseTensorValue)
+
+
+def as_sparse(value: Any) -> SparseTensor:
+    """A SparseTensor as it is, or one made of a SparseTensorValue. Anything else is a TypeError."""
+    return value if isinstance(value, SparseTensor) else SparseTensor.from_value(value)
+
+
+def parts(value: Any) -> list[Tensor]:
+    """Indices, values and shape, in the order that ops take them."""
+    return as_sparse(value)._components()
+
+
+def like(original: SparseTensor, indices: Any, values: Any) -> SparseTensor:
+    """Other entries in the same shape."""
+    return original._rebuild([indices, values, original.dense_shape])
