@@ -307,7 +307,7 @@ GRIDS = [
     Record("meshgrid", [1, 2], [3, 4, 5]),
     Record("meshgrid", rand(2, 2), rand()),
     Record("meshgrid", rand(3)),
-    Record("meshgrid"),
+    Record("meshgrid", graph=None),
     *(Record("meshgrid", [1], raises=True, **how) for how in ({"indexing": "yx"}, {"sparse": True})),
 ]
 

@@ -6,16 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from tfbind._core import opdef, ops
+from tfbind._core import ops
 from tfbind._core.convert import as_operand, convert_to_tensor
 from tfbind._core.dtypes import DType, as_dtype
-from tfbind._core.gate import execute
 from tfbind._core.nest import CompositeTensor
 from tfbind._core.operand import Operand
-from tfbind._core.plan import Plan
 from tfbind._core.tensor import EagerTensor, Tensor
-
-_plans: dict[int, Plan] = {}  # at most one per dtype
 
 
 def cast(x: Any, dtype: Any, name: str | None = None) -> Any:
@@ -31,12 +27,7 @@ def cast(x: Any, dtype: Any, name: str | None = None) -> Any:
         if isinstance(x, Operand) and x.dtype.base_dtype is dtype:
             return x
         x = convert_to_tensor(x)
-    if x.dtype is dtype:
-        return x
-    plan = _plans.get(dtype.as_datatype_enum)
-    if plan is None:
-        plan = _plans[dtype.as_datatype_enum] = Plan(opdef.get("Cast"), {"DstT": dtype})
-    return execute(plan, (x,), name)
+    return x if x.dtype is dtype else ops.Cast(x, name, DstT=dtype)
 
 
 def bitcast(input: Any, type: Any, name: str | None = None) -> Tensor:

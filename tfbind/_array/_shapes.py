@@ -56,7 +56,8 @@ def rank(input: Any, name: str | None = None) -> Tensor:
 
 def ensure_shape(x: Any, shape: Any, name: str | None = None) -> Tensor:
     """`x`, checked against `shape` when it is computed. In a graph it also gains that static shape."""
-    return ops.EnsureShape(x, shape=as_shape(shape), name=name)
+    shape = as_shape(shape)
+    return ops.Identity(x, name=name) if shape.rank is None else ops.EnsureShape(x, shape=shape, name=name)
 
 
 def broadcast_dynamic_shape(shape_x: Any, shape_y: Any) -> Tensor:

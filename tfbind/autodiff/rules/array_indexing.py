@@ -24,7 +24,7 @@ def _dense_shape(shape: Any, dtype: dtypes.DType) -> Tensor:
 
 def _rows(grad: Tensor, indices: Tensor, shape: Any) -> IndexedSlices:
     """The gradient of a gather along axis 0, from a tensor of `shape`."""
-    if indices.ndim != 1:
+    if indices.ndim != 1 or type(indices) is not type(grad):  # a graph's gradient holds no eager tensor
         count = (product(shape_of(indices)),)
         grad, indices = ops.Reshape(grad, joined(count, shape[1:])), ops.Reshape(indices, count)
     return IndexedSlices(grad, indices, _dense_shape(shape, dtypes.int32))

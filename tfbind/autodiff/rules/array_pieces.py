@@ -45,9 +45,9 @@ def _unjoin(op: Record, grad: Any, axis: Tensor, parts: range) -> list[Any]:
     else:
         along = known.item()
         sizes = [shape[along] for shape in shapes]
-    if type(grad) is IndexedSlices and known is not None and op.output_dims(0):
+    if type(grad) is IndexedSlices and known is not None and (along >= 0 or op.output_dims(0)):
         shapes = [ops.Identity(shape) for shape in shapes]
-        if along % len(op.output_dims(0)):
+        if along != 0 and along != -len(op.output_dims(0) or ()):
             pieces = ops.SplitV(grad.values, sizes, along, num_split=len(parts))
             return [IndexedSlices(piece, grad.indices, shape) for piece, shape in zip(pieces, shapes)]
         starts = [sum(sizes[:at]) for at in range(len(sizes) + 1)]
