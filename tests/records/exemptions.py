@@ -28,6 +28,9 @@ NOT_A_DERIVATIVE: dict[str, str] = {
 WITHOUT_RECORD: dict[str, str] = {
     **dict.fromkeys(["ArgMax", "ArgMin"], "No gradient arrives at an integer output."),
     "AccumulateNV2": "It has no eager kernel. It shares its rule with AddN.",
+    "BlockLSTMV2": "TensorFlow's own rule mixes up two gates; tested in nn/test_beyond_the_kernels.py.",
+    "CTCLossV2": "It has no CPU kernel. It shares its rule with CTCLoss.",
+    "TopK": "The runtime refuses this retired op. It shares its rule with V2.",
     "PreventGradient": "It only raises; tested in array/test_functions.py.",
     "QuantizeAndDequantize": "The runtime refuses this retired op. It shares its rule with V2.",
     "QuantizeAndDequantizeV4Grad": "TensorFlow's own rule fails; tested in array/test_functions.py.",
@@ -46,5 +49,6 @@ TESTED_ELSEWHERE: dict[str, str] = {
     "debugging.enable_check_numerics debugging.disable_check_numerics",
     "autodiff/test_tape.py": "no_gradient",
     "autodiff/test_transforms.py": "custom_gradient grad_pass_through recompute_grad",
+    "random/test_generator.py": "random.get_global_generator random.set_global_generator",
     "raw/test_raw_ops.py": "load_op_library",
 }
