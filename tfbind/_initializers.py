@@ -69,11 +69,8 @@ class constant_initializer(Initializer):
         self._partitions = support_partition
 
     def __call__(self, shape: Any, dtype: Any = None, **kwargs: Any) -> Tensor:
-        part = self._shape(shape, kwargs)
-        if np.size(self.value) == 1 or "partition_shape" not in kwargs:
-            return constant(self.value, dtype, part)
-        offset = kwargs.get("partition_offset", [0] * len(part))
-        return ops.Slice(constant(self.value, dtype, shape), offset, part)
+        self._shape(shape, kwargs)  # with partitions, `shape` is already that of the part
+        return constant(self.value, dtype, shape)
 
 
 class random_normal_initializer(Initializer):
@@ -86,7 +83,7 @@ class random_normal_initializer(Initializer):
         shape, dtype = self._shape(shape, kwargs), as_dtype(dtype)
         if not dtype.is_floating:
             raise ValueError(f"`dtype` must be a float, but is {dtype.name}.")
-        if self.seed:
+        if self.seed is not None:
             return stateless_normal(shape, [self.seed, 0], self.mean, self.stddev, dtype)
         return normal(shape, self.mean, self.stddev, dtype)
 
@@ -99,6 +96,6 @@ class random_uniform_initializer(Initializer):
 
     def __call__(self, shape: Any, dtype: Any = dtypes.float32, **kwargs: Any) -> Tensor:
         shape = self._shape(shape, kwargs)
-        if self.seed:
+        if self.seed is not None:
             return stateless_uniform(shape, [self.seed, 0], self.minval, self.maxval, dtype)
         return uniform(shape, self.minval, self.maxval, dtype)

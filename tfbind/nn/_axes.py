@@ -34,7 +34,7 @@ def moved_last(x: Tensor, axis: int) -> Tensor:
         return ops.Transpose(x, ops.ConcatV2([ops.Range(0, at, 1), ops.Range(at + 1, rank, 1), [at]], 0))
     order = list(range(len(x._dims)))
     if not -len(order) <= axis < len(order):
-        raise ValueError(f"`axis` {axis} is out of range for shape {x.shape}.")
+        raise errors.InvalidArgumentError(None, None, f"`axis` {axis} is out of range for shape {x.shape}.")
     order.append(order.pop(axis))
     return x if order == sorted(order) else ops.Transpose(x, order)
 

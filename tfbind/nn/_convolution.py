@@ -8,6 +8,7 @@ from tfbind._core import ops
 from tfbind._core.convert import convert_to_tensor
 from tfbind._core.static import dims_of, shape_of, static_value
 from tfbind._core.tensor import Tensor
+from tfbind.nn._backprop import input_gradient
 from tfbind.nn._dilated import refuse_strides_with_dilations, with_space_to_batch
 from tfbind.nn._windows import (
     FIRST,
@@ -146,32 +147,7 @@ def conv1d_transpose(
     x = ops.ExpandDims(input, height)
     kernel = ops.ExpandDims(convert_to_tensor(filters, dtype_hint=x.dtype), 0)
     shape = with_height([output_shape[axis] for axis in range(3)], first)
-    return ops.Squeeze(_transposed(2, x, kernel, shape, attrs, None), squeeze_dims=(height,), name=name)
-
-
-def _transposed(
-    spatial: int, x: Any, filters: Any, shape: Any, attrs: dict[str, Any], name: str | None
-) -> Tensor:
-    op = ops.Conv2DBackpropInput if spatial == 2 else ops.Conv3DBackpropInputV2
-    first = attrs.get("data_format") == FIRST[spatial]
-    rates = spatial_part(attrs.get("dilations", ()), first)
-    if any(rate != 1 for rate in rates):  # not every device's kernel dilates, so the gaps become zeros
-        filters = _with_gaps(convert_to_tensor(filters, dtype_hint=getattr(x, "dtype", None)), rates)
-        attrs = {key: value for key, value in attrs.items() if key != "dilations"}
-    return op(shape, filters, x, name=name, **attrs)
-
-
-def _with_gaps(kernel: Tensor, rates: Any) -> Tensor:
-    if min(rates) < 1:
-        raise ValueError(f"`dilations` must be positive, but is {list(rates)}.")
-    *window, outputs, inputs = dims_of(kernel)
-    spaced, rows = kernel, 1
-    for size, rate in zip(window, rates):
-        spaced = ops.Pad(ops.Reshape(spaced, [rows * size, 1, -1]), [[0, 0], [0, rate - 1], [0, 0]])
-        rows = rows * size * rate
-    spaced = ops.Reshape(spaced, [*(size * rate for size, rate in zip(window, rates)), outputs, inputs])
-    sizes = [(size - 1) * rate + 1 for size, rate in zip(window, rates)]
-    return ops.Slice(spaced, (0,) * (len(window) + 2), [*sizes, outputs, inputs])
+    return ops.Squeeze(input_gradient(shape, kernel, x, **attrs), squeeze_dims=(height,), name=name)
 
 
 def conv2d_transpose(
@@ -186,7 +162,7 @@ def conv2d_transpose(
 ) -> Tensor:
     """The transpose of `conv2d`, with `filters` of shape [height, width, out, in]."""
     attrs = _attrs(2, strides, padding, data_format, dilations)
-    return _transposed(2, input, filters, output_shape, attrs, name or "conv2d_transpose")
+    return input_gradient(output_shape, filters, input, name=name or "conv2d_transpose", **attrs)
 
 
 def conv3d_transpose(
@@ -201,7 +177,7 @@ def conv3d_transpose(
 ) -> Tensor:
     """The transpose of `conv3d`, with `filters` of shape [depth, height, width, out, in]."""
     attrs = _attrs(3, strides, padding, data_format, dilations)
-    return _transposed(3, input, filters, output_shape, attrs, name or "conv3d_transpose")
+    return input_gradient(output_shape, filters, input, name=name or "conv3d_transpose", **attrs)
 
 
 def conv_transpose(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 from tfbind._core import dtypes, ops
@@ -10,6 +11,8 @@ from tfbind._core.sparse_tensor import SparseTensor
 from tfbind._core.static import dims_of, shape_of
 from tfbind._core.tensor import Tensor
 from tfbind.nn._axes import cast, widened
+
+_IMPOSSIBLE = -math.log(1e-307)  # finite, so that one bad example does not end a training run
 
 
 def _within(lengths: Any, size: Any) -> Tensor:
@@ -21,6 +24,39 @@ def _matrix(labels: Any) -> Tensor:
     labels = convert_to_tensor(labels)
     labels.set_shape([None, None])
     return labels
+
+
+def _sparse_loss(labels: SparseTensor, scores: Tensor, frames: Tensor, blank: int) -> Tensor:
+    values = cast(labels.values, dtypes.int32)
+    if blank != -1:  # the kernel's blank is the last class
+        at = blank + dims_of(scores)[2] if blank < 0 else blank
+        scores = ops.ConcatV2([scores[:, :, :at], scores[:, :, at + 1 :], scores[:, :, at : at + 1]], 2)
+        values = values - cast(values >= at, dtypes.int32)
+    return ops.CTCLoss(scores, labels.indices, values, frames)[0]
+
+
+def _dense_loss(labels: Tensor, scores: Tensor, lengths: Tensor, frames: Tensor, blank: int) -> Tensor:
+    """The kernel gets a copy of the blank as its last class, so that any class can be a label.
+
+    That divides each frame's probabilities by 1 + p(blank), which is undone afterwards. Labels that the
+    kernel would refuse, being empty or too long for their frames, get a stand-in and a loss of their own.
+    """
+    labels = ops.Pad(cast(labels, dtypes.int32), [[0, 0], [0, 1]])
+    width, (steps, _, classes) = dims_of(labels)[1], dims_of(scores)
+    repeats = ops.Equal(labels[:, 1:], labels[:, :-1]) & _within(lengths - 1, width - 1)
+    possible = lengths + ops.Sum(cast(repeats, dtypes.int32), 1) <= frames  # a repeat needs a blank between
+    lengths = ops.SelectV2(possible, lengths, 0)
+    indices = ops.Where(_within(ops.Maximum(lengths, 1), width))
+    values = ops.GatherNd(ops.SelectV2(_within(lengths, width), labels, 0), indices)
+    values = ops.GatherV2(ops.Range(0, classes, 1), values, 0)  # raises for a label that is no class
+    log_p = ops.LogSoftmax(scores)
+    log_blank = log_p[:, :, blank]
+    extended = ops.ConcatV2([log_p, ops.ExpandDims(log_blank, 2)], 2)
+    loss = ops.CTCLoss(extended, indices, values, frames, ignore_longer_outputs_than_inputs=True)[0]
+    counted = ops.Transpose(_within(frames, steps), (1, 0))
+    excess = ops.Sum(ops.SelectV2(counted, ops.Log1p(ops.Exp(log_blank)), 0), 0)
+    silence = ops.Sum(ops.SelectV2(counted, -log_blank, 0), 0)
+    return ops.SelectV2(possible, ops.SelectV2(lengths > 0, loss - excess, silence), _IMPOSSIBLE)
 
 
 def ctc_loss(
@@ -41,26 +77,16 @@ def ctc_loss(
     logits = convert_to_tensor(logits)
     logits.set_shape([None] * 3)
     scores = widened(logits if logits_time_major else ops.Transpose(logits, (1, 0, 2)))
-    if isinstance(labels, SparseTensor):
-        if blank_index is None:
-            raise ValueError("Sparse `labels` need a `blank_index`.")
-        indices, values = labels.indices, labels.values
-    else:
-        labels = _matrix(labels)
-        indices = ops.Where(_within(label_length, dims_of(labels)[1]))
-        values = ops.GatherNd(labels, indices)
-    blank = blank_index or 0
-    if blank != -1:  # the kernel's blank is the last class
-        blank = blank + dims_of(scores)[2] if blank < 0 else blank
-        scores = ops.ConcatV2(
-            [scores[:, :, :blank], scores[:, :, blank + 1 :], scores[:, :, blank : blank + 1]], 2
+    frames = cast(logit_length, dtypes.int32)
+    if not isinstance(labels, SparseTensor):
+        loss = _dense_loss(
+            _matrix(labels), scores, cast(label_length, dtypes.int32), frames, blank_index or 0
         )
-        values = cast(values, dtypes.int32)
-        values = values - cast(values >= blank, dtypes.int32)
-    loss = ops.CTCLoss(
-        scores, indices, cast(values, dtypes.int32), cast(logit_length, dtypes.int32), name=name
-    )[0]
-    return cast(loss, logits.dtype)
+    elif blank_index is None:
+        raise ValueError("Sparse `labels` need a `blank_index`.")
+    else:
+        loss = _sparse_loss(labels, scores, frames, blank_index)
+    return ops.Identity(cast(loss, logits.dtype), name=name)
 
 
 def ctc_greedy_decoder(
@@ -76,7 +102,7 @@ def ctc_greedy_decoder(
 def ctc_beam_search_decoder(
     inputs: Any, sequence_length: Any, beam_width: int = 100, top_paths: int = 1
 ) -> tuple[list[SparseTensor], Tensor]:
-    """The `top_paths` likeliest labellings as SparseTensors, and their log-probabilities. The blank is last."""
+    """The `top_paths` best labellings as SparseTensors, and their log-probabilities. The blank is last."""
     *parts, scores = ops.CTCBeamSearchDecoder(
         inputs, sequence_length, beam_width=beam_width, top_paths=top_paths, merge_repeated=False
     )
@@ -106,5 +132,5 @@ def ctc_unique_labels(labels: Any, name: str | None = None) -> tuple[Tensor, Ten
     equal = cast(ops.Equal(ops.ExpandDims(labels, 2), ops.ExpandDims(labels, 1)), dtypes.int32)
     first = ops.ArgMax(equal * ops.Range(width, 0, -1), 2, output_type=dtypes.int32)
     new = ops.Equal(first, ops.Range(0, width, 1))
-    places = ops.Cumsum(cast(new, dtypes.int64), 1, exclusive=True)
+    places = ops.Cumsum(cast(new, dtypes.int32), 1, exclusive=True)
     return _packed_left(labels, new, width, name), ops.GatherV2(places, first, 1, batch_dims=1)

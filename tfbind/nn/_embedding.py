@@ -108,7 +108,7 @@ def _check_sparse(ids: Any, weights: Any) -> None:
             raise TypeError(f"Ids and their weights must be SparseTensors, but got a {type(given).__name__}.")
     if weights is not None and not ids.indices.shape.is_compatible_with(weights.indices.shape):
         raise ValueError(
-            f"Ids and weights need the same indices, but have {ids.indices.shape} and {weights.indices.shape}."
+            f"Ids and weights have unlike indices: {ids.indices.shape} and {weights.indices.shape}."
         )
 
 
@@ -138,9 +138,9 @@ def safe_embedding_lookup_sparse(
     name: str | None = None,
     allow_fast_lookup: bool = False,
 ) -> Tensor:
-    """`embedding_lookup_sparse` over the last axis, without negative ids. Empty rows get `default_id` or zeros.
+    """`embedding_lookup_sparse` over the last axis, without negative ids.
 
-    Unless the combiner is "sum", weights that are not positive are left out too.
+    Empty rows get `default_id`, or zeros. Unless the combiner is "sum", only positive weights count.
     """
     del allow_fast_lookup  # a hint about speed
     _check_sparse(sparse_ids, sparse_weights)

@@ -24,8 +24,6 @@ def _pool(
 ) -> Tensor:
     first = data_format is not None and data_format.startswith("NC")
     ksize, strides = per_axis(ksize, spatial, first, "ksize"), per_axis(strides, spatial, first, "strides")
-    if 0 in ksize and kind == "MaxPool":
-        raise ValueError(f"`ksize` must be positive, but is {list(ksize)}.")
     if spatial == 1:
         if isinstance(padding, (list, tuple)):
             padding = with_height(padding, first, (0, 0))

@@ -56,7 +56,7 @@ def approx_min_k(
 
 
 def isotonic_regression(inputs: Any, decreasing: bool = True, axis: int = -1) -> tuple[Tensor, Tensor]:
-    """The monotonic sequences along `axis` that are nearest to `inputs`, and the number of each flat stretch."""
+    """The monotonic sequences along `axis` nearest to `inputs`, and the number of each flat stretch."""
     x = convert_to_tensor(inputs)
     dtype = (
         x.dtype
@@ -66,8 +66,7 @@ def isotonic_regression(inputs: Any, decreasing: bool = True, axis: int = -1) ->
         else dtypes.float64
     )
     moved = swapped_with_last(x, axis)
-    values, segments = ops.IsotonicRegression(as_matrix(moved if decreasing else -moved), output_dtype=dtype)
-    values, segments = (
-        ops.Reshape(part, shape_of(moved)) for part in (values if decreasing else -values, segments)
-    )
-    return swapped_with_last(values, axis), swapped_with_last(segments, axis)
+    result = ops.IsotonicRegression(as_matrix(moved if decreasing else -moved), output_dtype=dtype)
+    parts = result[0] if decreasing else -result[0], result[1]
+    values, segments = (swapped_with_last(ops.Reshape(part, shape_of(moved)), axis) for part in parts)
+    return result._make((values, segments)) if decreasing else (values, segments)

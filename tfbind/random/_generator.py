@@ -41,7 +41,7 @@ def _signed(value: Any) -> Any:
 
 
 def _words(seed: Any, size: int) -> Tensor:
-    """An integer cut into `size` words, lowest first; or a vector cut to them, or with zeros put before it."""
+    """An integer cut into `size` words, lowest first; or a vector cut, or led by zeros, to that size."""
     if isinstance(seed, int):
         seed = [(seed >> 64 * at) % 2**64 for at in range(size)]
     words = ops.Reshape(convert_to_tensor(_signed(seed), dtypes.int64), (-1,))[:size]

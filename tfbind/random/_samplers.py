@@ -1,4 +1,4 @@
-"""Candidate samplers. Each gives the sampled classes, and the expected counts of the true and the sampled ones."""
+"""Candidate samplers. Each gives its sample, and the expected counts of the true and the sampled classes."""
 
 from __future__ import annotations
 

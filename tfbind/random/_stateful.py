@@ -9,6 +9,7 @@ import numpy as np
 from tfbind._core import dtypes, ops
 from tfbind._core.convert import convert_to_tensor
 from tfbind._core.dtypes import as_dtype
+from tfbind._core.state import local
 from tfbind._core.tensor import Tensor
 from tfbind.random import _seeds
 from tfbind.random._arguments import (
@@ -85,6 +86,8 @@ def uniform(
 
 def shuffle(value: Any, seed: int | None = None, name: str | None = None) -> Tensor:
     """`value` with its first axis in a random order."""
+    if local.recorders and is_single_use(seed):  # like the stateful op, its stand-in must pass no gradient
+        value = ops.StopGradient(value)
     return draw(ops.RandomShuffle, ops.StatelessShuffle, value, seed, name=name)
 
 

@@ -167,7 +167,7 @@ def stateless_binomial(
 def stateless_gamma(
     shape: Any, seed: Any, alpha: Any, beta: Any = None, dtype: Any = dtypes.float32, name: str | None = None
 ) -> Tensor:
-    """Gamma samples with concentration `alpha` and rate `beta`, which broadcast to the last axes of `shape`."""
+    """Gamma samples. The concentration `alpha` and rate `beta` broadcast to the last axes of `shape`."""
     alpha, beta = convert_to_tensor(alpha, dtype), convert_to_tensor(1 if beta is None else beta, dtype)
     samples = ops.StatelessRandomGammaV3(
         shape_input(shape), *key_counter_alg(seed, None), broadcast_with(alpha, beta)

@@ -64,7 +64,8 @@ def _batch_norm_grad(op: Record, for_dx: Any, for_dscale: Any, for_doffset: Any,
     centred = x - (mean(x) if training else ops.Reshape(op.inputs[3], per_channel))
     variance = mean(ops.Square(centred)) if training else ops.Reshape(op.inputs[4], per_channel)
     r = ops.Rsqrt(variance + op.get_attr("epsilon"))
-    z, gain, paired = centred * r, r * scale, a * project(g)
+    z, gain = centred * r, r * scale
+    paired = a * project(g)
     if training:
         dx = r * (project(g * b - gain * (a * mean(g * z) + g * mean(a * z))) - gain * z * mean(paired))
     else:

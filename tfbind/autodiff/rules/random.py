@@ -33,5 +33,5 @@ def _truncated_normal(op: Record, grad: Tensor) -> Any:
     quantile = ops.Minimum(ops.Maximum((at_z - at_low) / (at_high - at_low), limits.tiny), 1 - limits.eps)
     by_low = ops.Exp((z * z - low * low) * 0.5 + ops.Log1p(-quantile))
     by_high = ops.Exp((z * z - high * high) * 0.5 + ops.Log(quantile))
-    by_stddev = z - ops.MulNoNan(low, by_low) - ops.MulNoNan(high, by_high)  # a bound may be infinite
-    return None, None, grad * (1 - by_low - by_high), grad * by_stddev, grad * by_low, grad * by_high
+    # As in TensorFlow, the bounds are taken to move along with the mean and the standard deviation.
+    return None, None, grad, grad * z, grad * by_low, grad * by_high

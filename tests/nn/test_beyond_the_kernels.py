@@ -1,0 +1,71 @@
+"""Cases that TensorFlow refuses or gets wrong, against equal programs or finite differences."""
+
+import numpy as np
+import pytest
+import tensorflow
+
+import tfbind
+from tests.harness.compare import assert_same
+from tests.harness.derivatives import check_finite_differences, evaluate
+from tests.harness.record import Record, Samples
+from tests.records.nn import block_lstm
+
+rand = Samples(__name__)
+
+
+def assert_equivalent(ours, theirs, *arrays):
+    results = [
+        evaluate(tf, Record("nn", *arrays, fn=fn), [tf.constant(array) for array in arrays], 2)
+        for tf, fn in [(tfbind, ours), (tensorflow, theirs)]
+    ]
+    assert_same(*results, tol=5)
+
+
+@pytest.mark.parametrize("padding", ["SAME", "VALID", [[0, 0], [1, 2], [0, 1], [0, 0]]])
+def test_dilated_conv2d(padding):
+    assert_equivalent(
+        lambda tf, x, w: tf.nn.conv2d(x, w, 1, padding, dilations=[3, 2]),
+        lambda tf, x, w: tf.nn.convolution(x, w, 1, padding, dilations=[3, 2]),
+        rand(2, 6, 7, 2),
+        rand(2, 3, 2, 3),
+    )
+
+
+def test_dilated_transpose():
+    assert_equivalent(
+        lambda tf, x, w: tf.nn.conv2d_transpose(x, w, [1, 5, 4, 1], 1, dilations=2),
+        lambda tf, x, w: tf.nn.atrous_conv2d_transpose(x, w, [1, 5, 4, 1], 2, "SAME"),
+        rand(1, 5, 4, 2),
+        rand(2, 3, 1, 2),
+    )
+
+
+def test_grouped_conv2d():
+    def by_group(tf, x, w):
+        pairs = zip(tf.split(x, 2, -1), tf.split(w, 2, -1))
+        return tf.concat([tf.nn.conv2d(*pair, 2, "SAME") for pair in pairs], -1)
+
+    arrays = rand(2, 5, 4, 4, dtype=np.float32), rand(2, 2, 2, 6, dtype=np.float32)
+    assert_equivalent(lambda tf, x, w: tf.nn.conv2d(x, w, 2, "SAME"), by_group, *arrays)
+
+
+def test_block_lstm_v2_has_the_true_gradient():
+    record = block_lstm("BlockLSTMV2", 1)
+    levels = evaluate(tfbind, record, [tfbind.constant(array) for array in record.inputs], 1)
+    check_finite_differences(tfbind, record, levels)
+
+
+def test_labels_too_long_for_their_frames_cost_much_and_spare_the_others():
+    logits = tfbind.constant(rand(2, 3, 4, dtype=np.float32))
+    with tfbind.GradientTape() as tape:
+        tape.watch(logits)
+        loss = tfbind.nn.ctc_loss([[1, 2, 3], [1, 1, 0], [1, 2, 0]], logits, [3, 2, 2], [2, 2, 2])
+    grad = tape.gradient(loss, logits).numpy()
+    assert loss.numpy()[:2] == pytest.approx(706.9, abs=0.1)
+    assert_same(loss[2:], tensorflow.nn.ctc_loss([[1, 2]], logits.numpy()[:, 2:], [2], [2]))
+    assert not grad[:, :2].any() and grad[:, 2].all()
+
+
+def test_a_ctc_label_must_be_a_class():
+    with pytest.raises(tfbind.errors.InvalidArgumentError, match="7"):
+        tfbind.nn.ctc_loss([[1, 7]], rand(3, 1, 4), [2], [3])
