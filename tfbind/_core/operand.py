@@ -80,7 +80,12 @@ class Operand:
         return ops.Sub(other, self, name="sub")
 
     def __mul__(self, other: Any) -> Tensor:
-        return ops.Mul(self, other, name="mul")
+        try:
+            return ops.Mul(self, other, name="mul")
+        except ValueError:
+            if hasattr(other, "dense_shape") and hasattr(other, "__rmul__"):  # a SparseTensor
+                return NotImplemented
+            raise
 
     def __rmul__(self, other: Any) -> Tensor:
         return ops.Mul(other, self, name="mul")
