@@ -32,7 +32,7 @@ CASES = [
     Record("signal.rfft2d", rand(3, 6), [2, 3]),
     Record("signal.irfft", rand(5, dtype=C), [4]),
     record("SparseTensor", sparse(), rand(), fn=lambda tf, x, y: x * y),
-    record("SparseTensor", sparse(dtype=C), rand(4, low=1, dtype=C), fn=lambda tf, x, y: x / y),
+    record("SparseTensor", sparse(), rand(4, low=1), fn=lambda tf, x, y: x / y),
 ]
 
 

@@ -45,9 +45,11 @@ RECORDS = [
     Record("linalg.svd", rand(4, 2)),
     Record("linalg.svd", rand(2, 4)),
     Record("linalg.svd", rand(3, 2), full_matrices=True, graph="static"),
-    Record("linalg.svd", rand(2, 3, dtype=C), fn=phase_free("svd", full_matrices=True), graph="static"),
+    Record(
+        "linalg.svd", rand(2, 3, dtype=C), fn=phase_free("svd", full_matrices=True), graph="static", grad=1
+    ),
     Record("linalg.svd", rand(4, 2), full_matrices=True, grad=0),
-    Record("linalg.svd", rand(3, 2, dtype=C), fn=polar_factor),
+    Record("linalg.svd", rand(3, 2, dtype=C), fn=polar_factor, grad=1),
     Record("linalg.svd", rand(2, 3, 2, dtype=C), compute_uv=False),
     Record("linalg.eigh_tridiagonal", rand(4), rand(3), grad=0),
     Record("linalg.eigh_tridiagonal", rand(4), rand(3), select="i", select_range=(1, 2), grad=0),

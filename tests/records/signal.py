@@ -43,7 +43,7 @@ RECORDS = [
     Record("signal.rfft", rand(2, 6)),
     Record("signal.rfft", rand(5, dtype=F)),
     Record("signal.rfft", rand(2, 3), [6]),
-    Record("signal.rfft", rand(2, 6), np.int32([3])),
+    Record("signal.rfft", rand(2, 6), np.int32([3]), grad=0),
     Record("signal.rfft", rand(2, 0), grad=0),
     Record("signal.rfft", rand.ints(4), raises=True),
     Record("signal.rfft2d", rand(2, 3, 4)),

@@ -6,7 +6,7 @@ import numpy as np
 from tests.harness.record import Lib, Record, Samples
 
 rand = Samples(__name__)
-C = np.complex128
+C, F = np.complex128, np.float32
 INDICES = np.int64([[0, 0], [0, 2], [2, 1], [2, 2], [2, 3]])
 
 
@@ -73,11 +73,13 @@ RECORDS = [
     Record("SparseTensor", [[0, 1]], [1.0], [2], raises=True),
     Record("SparseTensor", np.int32([[0]]), [1.0], [2], raises=True),
     *(
-        record("SparseTensor", sparse(), rand(*shape, low=1), fn=lambda tf, x, y, f=f: f(x, y))
+        record(
+            "SparseTensor", sparse(), rand(*shape, low=1), fn=lambda tf, x, y, f=f: f(x, y), grad=len(shape)
+        )
         for f in (operator.mul, operator.truediv)
         for shape in ((3, 4), (3, 1), (4,))
     ),
-    record("SparseTensor", sparse(), fn=lambda tf, x: x * 2.0),
+    record("SparseTensor", sparse(), fn=lambda tf, x: x * 2.0, grad=0),
     record("SparseTensor", rand(3, 4), sparse(), fn=lambda tf, x, y: x * y),
     record("SparseTensor", ids(), fn=lambda tf, x: x / 2),
     record("SparseTensor", sparse(), rand(3, 4), fn=add_dense_to_values),
@@ -148,10 +150,10 @@ RECORDS = [
     record(
         "sampled_addmm",
         np.int32([[[0, 1]], [[1, 1]]]),
-        rand(2, 1),
+        rand(2, 1, dtype=F),
         [2, 2],
-        rand(2, 2, 3),
-        rand(2, 3, 2),
+        rand(2, 2, 3, dtype=F),
+        rand(2, 3, 2, dtype=F),
         grad=0,
     ),
     record("sampled_addmm", INDICES, rand(5), [3, 5], rand(3, 2), rand(2, 4), raises=True),

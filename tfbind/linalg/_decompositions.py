@@ -132,6 +132,8 @@ def eigh_tridiagonal(
 
 def _matrices(a: Any, validate_args: bool) -> Tensor:
     a = convert_to_tensor(a)
+    if not a.dtype.is_floating:
+        raise TypeError(f"`a` must be a real floating tensor, but is {a.dtype.name}.")
     need_rank(a, 2, "a")
     if validate_args and a._dims is None:
         return asserted(a, ops.Rank(a) >= 2, "`a` needs at least 2 axes.")
@@ -149,7 +151,7 @@ def rounding_level(a: Tensor) -> Any:
 
 def matrix_rank(a: Any, tol: Any = None, validate_args: bool = False, name: str | None = None) -> Tensor:
     """How many singular values of each matrix are above `tol`, by default the level of rounding."""
-    a = _matrices(a, validate_args)
+    a = _matrices(convert_to_tensor(a, dtype_hint=dtypes.float32), validate_args)
     s = svd(a, compute_uv=False)
     if tol is None:
         tol = ops.Max(s, -1, keep_dims=True) * rounding_level(a)
@@ -159,8 +161,6 @@ def matrix_rank(a: Any, tol: Any = None, validate_args: bool = False, name: str 
 def pinv(a: Any, rcond: Any = None, validate_args: bool = False, name: str | None = None) -> Tensor:
     """The Moore-Penrose inverse. Singular values up to `rcond` times the largest count as zero."""
     a = _matrices(a, validate_args)
-    if not a.dtype.is_floating:
-        raise TypeError(f"`a` must be a real floating tensor, but is {a.dtype.name}.")
     s, u, v = ops.Svd(a)
     cutoff = ops.Max(s, -1) * (10 * rounding_level(a) if rcond is None else rcond)
     s = ops.SelectV2(s > ops.ExpandDims(cutoff, -1), s, math.inf)

@@ -39,7 +39,9 @@ def matmul(
     if type(b) is not EagerTensor:
         b = b._as_tensor() if isinstance(b, Operand) else convert_to_tensor(b, dtype_hint=a.dtype)
     left, right = a._dims, b._dims
-    batched = left is None or right is None or len(left) > 2 or len(right) > 2
+    batched = left is None or right is None or len(left) != 2 or len(right) != 2
+    if batched and ((left is not None and len(left) < 2) or (right is not None and len(right) < 2)):
+        raise ValueError(f"matmul needs matrices, but got shapes {a.shape} and {b.shape}.")
     if not (adjoint_a or adjoint_b or a_is_sparse or b_is_sparse or output_type) and a.dtype is b.dtype:
         if not (transpose_a or transpose_b):
             return ops.BatchMatMulV2(a, b, name=name or "MatMul") if batched else ops.MatMul(a, b, name=name)

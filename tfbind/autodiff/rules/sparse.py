@@ -75,8 +75,8 @@ def _matmul(op: Record, grad: Tensor) -> Any:
 
     def of_values() -> Tensor:
         rows, columns = ops.Unpack(indices, num=2, axis=1)[:: -1 if adjoint_a else 1]
-        right = ops.Transpose(b, (1, 0)) if adjoint_b else conj(b)
-        found = ops.Sum(ops.GatherV2(grad, rows, 0) * ops.GatherV2(right, columns, 0), 1)
+        right = conj(ops.GatherV2(adjoint(b) if adjoint_b else b, columns, 0))
+        found = ops.Sum(ops.GatherV2(grad, rows, 0) * right, 1)
         return conj(found) if adjoint_a else found
 
     def of_dense() -> Tensor:
@@ -96,12 +96,12 @@ def _elementwise(op: Record, grad: Tensor) -> Any:
     if op.type == "SparseDenseCwiseAdd":
         of_values = of_met = grad
     else:
-        met = conj(ops.GatherNd(ops.Reshape(dense, full), places))
+        met = ops.GatherNd(ops.Reshape(dense, full), places)
         if op.type == "SparseDenseCwiseMul":
-            of_values, of_met = grad * met, grad * conj(values)
+            of_values, of_met = grad * met, grad * values
         else:
             of_values = grad / met
-            of_met = -of_values * conj(values) / met
+            of_met = -of_values * values / met
     return None, of_values, None, lambda: ops.Reshape(ops.ScatterNd(places, of_met, full), op.input_shape(3))
 
 
