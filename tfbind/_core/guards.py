@@ -5,6 +5,7 @@ A guard stands in for `execute`, so the ops that need none pay nothing.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -47,8 +48,28 @@ def _several_lists(plan: Plan, inputs: Sequence[Tensor], name: str | None) -> An
     return execute(plan_for(plan.op, {**plan.attrs, **hidden, **types}, plan.lengths), inputs, name)
 
 
+def _combined_suppression(plan: Plan, inputs: Sequence[Tensor], name: str | None) -> Any:
+    boxes, scores = inputs[:2]
+    if boxes.ndim not in (4, None) or scores.ndim not in (3, None):
+        message = f"{plan.type} needs 4-D boxes and 3-D scores, not {boxes.shape} and {scores.shape}."
+        raise errors.InvalidArgumentError(None, None, message)
+    return execute(plan, inputs, name)
+
+
+def _image_patches(plan: Plan, inputs: Sequence[Tensor], name: str | None) -> Any:
+    sizes = plan.attr("ksizes")
+    if math.prod(size or 1 for size in (*sizes, *(inputs[0]._dims or ()))) >= 2**63:
+        message = f"{plan.type}: patches of size {sizes} are more than a tensor can hold."
+        raise errors.InvalidArgumentError(None, None, message)
+    return execute(plan, inputs, name)
+
+
 def guard_for(op: OpDef) -> Guard | None:
     """The guard of an op, if it needs one."""
+    if op.name == "CombinedNonMaxSuppression":
+        return _combined_suppression
+    if op.name == "ExtractImagePatches":
+        return _image_patches
     if _late_list_types(op):
         return _several_lists
     if op.name.startswith(("ResourceApply", "ResourceSparseApply", "ResourceStridedSliceAssign")):
