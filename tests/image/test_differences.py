@@ -39,3 +39,35 @@ def test_a_filtered_resize_of_float64_has_a_gradient():
 def test_a_ragged_result_is_refused(function):
     with pytest.raises(NotImplementedError, match="ragged"):
         function(["a b", "c"])
+
+
+def test_inputs_that_would_abort_the_kernel():
+    boxes = tf.zeros((1, 2, 1, 4))
+    with pytest.raises(tf.errors.InvalidArgumentError, match="3-D scores"):
+        tf.image.combined_non_max_suppression(boxes, tf.zeros((1, 2)), 1, 1)
+    with pytest.raises(tf.errors.InvalidArgumentError, match="patches of size"):
+        tf.image.extract_patches(boxes, [1, 2**31 - 1, 2**31 - 1, 1], [1] * 4, [1] * 4, "SAME")
+
+
+def test_resize_with_pad_rounds_as_tensorflow_does_in_a_graph():
+    """The graph optimizer multiplies by a reciprocal, so sizes can differ from the eager ones."""
+
+    def padded(tf):
+        spec = [tf.TensorSpec([None, None, 1])]
+        fit = tf.function(lambda x: tf.image.resize_with_pad(x, 7, 6), input_signature=spec, autograph=False)
+        return [fit(tf.ones((height, width, 1))) for height in range(3, 14) for width in (5, 7, 13)]
+
+    assert_matches(padded)
+
+
+def test_assertions_in_a_function_fail_when_it_runs():
+    def checked(x):
+        tf.debugging.assert_positive(x, "not positive")
+        tf.debugging.assert_shapes([(x, ("N", "N"))], message="not square")
+        return x
+
+    function = tf.function(checked, input_signature=[tf.TensorSpec(None)], autograph=False)
+    assert function([[2.0]]).numpy().tolist() == [[2.0]]
+    for value, why in [([[0.0]], "not positive"), ([[1.0, 1.0]], "not square"), ([1.0], "not square")]:
+        with pytest.raises(tf.errors.InvalidArgumentError, match=why):
+            function(value)

@@ -23,7 +23,7 @@ class _Extent:
 
     def __init__(self, x: Any) -> None:
         self._x: Any = x if isinstance(x, CompositeTensor) else convert_to_tensor(x)
-        self.shape = self._x.shape
+        self.shape = self._x.shape  # type: ignore[union-attr]
 
     @functools.cached_property
     def vector(self) -> Tensor:

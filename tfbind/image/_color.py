@@ -25,6 +25,8 @@ _FROM_YUV = [[1, 0, 1.13988303], [1, -0.394642334, -0.58062185], [1, 2.03206185,
 
 def _mixed(images: Any, rows: list[Any]) -> Tensor:
     images = convert_to_tensor(images)
+    if images._dims == ():
+        raise ValueError("The images need a last axis of three channels, but are a scalar.")
     shape = shape_of(images)
     pixels = ops.Reshape(images, (-1, 3) if images._dims is None else [-1, images._dims[-1] or shape[-1]])
     mixed = ops.MatMul(pixels, [list(column) for column in zip(*rows)])

@@ -128,6 +128,8 @@ def central_crop(image: Any, central_fraction: Any) -> Tensor:
 
     def margin(size: Any) -> Any:
         """Computed in the fraction's own precision, which decides the rounding."""
+        fraction: Any
+        exact: Any
         if known is None or isinstance(size, Tensor):
             fraction = convert_to_tensor(central_fraction, dtype_hint=dtypes.float64)
             exact = cast(size, fraction.dtype)

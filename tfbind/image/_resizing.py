@@ -66,7 +66,7 @@ def _resampled(
         return ops.ResizeArea(batch, size, name=name)
     if method not in _KERNELS:
         raise ValueError(f"`method` must be one of {['area', 'nearest', *_KERNELS]}, but is {method!r}.")
-    scale = [as_float(new) / as_float(old) for new, old in zip(size, size_of(batch))]
+    scale = [as_float(new) / as_float(old) for new, old in zip(size, size_of(one_or_batch(batch)))]
     return ops.ScaleAndTranslate(
         batch, size, scale, (0, 0), kernel_type=_KERNELS[method], antialias=antialias, name=name
     )

@@ -58,9 +58,8 @@ class TFRecordOptions:
             self.compression_strategy,
         )
         defaults = (-1, zlib.DEFLATED, zlib.MAX_WBITS + 16 * (kind == "GZIP"), 9, zlib.Z_DEFAULT_STRATEGY)
-        return zlib.compressobj(
-            *(default if value is None else value for value, default in zip(given, defaults))
-        )  # type: ignore[arg-type]
+        settings: list[Any] = [default if value is None else value for value, default in zip(given, defaults)]
+        return zlib.compressobj(*settings)
 
 
 class TFRecordWriter:

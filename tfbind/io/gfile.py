@@ -108,9 +108,9 @@ def _matches(pattern: str) -> list[str]:
         return [pattern] if _os.path.exists(pattern) else []
     parent, last = _os.path.split(pattern.rstrip("/"))
     found = []
-    for directory in _matches(parent) if parent else [""]:
+    for directory in _matches(parent or "."):
         try:
-            names = _os.listdir(directory or ".")
+            names = _os.listdir(directory)
         except (NotADirectoryError, FileNotFoundError, PermissionError):
             continue
         found += [_os.path.join(directory, name) for name in _fnmatch.filter(names, last.replace("[^", "[!"))]
