@@ -10,6 +10,15 @@ NOT_A_DERIVATIVE: dict[str, str] = {
     "ImageProjectiveTransformV2": "The gradient is warped back, which only approximates the transpose.",
     "ImageProjectiveTransformV3": "The gradient is warped back, which only approximates the transpose.",
     "cast": "To 16-bit floats only: their steps are coarser than a finite difference.",
+    **dict.fromkeys(
+        [
+            "RandomGamma",
+            "StatelessRandomGammaV2",
+            "StatelessRandomGammaV3",
+            "StatelessParameterizedTruncatedNormal",
+        ],
+        "The gradient holds a sample's quantile fixed, which rejection sampling with a fixed seed does not.",
+    ),
     "TensorScatterMax": "At ties only, where the equal candidates share the gradient.",
     **dict.fromkeys(
         [
