@@ -21,7 +21,10 @@ def softmax_cross_entropy_with_logits(
     logits = convert_to_tensor(logits)
     scores = moved_last(widened(logits), axis)
     labels = moved_last(cast(labels, scores.dtype), axis)
-    loss = ops.SoftmaxCrossEntropyWithLogits(as_matrix(scores), as_matrix(labels), name=name)[0]
+    rows, targets = as_matrix(scores), as_matrix(labels)
+    if rows._dims[0] is None and targets._dims[0] == 1:  # or the op would infer that there is one row
+        targets = ops.BroadcastTo(targets, ops.Shape(rows))
+    loss = ops.SoftmaxCrossEntropyWithLogits(rows, targets, name=name)[0]
     if len(scores._dims or ()) != 2:
         loss = ops.Reshape(loss, leading_shape(scores))
     return loss if scores is logits else cast(loss, logits.dtype)

@@ -32,7 +32,9 @@ def per_axis(value: Any, spatial: int, first: bool, what: str) -> tuple[Any, ...
     if type(value) is int:
         sizes = (value,) * spatial
     else:
-        sizes = tuple(value) if hasattr(value, "__len__") and getattr(value, "ndim", 1) else (value,)
+        sizes = (
+            (value,) if getattr(value, "ndim", None) == 0 or not hasattr(value, "__len__") else tuple(value)
+        )
         if len(sizes) == spatial + 2:
             return sizes
         if len(sizes) == 1:

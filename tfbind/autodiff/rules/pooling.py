@@ -4,6 +4,7 @@ from typing import Any
 
 from tfbind._core import dtypes, ops
 from tfbind._core.convert import convert_to_tensor
+from tfbind._core.static import shape_of
 from tfbind._core.tensor import Tensor
 from tfbind.autodiff._record import Record
 from tfbind.autodiff._registry import rule
@@ -41,12 +42,29 @@ _TRANSPOSES = {
 }
 
 
+def _outliving(grad: Tensor, result: Tensor) -> Tensor:
+    """`result`, by way of an op that needs `grad` too.
+
+    In a graph, the kernels of second derivatives overwrite a `grad` of the result's size while they still
+    read it, unless another op is waiting for it.
+    """
+    both = ops.ConcatV2([ops.Reshape(result, (-1,)), ops.Reshape(grad, (-1,))], 0)
+    kept = ops.Reshape(both[: ops.Size(result)], shape_of(result))
+    kept.set_shape(result.shape)
+    return kept
+
+
 @rule(*_TRANSPOSES, inputs=(0, 1, 3, 4))
 def _max_pool_grad(op: Record, grad: Tensor) -> Any:
     (x, y, _, *window), attrs = op.inputs, window_attrs(op)
     attrs.pop("explicit_paddings", None)  # the transpose has none, and refuses the padding "EXPLICIT"
     transpose = getattr(ops, _TRANSPOSES[op.type])
-    return lambda: ops.ZerosLike(x), lambda: ops.ZerosLike(y), lambda: transpose(x, y, grad, *window, **attrs)
+
+    def for_upstream() -> Tensor:
+        result = transpose(x, y, grad, *window, **attrs)
+        return _outliving(grad, result) if result.shape.is_compatible_with(grad.shape) else result
+
+    return lambda: ops.ZerosLike(x), lambda: ops.ZerosLike(y), for_upstream
 
 
 @rule("MaxPoolWithArgmax", inputs=True, outputs=(1,), zeros=False)
