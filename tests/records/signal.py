@@ -85,7 +85,14 @@ RECORDS = [
     *(
         Record(f"signal.{name}_window", length, periodic)
         for name in ("hann", "hamming")
-        for length, periodic in ((1, True), (5, True), (6, True), (6, False), (np.array(4, np.int32), True))
+        for length, periodic in (
+            (1, True),
+            (5, True),
+            (6, True),
+            (6, False),
+            (np.array(4, np.int32), True),
+            (np.array(1, np.int32), False),
+        )
     ),
     Record("signal.hann_window", 8, dtype=Lib(lambda tf: tf.float64)),
     Record("signal.hann_window", 4, dtype=Lib(lambda tf: tf.int32), raises=True),
@@ -112,6 +119,7 @@ RECORDS = [
     Record("signal.inverse_stft_window_fn", rand(13), fn=round_trip),
     Record("signal.mdct", rand(2, 16), 8),
     Record("signal.mdct", rand(11), 4, None, True, "ortho"),
+    Record("signal.mdct", rand(12), np.array(4, np.int32), grad=0),
     Record("signal.mdct", rand(16), 6, raises=True),
     Record("signal.inverse_mdct", rand(2, 3, 4)),
     Record("signal.inverse_mdct", rand(3, 2), None, "ortho"),

@@ -17,6 +17,11 @@ def need_rank(x: Tensor, least: int, argument: str) -> None:
         raise ValueError(f"`{argument}` needs at least {least} axes, but has shape {x.shape}.")
 
 
+def same(first: Any, second: Any) -> Any:
+    """Whether two sizes are equal: a bool for ints, and else a tensor, which `==` is not in every graph."""
+    return first == second if type(first) is type(second) is int else ops.Equal(first, second)
+
+
 def asserted(x: Tensor, condition: Any, message: str) -> Tensor:
     """`x`, which in a graph is computed only after `condition` has been found true."""
     known = static_value(condition)

@@ -9,7 +9,7 @@ from tfbind._core.convert import convert_to_tensor
 from tfbind._core.operand import Operand
 from tfbind._core.static import rank_of
 from tfbind._core.tensor import Tensor
-from tfbind.linalg._checks import asserted, need_rank
+from tfbind.linalg._checks import asserted, need_rank, same
 from tfbind.linalg._matrices import diag_part, eye_like, matrix_transpose, size_at
 from tfbind.linalg._products import matmul
 
@@ -66,8 +66,8 @@ def _lu_parts(lower_upper: Any, perm: Any, validate_args: bool) -> tuple[Tensor,
     packed, perm = convert_to_tensor(lower_upper, dtype_hint=dtypes.float32), convert_to_tensor(perm)
     need_rank(packed, 2, "lower_upper")
     conditions = [
-        (rank_of(packed) == rank_of(perm) + 1, "`perm` must have one axis fewer than `lower_upper`."),
-        (size_at(packed, -1) == size_at(packed, -2), "`lower_upper` must be square."),
+        (same(rank_of(packed), rank_of(perm) + 1), "`perm` must have one axis fewer than `lower_upper`."),
+        (same(size_at(packed, -1), size_at(packed, -2)), "`lower_upper` must be square."),
     ]
     for holds, message in conditions:
         if holds is False:
@@ -107,7 +107,10 @@ def lu_solve(
     lower, packed, perm = _lu_parts(lower_upper, perm, validate_args)
     rhs = convert_to_tensor(rhs, dtype_hint=packed.dtype)
     need_rank(rhs, 2, "rhs")
-    fits, message = size_at(packed, -1) == size_at(rhs, -2), "`rhs` must have as many rows as `lower_upper`."
+    fits, message = (
+        same(size_at(packed, -1), size_at(rhs, -2)),
+        "`rhs` must have as many rows as `lower_upper`.",
+    )
     if fits is False:
         raise ValueError(message)
     rhs = asserted(rhs, fits, message) if validate_args else rhs
@@ -150,7 +153,7 @@ def _compact(diagonals: Any, diagonals_format: str, pad: bool) -> Tensor:
     if diagonals_format == "matrix":
         matrix = convert_to_tensor(diagonals)
         need_rank(matrix, 2, "diagonals")
-        if (size_at(matrix, -1) == size_at(matrix, -2)) is False:
+        if same(size_at(matrix, -1), size_at(matrix, -2)) is False:
             raise ValueError(f'The "matrix" format needs square `diagonals`, but they are {matrix.shape}.')
         return diag_part(matrix, k=(-1, 1), align="LEFT_RIGHT")
     raise ValueError(

@@ -96,7 +96,7 @@ def mdct(
 ) -> Tensor:
     """The modified cosine transform of frames that overlap by half: `[..., frames, frame_length // 2]`."""
     length = as_size(frame_length, "frame_length")
-    if (length % 4 != 0) is True:
+    if type(length) is int and length % 4:
         raise ValueError(f"`frame_length` must be a multiple of 4, but is {length}.")
     frames = _lapped(frame(signals, length, length // 2, pad_end), length, window_fn)
     a, b, c, d = ops.Split(-1, frames, num_split=4)
@@ -160,6 +160,6 @@ def mfccs_from_log_mel_spectrograms(log_mel_spectrograms: Any, name: str | None 
     x = convert_to_tensor(log_mel_spectrograms)
     need_rank(x, 1, "log_mel_spectrograms")
     bands = size_at(x, -1)
-    if (bands == 0) is True:
+    if type(bands) is int and not bands:
         raise ValueError("`log_mel_spectrograms` needs at least one mel bin.")
     return ops.Mul(dct(x), (2 * as_float(bands, x.dtype)) ** -0.5, name=name)

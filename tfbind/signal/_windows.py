@@ -7,6 +7,7 @@ from typing import Any
 
 from tfbind._core import dtypes, ops
 from tfbind._core.tensor import Tensor
+from tfbind.linalg._checks import same
 from tfbind.signal._sizes import as_float, as_size, ramp
 
 
@@ -18,7 +19,7 @@ def _checked(window_length: Any, dtype: Any) -> tuple[Any, dtypes.DType]:
 
 
 def _one_if_single(window: Tensor, length: Any, name: str | None) -> Tensor:
-    return ops.SelectV2(length == 1, 1, window, name=name)
+    return ops.SelectV2(same(length, 1), 1, window, name=name)
 
 
 def _raised_cosine(window_length: Any, periodic: Any, dtype: Any, a: float, name: str | None) -> Tensor:

@@ -105,7 +105,9 @@ def sampled_addmm(
     sizes, message = [size_at(mat1, -2), size_at(mat2, -1)], "`dense_shape` must be the shape of the product."
     stated, actual = static_value(dense_shape), static_value(sizes)
     if stated is None or actual is None:
-        values = asserted(values, ops.All(ops.Cast(dense_shape, DstT=dtypes.int32) == sizes, 0), message)
+        values = asserted(
+            values, ops.All(ops.Equal(ops.Cast(dense_shape, DstT=dtypes.int32), sizes), 0), message
+        )
     elif stated.tolist() != actual.tolist():
         raise ValueError(f"{message} It is {stated.tolist()}, not {actual.tolist()}.")
     batch = len(mat1.shape) - 2

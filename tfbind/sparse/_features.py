@@ -35,7 +35,7 @@ def bincount(
     if sparse and weights is not None:
         values, weights = map_values(lambda ids, _: ids, values, weights), weights.values
     ids = values.values if sparse else convert_to_tensor(values)
-    weights = ops.Reshape(ids, (-1,))[:0] if weights is None else weights
+    weights = convert_to_tensor([], ids.dtype) if weights is None else weights
     options = {"minlength": minlength, "maxlength": maxlength, "binary_output": binary_output, "name": name}
     if axis != -1:
         found = ops.DenseCountSparseOutput(ops.Reshape(ids, (-1,)), ops.Reshape(weights, (-1,)), **options)
