@@ -61,6 +61,8 @@ def test_check_numerics_names_the_op_and_the_caller():
             1.0 / zero
         with pytest.raises(tf.errors.InvalidArgumentError, match="Inf"):
             tape.gradient(root, zero)
+        with pytest.raises(tf.errors.InvalidArgumentError, match="RealDiv"):
+            tf.function(lambda x: 1.0 / (1.0 / x), autograph=False)(zero)
     finally:
         tf.debugging.disable_check_numerics()
     assert float(1.0 / zero) == np.inf

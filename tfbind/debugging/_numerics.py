@@ -26,6 +26,8 @@ _PASSING = frozenset(
 class _Checker:
     """A recorder that follows each op with a check of its float outputs."""
 
+    _enters_functions = True  # unlike a tape, it stays active while a function is traced
+
     def __init__(self, frames: int, path_length: int) -> None:
         self._frames, self._path_length = frames, path_length
 
