@@ -1,3 +1,15 @@
-"""Top-level names: tracing."""
+"""Top-level names: traced functions, specs and control flow."""
 
-__all__: list[str] = []
+from tfbind._core.specs import TensorSpec, TypeSpec, type_spec_from_value
+from tfbind._tracing.composite_specs import IndexedSlicesSpec, SparseTensorSpec, TensorArraySpec
+from tfbind._tracing.function import function
+
+__all__ = [
+    "IndexedSlicesSpec",
+    "SparseTensorSpec",
+    "TensorArraySpec",
+    "TensorSpec",
+    "TypeSpec",
+    "function",
+    "type_spec_from_value",
+]

@@ -1,0 +1,135 @@
+"""NativeFunction: a part of a graph as a TF_Function, which an op can take as a `func` attr."""
+
+from __future__ import annotations
+
+import os
+import threading
+import weakref
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from tfbind._core import context
+from tfbind._core.plan import Plan
+from tfbind._graph.operation import Operation
+from tfbind._graph.subgraph import Subgraph, valid_name
+from tfbind._native import protos
+from tfbind._native.handles import call, call_for_bytes, own
+from tfbind._native.library import ffi, lib
+
+_registering = threading.RLock()
+
+
+class Step(NamedTuple):
+    """An operation as it was when a function was made. Its gradient may add inputs and outputs later."""
+
+    op: Operation
+    plan: Plan
+    inputs: Sequence[Any]
+    outputs: Sequence[Any]
+    controls: Sequence[Operation]
+
+
+def steps_to(roots: Iterable[Operation], inputs: Sequence[Any], controls: bool = True) -> list[Step]:
+    """`roots` and all that they need short of `inputs`, each after what it needs."""
+    seen = {tensor.op for tensor in inputs}
+    steps: list[Step] = []
+    stack: list[Any] = sorted(roots, key=lambda op: -op._id)
+    while stack:
+        op = stack.pop()
+        if type(op) is Step:
+            steps.append(op)
+        elif op not in seen:
+            seen.add(op)
+            waits = op.control_inputs if controls and lib.TF_OperationNumControlInputs(op._c_op) else ()
+            stack.append(Step(op, op.plan, op.inputs, tuple(op.outputs), waits))
+            stack += [tensor.op for tensor in reversed(op.inputs)]
+            stack += waits
+    return steps
+
+
+def functions_in(plan: Plan) -> Iterator[NativeFunction]:
+    """The functions among the attrs of an op."""
+    for value in plan.attrs.values():
+        for item in value if type(value) is list else (value,):
+            if isinstance(item, NativeFunction):
+                yield item
+
+
+def _unregister(name: bytes, process: int) -> None:
+    if os.getpid() == process:
+        call(lib.TFE_ContextRemoveFunction, context.handle(), name)
+
+
+class NativeFunction:
+    """Computes `outputs` from `inputs`, and has all the side effects of their graph. It never changes.
+
+    A graph copies it when an op there names it. An eager op needs `register` to have been called. Keep
+    the object for as long as the runtime may call it.
+    """
+
+    def __init__(
+        self,
+        graph: Subgraph,
+        inputs: Sequence[Any],
+        outputs: Sequence[Any],
+        attrs: dict[str, Any] | None = None,
+    ) -> None:
+        self.graph, self.inputs, self.outputs = graph, list(inputs), list(outputs)
+        # Unique among processes too, since a saved function may be loaded beside new ones.
+        self.name = f"__{valid_name(graph.name)}_{os.urandom(6).hex()}"
+        self.attrs = attrs or {}
+        effects = graph.order.effects()
+        self.steps = steps_to([*(tensor.op for tensor in outputs), *effects], inputs)
+        self.is_stateful = any(step.plan.op.is_stateful for step in self.steps)
+        self.callees = list({found: None for step in self.steps for found in functions_in(step.plan)})
+        for step in self.steps:
+            if step.op.type == "Placeholder":
+                raise ValueError(
+                    f"The placeholder {step.op.name!r} is inside {graph.name}, where none is fed."
+                )
+        self._c_function = self._make(effects)
+        self._registered = False
+
+    def _make(self, effects: list[Operation]) -> Any:
+        made = call(
+            lib.TF_GraphToFunctionWithControlOutputs,
+            *(self.graph._c_graph, self.name.encode(), False),
+            *(len(self.steps), [step.op._c_op for step in self.steps]),
+            *(len(self.inputs), [tensor._c_output for tensor in self.inputs]),
+            *(len(self.outputs), [tensor._c_output for tensor in self.outputs], ffi.NULL),
+            *(len(effects), [op._c_op for op in effects], ffi.NULL),
+            *(ffi.NULL, ffi.NULL),
+        )
+        function = own(made, lib.TF_DeleteFunction)
+        for name, value in self.attrs.items():
+            data = value.SerializeToString()
+            call(lib.TF_FunctionSetAttrValueProto, function, name.encode(), data, len(data))
+        return function
+
+    @property
+    def definition(self) -> Any:
+        """The FunctionDef proto."""
+        return protos.FunctionDef.FromString(call_for_bytes(lib.TF_FunctionToFunctionDef, self._c_function))
+
+    def with_callees(self) -> list[NativeFunction]:
+        """This function and all that it calls, however indirectly, callees first."""
+        return list({found: None for callee in self.callees for found in callee.with_callees()}) + [self]
+
+    def _add_to_graph(self, graph: Any) -> None:
+        copied = graph.__dict__.setdefault("_functions", {})
+        if self.name not in copied:
+            for callee in self.callees:
+                callee._add_to_graph(graph)
+            call(lib.TF_GraphCopyFunction, graph._c_graph, self._c_function, ffi.NULL)
+            copied[self.name] = self
+
+    def register(self) -> NativeFunction:
+        """Make the function known to eager ops, until this object is dropped."""
+        with _registering:
+            if not self._registered:
+                for callee in self.callees:
+                    callee.register()
+                call(lib.TFE_ContextAddFunction, context.handle(), self._c_function)
+                weakref.finalize(self, _unregister, self.name.encode(), os.getpid()).atexit = False
+                self._registered = True
+        return self

@@ -1,0 +1,152 @@
+"""Subgraph: the body of a function, branch or loop. It captures what it uses from outside."""
+
+from __future__ import annotations
+
+import math
+import re
+import weakref
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from typing import Any
+
+from tfbind._core import convert, opdef, seeds
+from tfbind._core.plan import Plan, plan_for
+from tfbind._core.shape import TensorShape
+from tfbind._core.state import local
+from tfbind._core.tensor import EagerTensor, Tensor
+from tfbind._graph.graph import Graph
+from tfbind._graph.operation import Operation
+from tfbind._graph.subgraph_order import ProgramOrder
+
+_EMBEDDED_ELEMENTS = 128  # a captured value up to this size is a constant, which shape inference can read
+# A gradient runs these in the forward graph, so that a shape is kept for it instead of a whole tensor.
+_SHAPE_OPS = {"Shape", "ShapeN", "Size", "Rank", "TensorListLength", "TensorListElementShape"}
+
+
+def valid_name(text: str) -> str:
+    """`text` as the name of an op or a function."""
+    return re.sub(r"[^A-Za-z0-9_]", "_", text).lstrip("_") or "arg"
+
+
+class Subgraph(Graph):
+    """A graph inside the one that the thread is building, or inside eager execution.
+
+    `captures` maps the key of each outside tensor to that tensor and its stand-in here. The outside tensor
+    may be from any enclosing level: the op that takes it is captured in its turn. A graph that holds the
+    gradient of `forward` may also use the tensors of that.
+    """
+
+    building_function = True
+
+    def __init__(self, name: str, forward: Subgraph | None = None) -> None:
+        super().__init__()
+        self.name = name
+        self.outer_graph = local.graph
+        self.seed = seeds.global_seed if local.graph is None else local.graph.seed
+        if local.graph is not None:
+            self._collections = local.graph._collections
+        self.captures: dict[Any, tuple[Tensor, Any]] = {}
+        self.inputs: list[Any] = []
+        self.outputs: list[Any] = []
+        self.order = ProgramOrder()
+        self.compiled: bool = getattr(local.graph, "compiled", False)  # whether XLA will run it
+        self.kept: list[Any] = []  # what its ops need alive, such as Python callbacks
+        self._forward = forward
+        self._stand_ins: dict[Any, Any] = {}
+        self._embedded: list[tuple[weakref.ref[Tensor], Tensor]] = []
+
+    def _unscoped(self) -> AbstractContextManager[Any]:
+        return self._scoped(name="", controls=(), devices=(), device="", colocations=())
+
+    def placeholder(self, dtype: Any, shape: TensorShape, name: str, handle_data: Any = None) -> Any:
+        """A new tensor that can be an input of a function."""
+        plan = plan_for(opdef.get("Placeholder"), {"dtype": dtype.base_dtype, "shape": shape._dims})
+        with self._unscoped():
+            tensor = self._add_op(plan, (), valid_name(name)).outputs[0]
+        tensor._handle_data = handle_data
+        return tensor
+
+    def placeholder_like(self, tensor: Tensor, name: str = "placeholder") -> Any:
+        """A placeholder that is known to be what `tensor` is known to be."""
+        return self.placeholder(tensor.dtype, tensor.shape, name, tensor._handle_data)
+
+    def _add_constant(self, value: EagerTensor, name: str | None) -> Tensor:
+        if value.dtype._numpy is None:
+            return self._capture(value)
+        tensor: Any = super()._add_constant(value, name)
+        tensor.op._constant = value
+        return tensor
+
+    def _can_see(self, graph: Graph) -> bool:
+        level: Any = self
+        while level is not None:
+            if graph is level or graph is getattr(level, "_forward", None):
+                return True
+            level = level.outer_graph
+        return False
+
+    def _made_in_forward(self, tensor: Any) -> bool:
+        forward = self._forward
+        if forward is None or type(tensor) is EagerTensor or tensor.graph is not forward:
+            return False
+        return not any(inner is tensor for _, inner in forward.captures.values())
+
+    def _capture(self, tensor: Any) -> Tensor:
+        if type(tensor) is not EagerTensor and tensor.graph is self:
+            return tensor
+        found = self._stand_ins.get(tensor._key)
+        if found is None:
+            found = self._stand_ins[tensor._key] = self._new_stand_in(tensor)
+        return found
+
+    def _new_stand_in(self, tensor: Any) -> Tensor:
+        value = tensor
+        if type(tensor) is not EagerTensor:
+            if not self._can_see(tensor.graph):
+                raise TypeError(
+                    f"{tensor!r} was made in {tensor.graph!r}, and is out of scope in {self!r}. Return it from "
+                    "the function, branch or loop that made it, or carry it in a TensorArray."
+                )
+            fixed = not tensor.dtype._differentiable or self._made_in_forward(tensor)
+            value = tensor.op._constant if fixed else None
+        if value is None or value.dtype._numpy is None or math.prod(value._dims) > _EMBEDDED_ELEMENTS:
+            return self.input_for(tensor)
+        with self._unscoped():
+            constant: Any = self._add_constant(value, None)
+        if value is tensor and value.dtype._differentiable:
+            # The graph holds a copy, so that `settle` can tell whether anything else holds the original.
+            constant.op._constant = convert.to_tensor(value._static_value(), value.dtype)
+            self._embedded.append((weakref.ref(value), constant))
+        return constant
+
+    def input_for(self, tensor: Any) -> Any:
+        """The input that stands for an outside tensor, which is added if there is none."""
+        if tensor._key not in self.captures:
+            inner = self.placeholder_like(tensor, "captured")
+            self.captures[tensor._key] = (tensor, inner)
+            if type(tensor) is EagerTensor or tensor.op.type == "VarHandleOp":
+                self.order.distinct.add(inner._key)
+        return self.captures[tensor._key][1]
+
+    def settle(self) -> None:
+        """Make inputs of the embedded constants that a tape could watch: those that somebody still holds."""
+        held = [(tensor, inner) for ref, inner in self._embedded if (tensor := ref()) is not None]
+        literals = set(map(id, list(convert._cache.values()))) if held else ()
+        for tensor, inner in held:
+            if id(tensor) not in literals:
+                self.captures[tensor._key] = (tensor, inner)
+        self._embedded.clear()
+
+    def _add_op(self, plan: Plan, inputs: Sequence[Any], name: str | None) -> Operation:
+        if self._forward and plan.type in _SHAPE_OPS and all(map(self._made_in_forward, inputs)):
+            return self._forward._add_op(plan, inputs, name)
+        op = super()._add_op(plan, inputs, name)
+        if plan.op.is_stateful:
+            self.order.note(op)
+        return op
+
+    def _extra_control_inputs(self, plan: Plan, inputs: Sequence[Tensor]) -> Sequence[Operation]:
+        return self.order.before(plan, inputs) if plan.op.is_stateful else ()
+
+    def __repr__(self) -> str:
+        return f"<graph of {self.name}>"

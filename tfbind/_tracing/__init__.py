@@ -1,0 +1,8 @@
+"""Functions that are traced into graphs, control flow, and their gradients.
+
+For other layers: `trace.trace` turns a callable into a function for a `func` attr, and
+`library.FunctionLibrary` turns FunctionDefs back into functions that can be called and differentiated.
+"""
+
+# They register the specs of composites, and the gradient rules of ops that hold functions.
+from tfbind._tracing import composite_specs  # noqa: F401

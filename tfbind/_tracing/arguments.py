@@ -1,0 +1,150 @@
+"""The arguments of a traced function, split into parts that are fed and a skeleton that is baked in.
+
+A part is a tensor, a composite or a spec. The skeleton is hashable, and holds the nesting and every other
+value. An object that compares by identity, such as a model or a variable, is held weakly.
+"""
+
+from __future__ import annotations
+
+import inspect
+import weakref
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from tfbind._core import nest
+from tfbind._core.convert import convert_to_tensor, to_tensor
+from tfbind._core.operand import Operand
+from tfbind._core.specs import TensorSpec, TypeSpec, type_spec_from_value
+from tfbind._core.tensor import EagerTensor, Tensor
+
+_PLAIN = {int, bool, str, bytes, type(None), range}
+_PARTS = (Tensor, TypeSpec, nest.CompositeTensor)
+
+
+class Held:
+    """Any other object in a skeleton."""
+
+    __slots__ = ("get", "_hash", "_by_identity")
+
+    def __init__(self, value: Any) -> None:
+        self._by_identity = isinstance(value, Operand) or type(value).__eq__ is object.__eq__
+        self.get: Callable[[], Any] = lambda: value
+        try:
+            self._hash = id(value) if self._by_identity else hash(value)
+            if self._by_identity:
+                self.get = weakref.ref(value)
+        except TypeError:  # it is unhashable, or cannot be held weakly
+            self._hash = hash(type(value))
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Held):
+            return False
+        ours, theirs = self.get(), other.get()
+        if ours is theirs or self._by_identity or type(ours) is not type(theirs):
+            return ours is theirs
+        try:
+            return bool(ours == theirs)
+        except (TypeError, ValueError):  # it has arrays inside
+            return False
+
+
+def _is_array(value: Any) -> bool:
+    return hasattr(type(value), "__array__") and not isinstance(value, (Operand, np.str_))
+
+
+def split(value: Any, parts: list[Any]) -> Any:
+    """The skeleton of `value`, in which 0 stands for each part that is appended to `parts`."""
+    cls = type(value)
+    if cls is EagerTensor:
+        parts.append(value)
+        return 0
+    if cls is tuple or cls is list:
+        return (cls, *[split(item, parts) for item in value])
+    if cls in _PLAIN:
+        return cls, value
+    if cls is float:
+        return cls, repr(value)  # nan differs from itself, and 0.0 equals -0.0
+    if isinstance(value, _PARTS) or _is_array(value):
+        parts.append(value if isinstance(value, _PARTS) else to_tensor(np.asarray(value)))
+        return 0
+    kind = nest._KINDS[cls]
+    if kind == nest._LEAF:
+        return Held(value)
+    fixed = Held(value.__tf_flatten__()[0]) if kind == nest._CUSTOM else tuple(nest._keys(value, kind))
+    return (cls, fixed, *[split(item, parts) for item in nest._children(value, kind)])
+
+
+def substitute(value: Any, for_part: Callable[[], Any], for_object: Callable[[Any], Any]) -> Any:
+    """`value` with other parts and objects, in the order of `split`."""
+    if isinstance(value, _PARTS) or _is_array(value):
+        return for_part()
+    kind = nest._KINDS[type(value)]
+    if type(value) in _PLAIN or type(value) is float:
+        return value
+    if kind == nest._LEAF:
+        return for_object(value)
+    return nest._like(value, kind, [substitute(x, for_part, for_object) for x in nest._children(value, kind)])
+
+
+def fitted(expected: Any, value: Any, where: str) -> Any:
+    """`value`, converted to fit `expected`: a nest of specs and of the values that a trace has baked in."""
+    if isinstance(expected, TypeSpec):
+        if isinstance(expected, TensorSpec) and not isinstance(value, (Tensor, TypeSpec)):
+            try:
+                value = convert_to_tensor(value, expected.dtype)
+            except (TypeError, ValueError) as error:
+                raise TypeError(f"{where} must fit {expected}, but got {value!r}: {error}") from None
+        found = type_spec_from_value(value) if isinstance(value, _PARTS) else None
+        if found is None or not expected.is_compatible_with(found):
+            raise TypeError(f"{where} must fit {expected}, but got {found or value!r}.")
+        return value
+    kind, given = nest._KINDS[type(expected)], nest._KINDS[type(value)]
+    if kind == nest._LEAF or type(expected) is range:
+        if split(expected, []) != split(value, []):
+            raise TypeError(f"{where} was {expected!r} when the function was traced, but is now {value!r}.")
+        return value
+    keys = list(nest._keys(expected, kind))
+    if given != kind or list(nest._keys(value, given)) != keys:
+        raise TypeError(f"{where} must be nested like {expected!r}, but got {value!r}.")
+    children = zip(keys, nest._children(expected, kind), nest._children(value, kind))
+    return nest._like(expected, kind, [fitted(*pair, f"{where}[{key!r}]") for key, *pair in children])
+
+
+class Parameters:
+    """The parameters of a Python callable, which give each call one form however it was spelled."""
+
+    def __init__(self, fn: Callable[..., Any]) -> None:
+        try:
+            self.signature = inspect.signature(fn, follow_wrapped=False)
+        except ValueError:  # written in C
+            self.signature = inspect.signature(lambda *args, **kwargs: None)  # noqa: ARG005
+        found = self.signature.parameters.values()
+        self.positional = [x.name for x in found if x.kind <= x.POSITIONAL_OR_KEYWORD]
+        self._count = -1 if any(x.kind is x.KEYWORD_ONLY for x in found) else len(self.positional)
+
+    def bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        """The arguments with their defaults, by position wherever that is possible."""
+        if not kwargs and len(args) == self._count:
+            return args, kwargs
+        bound = self.signature.bind(*args, **kwargs)
+        bound.apply_defaults()
+        return bound.args, bound.kwargs
+
+    def name(self, at: int) -> str:
+        """The name of a positional argument."""
+        return self.positional[at] if at < len(self.positional) else f"args_{at - len(self.positional)}"
+
+    def fit(
+        self, expected: tuple[Any, Any], args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        """Bound arguments, `fitted` to the expected positional and keyword ones. Others stay as they are."""
+        if len(args) < len(expected[0]) or not kwargs.keys() >= expected[1].keys():
+            raise TypeError(f"The function needs arguments like {expected}, but some are missing.")
+        first = [fitted(*pair, f"`{self.name(at)}`") for at, pair in enumerate(zip(expected[0], args))]
+        named = {name: fitted(spec, kwargs[name], f"`{name}`") for name, spec in expected[1].items()}
+        return (*first, *args[len(first) :]), kwargs | named

@@ -1,0 +1,1 @@
+"""Python control flow on tensors, turned into the control flow of graphs."""

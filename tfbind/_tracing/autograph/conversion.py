@@ -1,0 +1,5 @@
+from typing import Any
+
+
+def converted(fn: Any) -> Any:
+    return fn

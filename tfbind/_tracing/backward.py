@@ -1,0 +1,85 @@
+"""The gradient of a native function as another function, made from its operations alone."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from tfbind._core import dtypes
+from tfbind._core.tensor import EagerTensor, Tensor
+from tfbind._graph.native_function import NativeFunction, steps_to
+from tfbind._tracing.replay import own_rule, replay
+from tfbind._tracing.trace import Traced, TracedGraph
+from tfbind.autodiff._engine import backward
+from tfbind.autodiff._record import Record
+from tfbind.autodiff._registry import NO_GRADIENT, RULES, load_rules
+from tfbind.autodiff._values import add
+
+
+def has_gradient(tensor: Tensor) -> bool:
+    """Whether a gradient can flow through a tensor, or through the variable or list behind it."""
+    behind = tensor._handle_data if tensor.dtype._numpy is None else None
+    return (tensor.dtype if behind is None else behind.dtype)._differentiable
+
+
+def records_from(function: NativeFunction, wanted: Sequence[bool]) -> tuple[list[Record], set[Any]]:
+    """The records of the ops that depend on the wanted inputs, and the keys of all that does."""
+    load_rules()
+    reached = {tensor._key for tensor, want in zip(function.inputs, wanted) if want and has_gradient(tensor)}
+    records = []
+    for op, plan, inputs, outputs, _ in function.steps:
+        keys = [tensor._key for tensor in inputs]
+        if outputs and not reached.isdisjoint(keys):
+            rule = own_rule(op) or RULES.get(op.type)
+            if rule is not NO_GRADIENT:
+                reached.update(tensor._key for tensor in outputs if has_gradient(tensor))
+                records.append(Record(plan, rule, keys, inputs, outputs))
+    return records, reached
+
+
+class Backward:
+    """From the gradients of a function's `seeded` outputs to those of its `wanted` inputs.
+
+    `saved` lists the intermediate tensors of the function that this needs besides.
+    """
+
+    def __init__(self, forward: NativeFunction, seeded: Sequence[bool], wanted: Sequence[bool]) -> None:
+        records, reached = records_from(forward, wanted)
+        self.forward = forward
+        self.seeded = [
+            at
+            for at, (tensor, given) in enumerate(zip(forward.outputs, seeded))
+            if given and tensor._key in reached and tensor.dtype is not dtypes.resource
+        ]
+        graph = TracedGraph(f"{forward.graph.name}_grad", forward=forward.graph)
+        graph.compiled = forward.graph.compiled
+        grads: dict[Any, Any] = {}
+        with graph.building():
+            for at in self.seeded:
+                key, grad = forward.outputs[at]._key, graph.placeholder_like(forward.outputs[at], "grad")
+                graph.inputs.append(grad)
+                grads[key] = add(grads[key], grad) if key in grads else grad
+            backward(reversed(records), grads, {tensor._key for tensor in forward.inputs}, reached)
+        found = [grads.get(tensor._key) if want else None for tensor, want in zip(forward.inputs, wanted)]
+        self.traced = Traced(graph, found)
+        roots = [*(tensor.op for tensor in graph.outputs), *graph.order.effects()]
+        used = {tensor._key for step in steps_to(roots, graph.inputs) for tensor in step.inputs}
+        captures = [(outer, inner) for outer, inner in graph.captures.values() if inner._key in used]
+        self._captured = [outer for outer, _ in captures]
+        arguments = self.traced.arguments + [inner for _, inner in captures]
+        self.function = NativeFunction(graph, arguments, graph.outputs, forward.attrs)
+        self.needs = list(filter(self._is_forward, self._captured))
+        inputs = {tensor._key for tensor in forward.inputs}
+        self.saved = [tensor for tensor in self.needs if tensor._key not in inputs]
+
+    def _is_forward(self, tensor: Any) -> bool:
+        return type(tensor) is not EagerTensor and tensor.graph is self.forward.graph
+
+    def inputs(self, grads: Sequence[Any], values: dict[Any, Tensor]) -> list[Any]:
+        """The inputs of `function`, given a gradient per forward output and the values of `needs` by key."""
+        captured = [values[x._key] if self._is_forward(x) else x for x in self._captured]
+        return [*(grads[at] for at in self.seeded), *captured]
+
+    def inline(self, grads: Sequence[Any], values: dict[Any, Tensor]) -> list[Any]:
+        """The gradient, or None, of each forward input, built in the current graph."""
+        return self.traced.pack(replay(self.function, self.inputs(grads, values)))

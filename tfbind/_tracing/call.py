@@ -1,0 +1,106 @@
+"""Calling a traced function: at once, under tapes, or inside another graph."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+from tfbind._core import dtypes, ops
+from tfbind._core.state import local
+from tfbind._core.tensor import Tensor
+from tfbind._graph.native_function import NativeFunction
+from tfbind._graph.subgraph import Subgraph
+from tfbind._tracing.backward import Backward
+from tfbind._tracing.launch import Launcher
+from tfbind._tracing.replay import replay
+from tfbind.autodiff._record import Record
+from tfbind.autodiff._registry import Rule
+from tfbind.autodiff._tape import GradientTape
+
+_KEPT_GRADIENTS = 8
+
+
+def describe_outputs(outputs: Sequence[Tensor], originals: Sequence[Tensor]) -> None:
+    """Tell the outputs of an op what is known of the function outputs that they are."""
+    for tensor, original in zip(outputs, originals):
+        tensor.set_shape(original.shape)
+        if tensor.dtype._numpy is None:
+            tensor._handle_data = original._handle_data
+
+
+def call_op(function: NativeFunction, inputs: Sequence[Tensor]) -> list[Tensor]:
+    """Add an op that calls `function` to the current graph."""
+    attrs = {name: value.SerializeToString() for name, value in function.attrs.items() if name[0] == "_"}
+    make = ops.StatefulPartitionedCall if function.is_stateful else ops.PartitionedCall
+    outputs = make(list(inputs), Tout=[tensor.dtype for tensor in function.outputs], f=function, **attrs)
+    describe_outputs(outputs, function.outputs)
+    return outputs
+
+
+class Caller:
+    """Calls one function on flat tensors, in whatever mode the thread is in."""
+
+    def __init__(self, function: NativeFunction) -> None:
+        self.function = function
+        self._taped: dict[tuple[bool, ...], _Taped] = {}
+
+    @functools.cached_property
+    def launch(self) -> Launcher:
+        """Runs the function now, unrecorded."""
+        return Launcher(self.function)
+
+    def __call__(self, inputs: Sequence[Tensor]) -> list[Any]:
+        function, graph, recorders = self.function, local.graph, local.recorders
+        if recorders:
+            function.graph.announce_reads()  # type: ignore[attr-defined]
+        if graph is not None:
+            if isinstance(graph, Subgraph) and (graph.compiled or not function.graph.compiled):
+                with graph.name_scope(function.name[2:].rpartition("_")[0]):
+                    return replay(function, inputs)
+            return call_op(function, inputs)
+        watching = [recorder for recorder in recorders if any(map(recorder._watches, inputs))]
+        if not watching:
+            return self.launch(inputs)
+        tape = watching[0]
+        if len(watching) > 1 or type(tape) is not GradientTape or tape._persistent:
+            return replay(function, inputs)  # the gradient may be differentiated, so each op must be seen
+        wanted = tuple(map(tape._watches, inputs))
+        if wanted not in self._taped:
+            if len(self._taped) >= _KEPT_GRADIENTS:
+                self._taped.clear()
+            try:
+                self._taped[wanted] = _Taped(function, wanted)
+            except LookupError:  # a missing rule is an error only if a gradient is asked through it
+                return replay(function, inputs)
+        return self._taped[wanted](tape, inputs)
+
+
+class _Taped:
+    """A function in two halves: one that also returns what the gradient needs, and the gradient."""
+
+    def __init__(self, function: NativeFunction, wanted: tuple[bool, ...]) -> None:
+        self._count = len(function.outputs)
+        self._backward = backward = Backward(function, [True] * self._count, wanted)
+        outputs = function.outputs + backward.saved
+        self._forward = Launcher(NativeFunction(function.graph, function.inputs, outputs, function.attrs))
+        self._gradient = Caller(backward.function)
+        self._keys = [tensor._key for tensor in function.inputs + backward.saved]
+        self._needs = {tensor._key for tensor in backward.needs}
+
+    def __call__(self, tape: GradientTape, inputs: Sequence[Tensor]) -> list[Any]:
+        results = self._forward(inputs)
+        backward, outputs = self._backward, results[: self._count]
+        if not backward.seeded:
+            return outputs
+        known = zip(self._keys, (*inputs, *results[self._count :]))
+        values = {key: tensor for key, tensor in known if key in self._needs}
+
+        def gradient(_: Record, *grads: Any) -> Any:
+            given = backward.inputs(dict(zip(backward.seeded, grads)), values)  # type: ignore[arg-type]
+            return backward.traced.pack(self._gradient(given))
+
+        seeded = [outputs[at] for at in backward.seeded]
+        lists = [at for at, tensor in enumerate(seeded) if tensor.dtype is dtypes.variant]
+        tape._record(self._forward.plan, inputs, seeded, Rule(gradient, outputs=lists or False))
+        return outputs

@@ -1,0 +1,132 @@
+"""ConcreteFunction: one trace of a function, for arguments of fixed specs."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from tfbind._core import nest
+from tfbind._core.specs import TensorSpec, TypeSpec
+from tfbind._core.state import local
+from tfbind._core.tensor import Tensor
+from tfbind._tracing.arguments import Held, Parameters, fitted, split, substitute
+from tfbind._tracing.call import Caller
+from tfbind._tracing.trace import Traced
+
+
+class ConcreteFunction:
+    """A graph that can be called like the function that it was traced from.
+
+    `signature` is `(args, kwargs)` with a spec for each argument that is fed, in the order of the
+    graph's inputs. `parameters` says how calls are bound; without it, by position or by the specs' names.
+    """
+
+    def __init__(self, traced: Traced, signature: Any, parameters: Parameters | None = None) -> None:
+        self._traced = traced
+        self._parameters = parameters
+        self._specs: list[TypeSpec] = []
+        split(signature, self._specs)
+        self._signature = substitute(signature, iter(self._specs).__next__, Held)
+        self._caller = Caller(traced.function)
+        self._only_tensors = all(type(spec) is TensorSpec for spec in self._specs)
+        self._single = isinstance(traced.structured_outputs, Tensor)
+        self.graph = traced.graph
+        self.inputs = traced.graph.inputs
+        self.outputs = traced.outputs
+        self.captured_inputs = traced.captured_inputs
+        self.structured_outputs = traced.structured_outputs
+
+    @property
+    def name(self) -> bytes:
+        """The name of the native function."""
+        return self._traced.function.name.encode()
+
+    @property
+    def function_def(self) -> Any:
+        """The FunctionDef proto."""
+        return self._traced.function.definition
+
+    @property
+    def structured_input_signature(self) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        """The positional and keyword arguments, with specs in the places of tensors."""
+        return substitute(self._signature, iter(self._specs).__next__, lambda held: held.get())
+
+    @property
+    def output_shapes(self) -> Any:
+        """The shapes of `structured_outputs`."""
+        return nest.map_structure(lambda value: getattr(value, "shape", None), self.structured_outputs)
+
+    @property
+    def output_dtypes(self) -> Any:
+        """The dtypes of `structured_outputs`."""
+        return nest.map_structure(lambda value: getattr(value, "dtype", None), self.structured_outputs)
+
+    @property
+    def variables(self) -> tuple[Any, ...]:
+        """The variables that the function uses."""
+        owners = (getattr(handle, "_variable", None) for handle in self.captured_inputs)
+        return tuple(variable for ref in owners if ref and (variable := ref()) is not None)
+
+    @property
+    def trainable_variables(self) -> tuple[Any, ...]:
+        """The trainable ones among `variables`."""
+        return tuple(variable for variable in self.variables if variable.trainable)
+
+    def _call_parts(self, parts: Sequence[Any]) -> Any:
+        """Call with one value, which is known to fit, for each spec."""
+        if not self._only_tensors:
+            parts = [x for spec, part in zip(self._specs, parts) for x in spec._to_components(part)]
+        inputs = [*parts, *self.captured_inputs]
+        if local.graph is None and not local.recorders:
+            outputs = self._caller.launch(inputs)
+        else:
+            outputs = self._caller(inputs)
+            if not outputs and local.graph is not None and not local.graph.building_function:
+                return local.graph._operations[-1]  # for a session to run
+        return outputs[0] if self._single else self._traced.pack(outputs)
+
+    def _structured(self, parameters: Parameters, args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[Any]:
+        expected = self.structured_input_signature
+        bound = parameters.signature.bind_partial(*args, **kwargs)
+        # What was baked in may be left out.
+        for name, value in parameters.signature.bind(*expected[0], **expected[1]).arguments.items():
+            specs: list[Any] = []
+            split(value, specs)
+            if not specs:
+                bound.arguments.setdefault(name, value)
+        args, kwargs = parameters.fit(expected, *parameters.bind(bound.args, bound.kwargs))
+        if len(args) > len(expected[0]) or len(kwargs) > len(expected[1]):
+            raise TypeError(f"{self.graph.name} was traced for the arguments {expected}, but got more.")
+        parts: list[Any] = []
+        split((args, kwargs), parts)
+        return parts
+
+    def _flat(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[Any]:
+        names = [getattr(spec, "name", None) or f"args_{at}" for at, spec in enumerate(self._specs)]
+        rest = names[len(args) :]
+        if len(args) > len(names) or sorted(kwargs) != sorted(rest):
+            raise TypeError(f"{self.graph.name} takes {names}, but got {len(args)} and then {list(kwargs)}.")
+        values = [*args, *(kwargs[name] for name in rest)]
+        return [fitted(spec, value, f"`{name}`") for spec, value, name in zip(self._specs, values, names)]
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        """Run the graph. The tensors may also be given flat, by position or by the names of their specs."""
+        if self._parameters is None:
+            return self._call_parts(self._flat(args, kwargs))
+        try:
+            parts = self._structured(self._parameters, args, kwargs)
+        except TypeError as error:
+            try:
+                parts = self._flat(args, kwargs)
+            except TypeError:
+                raise error from None
+        return self._call_parts(parts)
+
+    def pretty_printed_signature(self, verbose: bool = True) -> str:
+        """The arguments, and with `verbose` the result, as text."""
+        args, kwargs = self.structured_input_signature
+        listed = ", ".join([*map(repr, args), *(f"{name}={value!r}" for name, value in kwargs.items())])
+        return f"{self.graph.name}({listed})" + f" -> {self._traced.output_specs!r}" * verbose
+
+    def __repr__(self) -> str:
+        return f"<ConcreteFunction {self.pretty_printed_signature()}>"

@@ -1,0 +1,131 @@
+"""Doing the ops of a function again, one by one, through the gate.
+
+In a graph that inlines the function. Eagerly it runs it where tapes see every op. Either way gradients of
+any order follow from the ordinary rules.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+from collections.abc import Sequence
+from types import FunctionType
+from typing import Any
+
+from tfbind._core.devices import device
+from tfbind._core.gate import run
+from tfbind._core.state import local
+from tfbind._core.tensor import Tensor
+from tfbind._graph.native_function import NativeFunction, Step, functions_in
+from tfbind._graph.subgraph import Subgraph
+from tfbind._tracing.trace import Traced, TracedGraph
+from tfbind.autodiff._record import Record
+from tfbind.autodiff._registry import RULES, Rule, load_rules
+
+IF_OPS = ("If", "StatelessIf")
+CASE_OPS = ("Case", "StatelessCase")
+WHILE_OPS = ("While", "StatelessWhile")
+CALL_OPS = ("StatefulPartitionedCall", "PartitionedCall")
+
+
+def replay(function: NativeFunction, inputs: Sequence[Tensor]) -> list[Tensor]:
+    """The outputs of `function` for these inputs."""
+    values = {inner._key: outer for inner, outer in zip(function.inputs, inputs)}
+    run_steps(function.steps, values, function.graph)
+    return [values[tensor._key] for tensor in function.outputs]
+
+
+def run_steps(steps: Sequence[Step], values: dict[Any, Tensor], source: Subgraph) -> None:
+    """Add to `values`, by key, the outputs of these steps of the graph `source`."""
+    graph = local.graph
+    if graph is not None and source.kept:
+        graph.__dict__.setdefault("kept", []).extend(source.kept)
+    copies: dict[Any, Any] = {}
+    for step in steps:
+        op = step.op
+        if op._constant is not None:
+            value = op._constant
+            values[step.outputs[0]._key] = value if graph is None else graph._add_constant(value, op.name)
+            continue
+        inputs = [values[tensor._key] for tensor in step.inputs]
+        placed = op.device
+        with device(placed) if placed else contextlib.nullcontext():
+            if graph is None:
+                outputs = _run(step, inputs, values)
+            else:
+                copies[op] = _build(step, inputs, values, [copies[x] for x in step.controls if x in copies])
+                outputs = copies[op].outputs
+        for original, copy in zip(step.outputs, outputs):
+            values[original._key] = copy
+
+
+def own_rule(op: Any) -> Rule | None:
+    """The rule that an operation has instead of that of its type."""
+    if op._gradient_type is None or op._gradient_rule is not None:
+        return op._gradient_rule
+    load_rules()
+    return RULES[op._gradient_type]
+
+
+def _record(step: Step, inputs: list[Tensor], outputs: list[Tensor], rule: Rule | None) -> None:
+    for recorder in local.recorders if outputs else ():
+        recorder._record(step.plan, inputs, outputs, rule)
+
+
+def _build(step: Step, inputs: list[Tensor], values: dict[Any, Tensor], controls: list[Any]) -> Any:
+    graph = local.graph
+    with graph.control_dependencies(controls) if controls else contextlib.nullcontext():
+        op = graph._add_op(step.plan, inputs, step.op.name)
+    for original, copy in zip(step.outputs, op.outputs):
+        if copy._dims != original._dims and copy.shape.is_compatible_with(original.shape):
+            copy.set_shape(original.shape)
+        if copy.dtype._numpy is None and copy._handle_data is None:
+            copy._handle_data = original._handle_data
+    op._gradient_rule = _moved_rule(step, values)
+    _record(step, inputs, op.outputs, op._gradient_rule)
+    return op
+
+
+def _run(step: Step, inputs: list[Tensor], values: dict[Any, Tensor]) -> list[Tensor]:
+    plan = step.plan
+    attrs = plan.attrs
+    if plan.type in IF_OPS:
+        return replay(attrs["then_branch" if inputs[0] else "else_branch"], inputs[1:])
+    if plan.type in CASE_OPS:
+        index, branches = int(inputs[0]), attrs["branches"]  # type: ignore[call-overload]
+        return replay(branches[index if 0 <= index < len(branches) else -1], inputs[1:])
+    if plan.type in WHILE_OPS:
+        while replay(attrs["cond"], inputs)[0]:
+            inputs = replay(attrs["body"], inputs)
+        return inputs
+    if plan.type in CALL_OPS:
+        return replay(attrs["f"], inputs)
+    for function in functions_in(plan):
+        function.register()
+    outputs: list[Any] = run(plan, inputs)
+    _record(step, inputs, outputs, _moved_rule(step, values))
+    return outputs
+
+
+def _moved_rule(step: Step, values: dict[Any, Tensor]) -> Rule | None:
+    """The op's own rule, for its copy. A custom gradient is a closure over tensors of the original graph."""
+    rule = own_rule(step.op)
+    if rule is None or step.op._gradient_rule is None:
+        return rule
+
+    def moved(record: Record, *grads: Any) -> Any:
+        original = Record(step.plan, rule, [x._key for x in step.inputs], step.inputs, step.outputs)
+        original.wanted = record.wanted
+        graph = TracedGraph("custom_gradient", forward=step.op.graph)  # type: ignore[arg-type]
+        with graph.building():
+            results = rule.function(original, *grads)
+            results = results if isinstance(results, (list, tuple)) else [results]
+            results = [
+                (result() if type(result) is FunctionType else result) if wanted else None
+                for result, wanted in zip(results, record.wanted)
+            ]
+        traced = Traced(graph, results)
+        captured = [values.get(tensor._key, tensor) for tensor in traced.captured_inputs]
+        return traced.pack(replay(traced.function, captured))
+
+    return dataclasses.replace(rule, function=moved)
