@@ -47,7 +47,8 @@ class GraphKeys:
     WHILE_CONTEXT = "while_context"
 
 
-def _process_graph() -> Graph:
+def process_graph() -> Graph:
+    """The graph that is the default where no other has been entered."""
     global _default
     if _default is None:
         _default = Graph()
@@ -56,7 +57,7 @@ def _process_graph() -> Graph:
 
 def get_default_graph() -> Graph:
     """The graph that this thread has entered, or else the process's own."""
-    return _process_graph() if local.graph is None else local.graph
+    return process_graph() if local.graph is None else local.graph
 
 
 def reset_default_graph() -> None:
@@ -69,12 +70,12 @@ def reset_default_graph() -> None:
     _default = None
     local.__dict__.pop("graph", None)
     if ThreadState.graph is not None:
-        ThreadState.graph = _process_graph()
+        ThreadState.graph = process_graph()
 
 
 def disable_eager_execution() -> None:
     """From now on, in every thread, add ops to the default graph instead of running them."""
-    ThreadState.graph = _process_graph()
+    ThreadState.graph = process_graph()
     if local.graph is None:
         del local.graph
 

@@ -1,0 +1,60 @@
+"""Control flow, Python callbacks and gradients, with v1's parameters."""
+
+from __future__ import annotations
+
+import builtins
+from typing import Any
+
+import tfbind as tf
+from tfbind.autodiff._gradients import graph_gradients as gradients
+from tfbind.compat._fallback import adapt, either
+
+hessians = adapt(
+    "hessians",
+    "ys xs name='hessians' colocate_gradients_with_ops>=False gate_gradients=False aggregation_method=None",
+)
+py_func = adapt("numpy_function", "func inp Tout stateful=True name=None")
+tuple = adapt("tuple", "tensors name=None control_inputs=None")
+
+
+def _unwrapped(result: Any) -> Any:
+    return result[0] if type(result) in (list, builtins.tuple) and len(result) == 1 else result
+
+
+def cond(
+    pred: Any,
+    true_fn: Any = None,
+    false_fn: Any = None,
+    strict: bool = False,
+    name: str | None = None,
+    fn1: Any = None,
+    fn2: Any = None,
+) -> Any:
+    """`true_fn()` if `pred`, else `false_fn()`. Unless `strict`, a list of one result becomes that result."""
+    branches = either(true_fn=true_fn, fn1=fn1), either(false_fn=false_fn, fn2=fn2)
+    if not all(map(callable, branches)):
+        raise TypeError(f"`true_fn` and `false_fn` must be functions, but got {branches}.")
+    if strict:
+        return tf.cond(pred, *branches, name=name)
+    return tf.cond(pred, lambda: _unwrapped(branches[0]()), lambda: _unwrapped(branches[1]()), name=name)
+
+
+def while_loop(
+    cond: Any,
+    body: Any,
+    loop_vars: Any,
+    shape_invariants: Any = None,
+    parallel_iterations: int = 10,
+    back_prop: bool = True,
+    swap_memory: bool = False,
+    name: str | None = None,
+    maximum_iterations: Any = None,
+    return_same_structure: bool = False,
+) -> Any:
+    """Repeat `body` while `cond` holds. Unless `return_same_structure`, one loop variable is given bare."""
+    options = (shape_invariants, parallel_iterations, back_prop, swap_memory, maximum_iterations, name)
+    result = tf.while_loop(cond, body, loop_vars, *options)
+    return result if return_same_structure else _unwrapped(result)
+
+
+__all__ = ["cond", "gradients", "hessians", "py_func", "tuple", "while_loop"]
