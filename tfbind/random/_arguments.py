@@ -24,7 +24,7 @@ def shape_input(shape: Any) -> Tensor:
 
 
 def parameter(value: Any, dtype: DType, name: str) -> Any:
-    """A distribution's parameter. In a graph it is a node at once, since op seeds there count nodes."""
+    """A distribution's parameter. An eager number stays one, so that `rescaled` can skip a 0 or a 1."""
     if local.graph is None and type(value) in (float, int) and dtype.is_floating:
         return value
     return convert_to_tensor(value, dtype, name=name)

@@ -48,13 +48,8 @@ def set_seed(seed: int | None) -> None:
 def _next_op_seed(graph: Any) -> int:
     if graph is None:
         return _op_seeds.randint(0, _LIMIT)
-    outermost = graph
-    while outermost is not None and outermost.building_function:
-        outermost = getattr(outermost, "outer_graph", None)
-    if graph.building_function and outermost is None:
-        graph._auto_random_seed += 1
-        return graph._auto_random_seed - 1
-    return graph._last_id
+    graph._auto_random_seed += 1
+    return graph._auto_random_seed - 1
 
 
 def get_seed(op_seed: int | None) -> tuple[int, int] | tuple[None, None]:

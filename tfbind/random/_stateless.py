@@ -56,6 +56,8 @@ def key_counter_alg(seed: Any, alg: Any) -> tuple[Any, Any, Any]:
         return ops.Reshape(key, (1,)), as_operand((0,), dtypes.uint64), alg
     if alg not in (1, 3):
         raise ValueError(f"`alg` must be 1, 2 or 3, but is {alg}.")
+    if alg == 1 and isinstance(seed, Operand) and seed.dtype.is_unsigned:
+        seed = ops.Cast(seed, DstT=dtypes.int64)
     key, counter = ops.StatelessRandomGetKeyCounter(seed)
     return key, counter, alg
 
