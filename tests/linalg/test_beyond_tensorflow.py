@@ -26,7 +26,7 @@ CASES = [
     Record(
         "linalg.eigh_tridiagonal", rand(3), rand(2), fn=phase_free("eigh_tridiagonal", eigvals_only=False)
     ),
-    Record("einsum", "...ab,bc,...cd,d->...a", rand(2, 1, 2, 3), rand(3, 2), rand(3, 2, 4), rand(4)),
+    Record("einsum", "...ij,...jk", rand(2, 1, 2, 3), rand(3, 3, 2)),
     Record("raw_ops.MatrixDiagV2", diagonal=rand(2, 3), k=[0, 1], num_rows=-1, num_cols=-1, padding_value=0),
     Record("raw_ops.MatrixDiagPartV2", input=rand(3, 3), k=[-1, 1], padding_value=0),
     Record("signal.rfft2d", rand(3, 6), [2, 3]),

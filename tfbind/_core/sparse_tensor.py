@@ -21,8 +21,8 @@ class SparseTensorValue(NamedTuple):
 
 
 def _check_parts(indices: Tensor, values: Tensor, dense_shape: Tensor) -> None:
-    count, rank = indices.shape.with_rank(2)._dims
-    (values_count,), (shape_rank,) = values.shape.with_rank(1)._dims, dense_shape.shape.with_rank(1)._dims
+    count, rank = indices.shape.with_rank(2).as_list()
+    (values_count,), (shape_rank,) = (part.shape.with_rank(1).as_list() for part in (values, dense_shape))
     if None not in (count, values_count) and count != values_count:
         raise ValueError(f"There are {count} rows of `indices` but {values_count} `values`.")
     if None not in (rank, shape_rank) and rank != shape_rank:

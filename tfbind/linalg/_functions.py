@@ -24,8 +24,17 @@ _SQUARINGS_IN_A_GRAPH = 40
 
 
 def logm(input: Any, name: str | None = None) -> Tensor:
-    """The principal logarithm of complex matrices."""
-    return ops.MatrixLogarithm(input, name=name)
+    """The principal logarithm of complex matrices. It is NaN for one that is singular or not finite."""
+    x = convert_to_tensor(input)
+    if not x.dtype.is_complex:
+        return ops.MatrixLogarithm(x, name=name)
+    # The kernel takes square roots until every eigenvalue is near 1, so it never ends if one is 0.
+    identity = eye_like(x)
+    finite = ops.All(ops.IsFinite(absolute(x)), (-2, -1), keep_dims=True)
+    values = ops.Eig(ops.SelectV2(finite, x, identity), Tout=x.dtype, compute_v=False)[0]
+    regular = finite & ops.All(ops.NotEqual(values, 0), -1)[..., None, None]
+    logarithm = ops.MatrixLogarithm(ops.SelectV2(regular, x, identity))
+    return ops.SelectV2(regular, logarithm, math.nan, name=name)
 
 
 def sqrtm(input: Any, name: str | None = None) -> Tensor:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import numbers
 from typing import Any
 
+import numpy as np
+
 from tfbind._core import dtypes, ops
 from tfbind._core.convert import as_operand, convert_to_tensor
 from tfbind._core.operand import Operand
@@ -53,6 +55,20 @@ def _padding(value: Any, like: Tensor) -> Any:
     return bool(value) if like.dtype is dtypes.bool and not isinstance(value, Operand) else value
 
 
+def guarded_offsets(k: Any, x: Tensor) -> Any:
+    """`k`, hidden from shape inference where that would calculate with an unknown size of `x` as -1."""
+    if x._dims is not None and None not in x._dims[-2:]:
+        return k
+    known = static_value(k)
+    return k if known is None or not known.any() else ops.PlaceholderWithDefault(k, shape=known.shape)
+
+
+def _band_axis(k: Any) -> tuple[int, ...]:
+    """The size of the axis that lists the diagonals of a known band, which a single diagonal lacks."""
+    offsets = np.ravel(static_value(k))  # type: ignore[arg-type]
+    return (int(offsets[-1] - offsets[0]) + 1,) if offsets[0] != offsets[-1] else ()
+
+
 def diag(
     diagonal: Any,
     name: str | None = "diag",
@@ -65,7 +81,11 @@ def diag(
     """Matrices with `diagonal` on diagonal `k`, or on the band `k = (lowest, highest)`."""
     diagonal = convert_to_tensor(diagonal)
     padding = _padding(padding_value, diagonal)
-    return ops.MatrixDiagV3(diagonal, k, num_rows, num_cols, padding, align=align, name=name)
+    offsets = guarded_offsets(k, diagonal)
+    result = ops.MatrixDiagV3(diagonal, offsets, num_rows, num_cols, padding, align=align, name=name)
+    if offsets is not k and diagonal._dims is not None:
+        result.set_shape((*diagonal._dims[: -1 - len(_band_axis(k))], None, None))
+    return result
 
 
 def diag_part(
@@ -73,14 +93,21 @@ def diag_part(
 ) -> Tensor:
     """Diagonal `k` of each matrix, or the band `k = (lowest, highest)` from the highest down."""
     input = convert_to_tensor(input)
-    return ops.MatrixDiagPartV3(input, k, _padding(padding_value, input), align=align, name=name)
+    offsets = guarded_offsets(k, input)
+    result = ops.MatrixDiagPartV3(input, offsets, _padding(padding_value, input), align=align, name=name)
+    if offsets is not k and input._dims is not None:
+        result.set_shape((*input._dims[:-2], *_band_axis(k), None))
+    return result
 
 
 def set_diag(
     input: Any, diagonal: Any, name: str | None = "set_diag", k: Any = 0, align: str = "RIGHT_LEFT"
 ) -> Tensor:
     """`input` with diagonal `k`, or the band `k = (lowest, highest)`, replaced."""
-    return ops.MatrixSetDiagV3(input, diagonal, k, align=align, name=name)
+    input = convert_to_tensor(input)
+    result = ops.MatrixSetDiagV3(input, diagonal, guarded_offsets(k, input), align=align, name=name)
+    result.set_shape(input.shape)
+    return result
 
 
 def tensor_diag(diagonal: Any, name: str | None = None) -> Tensor:

@@ -7,6 +7,7 @@ import operator
 from typing import Any
 
 from tfbind._core import dtypes, ops
+from tfbind._core.arithmetic import batch_matmul
 from tfbind._core.convert import convert_to_tensor
 from tfbind._core.operand import Operand
 from tfbind._core.static import dims_of, static_value
@@ -35,16 +36,16 @@ def matmul(
     hints for compilers, and have no effect.
     """
     if type(a) is not EagerTensor:
-        a = a._as_tensor() if isinstance(a, Operand) else convert_to_tensor(a)
+        a = a._as_operand() if isinstance(a, Operand) else convert_to_tensor(a)
     if type(b) is not EagerTensor:
-        b = b._as_tensor() if isinstance(b, Operand) else convert_to_tensor(b, dtype_hint=a.dtype)
+        b = b._as_operand() if isinstance(b, Operand) else convert_to_tensor(b, dtype_hint=a.dtype)
     left, right = a._dims, b._dims
     batched = left is None or right is None or len(left) != 2 or len(right) != 2
     if batched and ((left is not None and len(left) < 2) or (right is not None and len(right) < 2)):
         raise ValueError(f"matmul needs matrices, but got shapes {a.shape} and {b.shape}.")
     if not (adjoint_a or adjoint_b or a_is_sparse or b_is_sparse or output_type) and a.dtype is b.dtype:
         if not (transpose_a or transpose_b):
-            return ops.BatchMatMulV2(a, b, name=name or "MatMul") if batched else ops.MatMul(a, b, name=name)
+            return batch_matmul(a, b, name or "MatMul") if batched else ops.MatMul(a, b, name)
         if not batched:
             return ops.MatMul(a, b, transpose_a=transpose_a, transpose_b=transpose_b, name=name)
     if (transpose_a and adjoint_a) or (transpose_b and adjoint_b):

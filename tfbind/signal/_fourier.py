@@ -66,6 +66,8 @@ def _real_forward(op: Any, count: int, x: Any, fft_length: Any, name: str | None
     lengths = _lengths(fft_length, count)
     for axis, length in enumerate(lengths, -count):
         x = extended(x, length, axis)
+    if (lengths[-1] > 0) is not True:  # the kernel aborts on a length of 0, unless its input is empty too
+        x = x[..., : lengths[-1]]
     return op(x, lengths, Tcomplex=result, name=name)
 
 

@@ -3,19 +3,15 @@
 from typing import Any
 
 from tfbind._core import ops
-from tfbind._core.static import static_value
 from tfbind._core.tensor import Tensor
 from tfbind.autodiff._record import Record
 from tfbind.autodiff._registry import rule
+from tfbind.linalg._matrices import guarded_offsets
 
 
 def _band(op: Record, at: int, grad: Tensor) -> tuple[Any, str]:
     """`k` and `align`, which the older versions of an op leave fixed."""
-    k = op.inputs[at] if op.type.endswith(("V2", "V3")) else 0
-    if not grad.shape.is_fully_defined():
-        known = static_value(k)
-        if known is not None and known.any():  # shape inference would take an unknown size for -1
-            k = ops.PlaceholderWithDefault(k, shape=known.shape)
+    k = guarded_offsets(op.inputs[at], grad) if op.type.endswith(("V2", "V3")) else 0
     return k, op.get_attr("align") if op.type.endswith("V3") else "LEFT_LEFT"
 
 
