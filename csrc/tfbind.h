@@ -16,6 +16,7 @@ typedef enum {
   TFB_COST_UNKNOWN,   /* may be long, or block */
   TFB_COST_CONSTANT,  /* touches no elements */
   TFB_COST_INPUTS,    /* the size of the largest input */
+  TFB_COST_CALL,      /* the same, for a function: it gives up the GIL however small */
   TFB_COST_SUM,       /* the sizes of all inputs together */
   TFB_COST_BROADCAST, /* the size of all inputs broadcast together */
   TFB_COST_MATMUL,    /* the multiplications, where `arg` says that the left matrix is transposed */
@@ -54,6 +55,17 @@ tfb_plan* tfb_new_plan(const char* name, const int* list_lengths, int args, int 
 void tfb_plan_attr(tfb_plan* plan, const char* name, const char* proto, size_t size);
 void tfb_delete_plan(tfb_plan* plan);
 int64_t tfb_live_plans(void);
+int64_t tfb_changes(void); /* how many ops have run that may have changed a variable */
 tfb_key tfb_run1(tfb_plan* plan, tfb_key a);
 tfb_key tfb_run2(tfb_plan* plan, tfb_key a, tfb_key b);
 tfb_key tfb_run(tfb_plan* plan, const tfb_key* inputs, int count, tfb_key* outputs);
+
+/* callbacks.c */
+typedef struct {
+  int64_t token;
+  TF_OpKernelContext* context;
+  TF_AsyncOpKernelDoneCallback* done; /* to be run after tfb_answer */
+} tfb_request;
+void tfb_define_callback_op(const char* name, bool stateful, TF_Status* status);
+int tfb_send_requests_to(int pipe);
+void tfb_answer(const tfb_request* request, int code, const char* message);

@@ -1,8 +1,13 @@
 """Top-level names: traced functions, specs and control flow."""
 
 from tfbind._core.specs import TensorSpec, TypeSpec, type_spec_from_value
+from tfbind._tracing.branches import case, cond, switch_case
 from tfbind._tracing.composite_specs import IndexedSlicesSpec, SparseTensorSpec, TensorArraySpec
 from tfbind._tracing.function import function
+from tfbind._tracing.functional import foldl, foldr, map_fn, scan, vectorized_map
+from tfbind._tracing.hessians import hessians
+from tfbind._tracing.loops import while_loop
+from tfbind._tracing.py_function import numpy_function, py_function
 
 __all__ = [
     "IndexedSlicesSpec",
@@ -10,6 +15,18 @@ __all__ = [
     "TensorArraySpec",
     "TensorSpec",
     "TypeSpec",
+    "case",
+    "cond",
+    "foldl",
+    "foldr",
     "function",
+    "hessians",
+    "map_fn",
+    "numpy_function",
+    "py_function",
+    "scan",
+    "switch_case",
     "type_spec_from_value",
+    "vectorized_map",
+    "while_loop",
 ]

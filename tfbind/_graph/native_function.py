@@ -12,6 +12,7 @@ from tfbind._core import context
 from tfbind._core.plan import Plan
 from tfbind._graph.operation import Operation
 from tfbind._graph.subgraph import Subgraph, valid_name
+from tfbind._graph.subgraph_order import READS
 from tfbind._native import protos
 from tfbind._native.handles import call, call_for_bytes, own
 from tfbind._native.library import ffi, lib
@@ -110,6 +111,13 @@ class NativeFunction:
     def definition(self) -> Any:
         """The FunctionDef proto."""
         return protos.FunctionDef.FromString(call_for_bytes(lib.TF_FunctionToFunctionDef, self._c_function))
+
+    @property
+    def has_effects(self) -> bool:
+        """Whether running it twice could differ from running it once: it does more than read variables."""
+        stateful = (step.plan for step in self.steps if step.plan.op.is_stateful)
+        plain = any(plan.type not in READS and not any(functions_in(plan)) for plan in stateful)
+        return plain or any(callee.has_effects for callee in self.callees)
 
     def with_callees(self) -> list[NativeFunction]:
         """This function and all that it calls, however indirectly, callees first."""

@@ -5,4 +5,4 @@ For other layers: `trace.trace` turns a callable into a function for a `func` at
 """
 
 # They register the specs of composites, and the gradient rules of ops that hold functions.
-from tfbind._tracing import composite_specs  # noqa: F401
+from tfbind._tracing import composite_specs, rules  # noqa: F401

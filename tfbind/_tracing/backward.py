@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from tfbind._core import dtypes
+from tfbind._core.convert import convert_to_tensor
 from tfbind._core.tensor import EagerTensor, Tensor
 from tfbind._graph.native_function import NativeFunction, steps_to
 from tfbind._tracing.replay import own_rule, replay
@@ -13,7 +14,7 @@ from tfbind._tracing.trace import Traced, TracedGraph
 from tfbind.autodiff._engine import backward
 from tfbind.autodiff._record import Record
 from tfbind.autodiff._registry import NO_GRADIENT, RULES, load_rules
-from tfbind.autodiff._values import add
+from tfbind.autodiff._values import add, filled_like
 
 
 def has_gradient(tensor: Tensor) -> bool:
@@ -40,10 +41,17 @@ def records_from(function: NativeFunction, wanted: Sequence[bool]) -> tuple[list
 class Backward:
     """From the gradients of a function's `seeded` outputs to those of its `wanted` inputs.
 
-    `saved` lists the intermediate tensors of the function that this needs besides.
+    `saved` lists the intermediate tensors of the function that this needs besides. The inputs at `dense` get a
+    tensor, where others may get None or IndexedSlices.
     """
 
-    def __init__(self, forward: NativeFunction, seeded: Sequence[bool], wanted: Sequence[bool]) -> None:
+    def __init__(
+        self,
+        forward: NativeFunction,
+        seeded: Sequence[bool],
+        wanted: Sequence[bool],
+        dense: Sequence[int] = (),
+    ) -> None:
         records, reached = records_from(forward, wanted)
         self.forward = forward
         self.seeded = [
@@ -60,7 +68,11 @@ class Backward:
                 graph.inputs.append(grad)
                 grads[key] = add(grads[key], grad) if key in grads else grad
             backward(reversed(records), grads, {tensor._key for tensor in forward.inputs}, reached)
-        found = [grads.get(tensor._key) if want else None for tensor, want in zip(forward.inputs, wanted)]
+            found = [grads.get(x._key) if want else None for x, want in zip(forward.inputs, wanted)]
+            for at in dense:
+                found[at] = (
+                    filled_like(forward.inputs[at], 0) if found[at] is None else convert_to_tensor(found[at])
+                )
         self.traced = Traced(graph, found)
         roots = [*(tensor.op for tensor in graph.outputs), *graph.order.effects()]
         used = {tensor._key for step in steps_to(roots, graph.inputs) for tensor in step.inputs}
@@ -75,11 +87,11 @@ class Backward:
     def _is_forward(self, tensor: Any) -> bool:
         return type(tensor) is not EagerTensor and tensor.graph is self.forward.graph
 
-    def inputs(self, grads: Sequence[Any], values: dict[Any, Tensor]) -> list[Any]:
+    def inputs(self, grads: Any, values: dict[Any, Tensor]) -> list[Any]:
         """The inputs of `function`, given a gradient per forward output and the values of `needs` by key."""
         captured = [values[x._key] if self._is_forward(x) else x for x in self._captured]
         return [*(grads[at] for at in self.seeded), *captured]
 
-    def inline(self, grads: Sequence[Any], values: dict[Any, Tensor]) -> list[Any]:
+    def inline(self, grads: Any, values: dict[Any, Tensor]) -> list[Any]:
         """The gradient, or None, of each forward input, built in the current graph."""
         return self.traced.pack(replay(self.function, self.inputs(grads, values)))

@@ -9,14 +9,13 @@ from collections.abc import Callable, Sequence
 from types import MethodType
 from typing import Any, NamedTuple
 
-from tfbind._core import nest
+from tfbind._core import nest, switches
 from tfbind._core.layout import SHIFT
 from tfbind._core.specs import TensorSpec, TypeSpec, type_spec_from_value
 from tfbind._core.state import local
 from tfbind._core.tensor import EagerTensor
 from tfbind._graph.scopes import outside_functions
 from tfbind._native import protos
-from tfbind._tracing import switch
 from tfbind._tracing.arguments import Held, Parameters, split, substitute
 from tfbind._tracing.autograph.conversion import converted
 from tfbind._tracing.concrete import ConcreteFunction
@@ -81,7 +80,7 @@ class Function:
         return bound
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        if switch.eager:
+        if switches.eager:
             return self.python_function(*args, **kwargs)
         layouts = None
         if not kwargs and local.graph is None:
@@ -162,6 +161,7 @@ class Function:
         options = self._options
         graph = TracedGraph(self._name)
         graph.may_create_variables = not self._tracing_count
+        graph.autograph = options["autograph"]
         graph.compiled = bool(options["jit_compile"])
         remaining, named = iter(zip(specs, parts)), []
 

@@ -17,15 +17,17 @@ import weakref
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from tfbind._core import nest, ops
+from tfbind._core import dtypes, nest, ops
 from tfbind._core.convert import convert_to_tensor
+from tfbind._core.shape import TensorShape
 from tfbind._core.specs import TensorSpec, TypeSpec, type_spec_from_value
 from tfbind._core.state import local, recording_to
-from tfbind._core.tensor import EagerTensor, Tensor
+from tfbind._core.tensor import EagerTensor, HandleData, Tensor
 from tfbind._graph.native_function import NativeFunction, steps_to
 from tfbind._graph.operation import Operation
 from tfbind._graph.scopes import init_scope
 from tfbind._graph.subgraph import Subgraph
+from tfbind.autodiff._values import _element
 
 
 class TracedGraph(Subgraph):
@@ -35,10 +37,12 @@ class TracedGraph(Subgraph):
     """
 
     may_create_variables: bool | None = None  # None leaves the question to the enclosing function
+    limit_at: int | None = None  # in the body of a loop: the input that bounds the iterations
 
     def __init__(self, name: str, forward: Subgraph | None = None) -> None:
         super().__init__(name, forward)
         self.created_variables = False
+        self.autograph: bool = getattr(self.outer_graph, "autograph", False)
         self.argument_values: dict[Any, Tensor] = {}  # by placeholder, during the call that is being traced
         self._read: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
 
@@ -176,12 +180,25 @@ def trace(
     from tfbind._tracing.autograph.conversion import converted
 
     graph = TracedGraph(name or getattr(fn, "__name__", "function"))
+    graph.autograph |= autograph
     with graph.building():
         arguments = nest.map_structure(
             lambda spec: None if spec is None else graph.argument(spec, "args"), tuple(specs)
         )
         result = converted(fn)(*arguments) if autograph else fn(*arguments)
     return Traced(graph, result)
+
+
+def filler(like: Any) -> Tensor:
+    """Some tensor that fits what is known of `like`, for a path on which it is never read."""
+    if like.dtype is dtypes.variant:
+        behind = like._handle_data or HandleData(dtypes.float32, TensorShape(None))
+        sizes = behind.shape._dims and tuple(size or -1 for size in behind.shape._dims)
+        return ops.TensorListReserve(-1 if sizes is None else sizes, 0, element_dtype=behind.dtype)
+    if like.dtype is dtypes.resource:
+        return ops.VarHandleOp(dtype=dtypes.float32, shape=())
+    sizes = tuple(size or 0 for size in like.shape._dims or ())
+    return ops.Fill(sizes, _element(0, like.dtype.base_dtype))
 
 
 def spec_like(tensor: Tensor) -> TensorSpec:

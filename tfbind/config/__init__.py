@@ -1,6 +1,7 @@
 """Devices and threads. Most settings are read once, when the first op runs."""
 
 from tfbind._core.namespaces import lazy_attributes
+from tfbind._core.switches import functions_run_eagerly, run_functions_eagerly
 from tfbind.config import experimental, threading
 from tfbind.config._devices import (
     LogicalDevice,
@@ -20,11 +21,13 @@ __all__ = [
     "LogicalDevice",
     "LogicalDeviceConfiguration",
     "PhysicalDevice",
+    "functions_run_eagerly",
     "get_logical_device_configuration",
     "get_soft_device_placement",
     "get_visible_devices",
     "list_logical_devices",
     "list_physical_devices",
+    "run_functions_eagerly",
     "set_logical_device_configuration",
     "set_soft_device_placement",
     "set_visible_devices",

@@ -1,5 +1,71 @@
+"""Which callables are converted, and their converted forms.
+
+Library code that calls a user's function while tracing, such as a layer's `call`, passes it through
+`converted_in_trace` first.
+"""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import sys
+import threading
+import weakref
+from collections.abc import Callable
+from types import CellType, CodeType, FunctionType, MethodType
 from typing import Any
 
+from tfbind._core.state import local
 
-def converted(fn: Any) -> Any:
-    return fn
+RUNTIME = "ag__"  # what converted code calls the module `runtime`
+_LIBRARIES = {"tfbind", "numpy", "scipy", "pandas", "matplotlib", "google", "malt", "ml_dtypes", "_pytest"}
+_NEVER_TRACED = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
+_STANDARD_FOLDER = functools.__file__.rpartition("functools")[0]
+_codes: weakref.WeakKeyDictionary[CodeType, CodeType | None] = weakref.WeakKeyDictionary()
+_lock = threading.RLock()
+
+
+def _is_library(fn: FunctionType) -> bool:
+    package = str(fn.__globals__.get("__name__")).partition(".")[0]
+    standard = package in sys.stdlib_module_names and fn.__code__.co_filename.startswith(
+        (_STANDARD_FOLDER, "<")
+    )
+    return standard or package in _LIBRARIES
+
+
+def _function(fn: FunctionType) -> FunctionType:
+    code = fn.__code__
+    if RUNTIME in code.co_freevars or code.co_flags & _NEVER_TRACED or _is_library(fn):
+        return fn
+    from tfbind._tracing.autograph import rewriting, runtime
+
+    with _lock:
+        if code not in _codes:
+            _codes[code] = rewriting.converted_code(fn)
+        new = _codes[code]
+    if new is None:
+        return fn
+    cells = dict(zip(code.co_freevars, fn.__closure__ or ())) | {RUNTIME: CellType(runtime)}
+    made = FunctionType(
+        new, fn.__globals__, fn.__name__, fn.__defaults__, tuple(map(cells.get, new.co_freevars))
+    )  # type: ignore[arg-type]
+    made.__kwdefaults__, made.__qualname__ = fn.__kwdefaults__, fn.__qualname__
+    return made
+
+
+def converted(fn: Any) -> Callable[..., Any]:
+    """`fn` with its control flow converted, and that of what it calls. Without source it stays as it is."""
+    cls = type(fn)
+    if cls is FunctionType:
+        return _function(fn)
+    if cls is MethodType:
+        return MethodType(converted(fn.__func__), fn.__self__)
+    if cls is functools.partial:
+        return functools.partial(converted(fn.func), *fn.args, **fn.keywords)
+    method = None if isinstance(fn, type) else inspect.getattr_static(cls, "__call__", None)
+    return MethodType(_function(method), fn) if type(method) is FunctionType else fn
+
+
+def converted_in_trace(fn: Any) -> Callable[..., Any]:
+    """`converted`, if the thread is tracing a function that converts control flow."""
+    return converted(fn) if getattr(local.graph, "autograph", False) else fn

@@ -1,0 +1,63 @@
+/* The op that calls Python. Its kernel only writes a request to a pipe, which Python's own threads read.
+ * So the runtime's threads never wait for Python, and never enter an interpreter that is shutting down. */
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+static atomic_int request_pipe = -1;
+static atomic_int open_requests;
+
+static void* create_callback_kernel(TF_OpKernelConstruction* construction) {
+  int64_t* token = checked(calloc(1, sizeof *token));
+  TF_Status* status = TF_NewStatus();
+  TF_OpKernelConstruction_GetAttrInt64(construction, "token", token, status);
+  TF_DeleteStatus(status);
+  return token;
+}
+
+void tfb_answer(const tfb_request* request, int code, const char* message) {
+  if (code != TF_OK) {
+    TF_Status* status = TF_NewStatus();
+    TF_SetStatus(status, code, message);
+    TF_OpKernelContext_Failure(request->context, status);
+    TF_DeleteStatus(status);
+  }
+  open_requests--;
+}
+
+static void request_callback(void* token, TF_OpKernelContext* kernel_context, TF_AsyncOpKernelDoneCallback* done) {
+  tfb_request request = {*(int64_t*)token, kernel_context, done};
+  ssize_t written;
+  open_requests++;
+  do written = write(request_pipe, &request, sizeof request);
+  while (written < 0 && errno == EINTR);
+  if (written == sizeof request) return;
+  tfb_answer(&request, TF_CANCELLED, "Python is shutting down.");
+  TF_RunAsyncOpKernelDoneCallback(done);
+}
+
+static void unknown_shapes(TF_ShapeInferenceContext* inference, TF_Status* status) {
+  TF_ShapeInferenceContextSetUnknownShape(inference, status);
+}
+
+void tfb_define_callback_op(const char* name, bool stateful, TF_Status* status) {
+  TF_OpDefinitionBuilder* op = TF_NewOpDefinitionBuilder(name);
+  TF_OpDefinitionBuilderAddInput(op, "input: Tin");
+  TF_OpDefinitionBuilderAddOutput(op, "output: Tout");
+  TF_OpDefinitionBuilderAddAttr(op, "token: int");
+  TF_OpDefinitionBuilderAddAttr(op, "Tin: list(type) >= 0");
+  TF_OpDefinitionBuilderAddAttr(op, "Tout: list(type) >= 0");
+  TF_OpDefinitionBuilderSetIsStateful(op, stateful);
+  TF_OpDefinitionBuilderSetShapeInferenceFunction(op, unknown_shapes);
+  TF_RegisterOpDefinition(op, status);
+  if (TF_GetCode(status) != TF_OK) return;
+  TF_RegisterKernelBuilder(name, TF_NewAsyncKernelBuilder(name, "CPU", create_callback_kernel, request_callback, free),
+                           status);
+}
+
+/* With -1, every later request is cancelled. Returns how many requests have not been answered. */
+int tfb_send_requests_to(int pipe) {
+  request_pipe = pipe;
+  return open_requests;
+}

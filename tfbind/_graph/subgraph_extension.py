@@ -1,0 +1,48 @@
+"""Giving a finished If, While or call op other functions, with more outputs for its gradient to use."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from tfbind._core import attrs as attr_values
+from tfbind._core.layout import Layout
+from tfbind._core.plan import Plan
+from tfbind._graph.native_function import functions_in
+from tfbind._graph.operation import Key, Operation, SymbolicTensor
+from tfbind._native.handles import call, new_buffer
+from tfbind._native.library import lib
+
+
+def extended_plan(op: Operation, functions: dict[str, Any], added: Sequence[Any], inputs: int) -> Plan:
+    """The plan of `op` with these function attrs, further outputs like `added`, and `inputs` more inputs."""
+    plan, outputs = op.plan, [*op.outputs, *added]
+    attrs = {name: data for name, data in plan.encoded.items() if name[0] == "_"} | plan.attrs | functions
+    attrs["T" if "T" in plan.op.attrs else "Tout"] = [tensor.dtype for tensor in outputs]
+    if "output_shapes" in plan.op.attrs:
+        attrs["output_shapes"] = [tensor.shape for tensor in outputs]
+    return Plan(plan.op, attrs, (*plan.lengths[:-1], plan.lengths[-1] + inputs))
+
+
+def extend(op: Operation, plan: Plan, added: Sequence[Any], inputs: Sequence[Any]) -> None:
+    """Change `op` in place to an `extended_plan`."""
+    c_graph = op.graph._c_graph
+    for function in functions_in(plan):
+        function._add_to_graph(op.graph)
+    for name, value in plan.attrs.items():
+        data = attr_values.encode(plan.op.attrs[name].type, value).SerializeToString()
+        call(lib.TF_SetAttr, c_graph, op._c_op, name.encode(), new_buffer(data))
+    for tensor in inputs:
+        call(lib.TF_AddWhileInputHack, c_graph, tensor._c_output, op._c_op)
+    op._plan, op.inputs, op.outputs = plan, (*op.inputs, *inputs), list(op.outputs)
+    for like in added:
+        key = Key()
+        key.layout = Layout(like.dtype, like._dims)
+        key.tensor = tensor = SymbolicTensor(op, len(op.outputs), key)
+        op.outputs.append(tensor)
+        # Also for an unknown rank: this is what makes room for the output in the library's table of shapes.
+        sizes = [-1 if size is None else size for size in like._dims or ()]
+        rank = -1 if like._dims is None else len(sizes)
+        call(lib.TF_GraphSetTensorShape, c_graph, tensor._c_output, sizes, rank)
+    for tensor, like in zip(op.outputs[len(op.outputs) - len(added) :], added):
+        tensor._handle_data = like._handle_data

@@ -1,0 +1,115 @@
+"""The threads that answer the op that calls Python (csrc/callbacks.c).
+
+There is always one more than are busy, so a callback may itself run functions that call back.
+"""
+
+from __future__ import annotations
+
+import atexit
+import os
+import threading
+import time
+import weakref
+from collections.abc import Callable
+from typing import Any
+
+from tfbind._core import host
+from tfbind._core.tensor import Tensor, wrap
+from tfbind._graph.scopes import using_graph
+from tfbind._native import errors
+from tfbind._native.handles import call, own
+from tfbind._native.library import ffi, lib
+
+STATEFUL_OP, STATELESS_OP = "TfbindPyFunc", "TfbindPyFuncStateless"
+_SPARE_THREADS = 4
+
+# By token. A graph keeps the callbacks of its ops alive. They raise only OpErrors.
+registry: weakref.WeakValueDictionary[int, Callable[[list[Tensor]], list[Tensor]]] = (
+    weakref.WeakValueDictionary()
+)
+_lock = threading.Lock()
+_server: _Server | None = None
+
+
+def _inputs(context: Any) -> list[Tensor]:
+    found, tensors = ffi.new("TF_Tensor**"), []
+    for at in range(lib.TF_NumInputs(context)):
+        call(lib.TF_GetInput, context, at, found)
+        tensors.append(wrap(host.adopt_native(own(found[0], lib.TF_DeleteTensor))))
+    return tensors  # type: ignore[return-value]
+
+
+class _Server:
+    def __init__(self) -> None:
+        self._pipe, sending = os.pipe()
+        self._idle = 0
+        self._lock = threading.Lock()
+        self._running: set[Any] = set()  # whoever takes a request out of here answers it
+        self._process = os.getpid()
+        lib.tfb_send_requests_to(sending)
+        call(lib.tfb_define_callback_op, STATEFUL_OP.encode(), True)
+        call(lib.tfb_define_callback_op, STATELESS_OP.encode(), False)
+        atexit.register(self._stop)
+        self._add_thread()
+
+    def _add_thread(self) -> None:
+        self._idle += 1
+        threading.Thread(target=self._serve, name="tfbind-callbacks", daemon=True).start()
+
+    def _serve(self) -> None:
+        while data := os.read(self._pipe, ffi.sizeof("tfb_request")):
+            request = ffi.new("tfb_request*")
+            ffi.memmove(request, data, len(data))
+            with self._lock:
+                self._idle -= 1
+                if not self._idle:
+                    self._add_thread()
+            self._run(request)
+            with self._lock:
+                if self._idle >= _SPARE_THREADS:
+                    return
+                self._idle += 1
+
+    def _run(self, request: Any) -> None:
+        try:
+            try:
+                inputs = _inputs(request.context)
+            finally:
+                self._running.add(request)
+            callback = registry.get(request.token)
+            if callback is None:
+                raise errors.NotFoundError(None, None, "The Python function of this op no longer exists.")
+            with using_graph(None):
+                outputs = [host.resolve(tensor._key) for tensor in callback(inputs)]
+        except BaseException as error:  # whatever happens, the runtime must get an answer
+            self._answer(request, [], getattr(error, "error_code", errors.UNKNOWN), str(error))
+        else:
+            self._answer(request, outputs, errors.OK, "")
+
+    def _answer(self, request: Any, outputs: list[Any], code: int, message: str) -> None:
+        try:
+            self._running.remove(request)
+        except KeyError:
+            return
+        for at, tensor in enumerate(outputs):
+            call(lib.TF_SetOutput, request.context, at, tensor)
+        lib.tfb_answer(request, code, message.encode(errors="replace"))
+        lib.TF_RunAsyncOpKernelDoneCallback(request.done)
+
+    def _stop(self) -> None:
+        """These threads freeze at exit, and freeing an iterator would then wait for them for ever."""
+        deadline = time.monotonic() + 2
+        while os.getpid() == self._process and lib.tfb_send_requests_to(-1) and time.monotonic() < deadline:
+            for request in list(self._running):
+                self._answer(request, [], errors.CANCELLED, "Python is shutting down.")
+            time.sleep(0.001)
+
+
+def register(callback: Callable[[list[Tensor]], list[Tensor]]) -> int:
+    """The token by which an op calls `callback`, for as long as something else keeps that alive."""
+    global _server
+    with _lock:
+        _server = _server or _Server()
+    token = int.from_bytes(os.urandom(7), "little")  # so that a graph from another process finds nothing
+    registry[token] = callback
+    return token

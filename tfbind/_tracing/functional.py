@@ -1,0 +1,210 @@
+"""Loops over the first axis of tensors: `map_fn`, `scan`, the folds and `vectorized_map`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from tfbind._core import dtypes, nest, ops
+from tfbind._core.convert import convert_to_tensor
+from tfbind._core.shape import TensorShape
+from tfbind._core.specs import TensorSpec, TypeSpec
+from tfbind._core.state import local
+from tfbind._core.tensor import Tensor
+from tfbind._tensor_array import TensorArray
+from tfbind._tracing.autograph.conversion import converted_in_trace
+from tfbind._tracing.call import Caller
+from tfbind._tracing.loops import while_loop, without_gradient
+from tfbind._tracing.trace import spec_like, trace
+
+
+class _Rows:
+    """A nest of tensors of one length, to be read row by row."""
+
+    def __init__(self, elems: Any) -> None:
+        self._structure = elems
+        leaves = nest.flatten(elems)
+        if any(isinstance(leaf, nest.CompositeTensor) for leaf in leaves):
+            raise TypeError("`elems` must hold dense tensors only.")
+        self.tensors = tensors = [*map(convert_to_tensor, leaves)]
+        if not tensors or any(tensor._dims == () for tensor in tensors):
+            raise ValueError(f"`elems` must hold tensors of at least one axis, but got {elems!r}.")
+        lengths = {tensor._dims[0] for tensor in tensors if tensor._dims} - {None}
+        if len(lengths) > 1:
+            raise ValueError(f"The tensors of `elems` must be equally long, but have the lengths {lengths}.")
+        self.known = lengths.pop() if lengths else None
+        self.count = ops.Shape(tensors[0])[0] if self.known is None else self.known
+        self._arrays = [
+            TensorArray(x.dtype, self.count, element_shape=x.shape[1:]).unstack(x) for x in tensors
+        ]
+
+    def __getitem__(self, index: Any) -> Any:
+        return nest.pack_sequence_as(self._structure, [array.read(index) for array in self._arrays])
+
+    def arrays(self, specs: Any, infer_shape: bool) -> list[TensorArray]:
+        """An empty array of this length for each spec."""
+        return [
+            TensorArray(x.dtype, self.count, element_shape=x.shape, infer_shape=infer_shape) for x in specs
+        ]
+
+    def loop(self, first: int, step: Callable[[Any, Any], Any], state: Any, parallel: int | None) -> Any:
+        """`state = step(index, state)` for each index from `first` on."""
+        if local.graph is None:
+            for index in range(first, self.count):
+                state = step(index, state)
+            return state
+        return while_loop(
+            lambda index, _: index < self.count,
+            lambda index, state: (index + 1, step(index, state)),
+            (first, state),
+            parallel_iterations=parallel or 10,
+            maximum_iterations=self.count if getattr(local.graph, "compiled", False) else None,
+        )[1]
+
+    def stacked(self, structure: Any, arrays: list[TensorArray]) -> Any:
+        """The filled arrays as tensors, nested like `structure`."""
+        results = [array.stack() for array in arrays]
+        for tensor in results:
+            tensor.set_shape(TensorShape([self.known]).concatenate(tensor.shape[1:]))
+        return nest.pack_sequence_as(structure, results)
+
+
+def _checked(fn: Any) -> Callable[..., Any]:
+    if not callable(fn):
+        raise TypeError(f"`fn` must be callable, but got {fn!r}.")
+    return converted_in_trace(fn)
+
+
+def _written(arrays: list[TensorArray], index: Any, structure: Any, result: Any) -> list[TensorArray]:
+    nest.assert_same_structure(structure, result, check_types=False)
+    return [array.write(index, value) for array, value in zip(arrays, nest.flatten(result))]
+
+
+def _as_spec(item: Any) -> TensorSpec:
+    if isinstance(item, TypeSpec) and not isinstance(item, TensorSpec):
+        raise TypeError(f"`fn_output_signature` must hold dtypes and TensorSpecs only, but has {item}.")
+    return item if isinstance(item, TensorSpec) else TensorSpec(None, dtypes.as_dtype(item))
+
+
+def map_fn(
+    fn: Callable[[Any], Any],
+    elems: Any,
+    dtype: Any = None,
+    parallel_iterations: int | None = None,
+    back_prop: bool = True,
+    swap_memory: bool = False,  # noqa: ARG001
+    infer_shape: bool = True,
+    name: str | None = None,  # noqa: ARG001
+    fn_output_signature: Any = None,
+) -> Any:
+    """`fn` of each row of `elems`, stacked. `fn_output_signature` gives its dtypes if they are not those of `elems`."""
+    fn, rows = _checked(fn), _Rows(elems)
+    signature = dtype if fn_output_signature is None else fn_output_signature
+    if signature is None:
+        signature = nest.pack_sequence_as(elems, [tensor.dtype for tensor in rows.tensors])
+    arrays = rows.arrays(map(_as_spec, nest.flatten(signature)), infer_shape)
+    arrays = rows.loop(
+        0, lambda at, arrays: _written(arrays, at, signature, fn(rows[at])), arrays, parallel_iterations
+    )
+    result = rows.stacked(signature, arrays)
+    return result if back_prop else without_gradient(result)
+
+
+def scan(
+    fn: Callable[[Any, Any], Any],
+    elems: Any,
+    initializer: Any = None,
+    parallel_iterations: int = 10,
+    back_prop: bool = True,
+    swap_memory: bool = False,  # noqa: ARG001
+    infer_shape: bool = True,
+    reverse: bool = False,
+    name: str | None = None,  # noqa: ARG001
+) -> Any:
+    """Each value that `total = fn(total, row)` takes, stacked. Without `initializer`, the first row starts it."""
+    fn, rows = _checked(fn), _Rows(elems)
+
+    def position(at: Any) -> Any:
+        return rows.count - 1 - at if reverse else at
+
+    def step(at: Any, state: Any) -> Any:
+        total = fn(state[0], rows[position(at)])
+        arrays = _written(state[1], position(at), start, total)
+        return nest.pack_sequence_as(start, nest.flatten(total)), arrays
+
+    start = rows[position(0)] if initializer is None else nest.map_structure(convert_to_tensor, initializer)
+    specs = [TensorSpec(x.shape if infer_shape else None, x.dtype) for x in nest.flatten(start)]
+    arrays = rows.arrays(specs, infer_shape)
+    if initializer is None:
+        arrays = _written(arrays, position(0), start, start)
+    result = rows.stacked(
+        start, rows.loop(int(initializer is None), step, (start, arrays), parallel_iterations)[1]
+    )
+    return result if back_prop else without_gradient(result)
+
+
+def _fold(fn: Any, elems: Any, initializer: Any, parallel: int, back_prop: bool, reverse: bool) -> Any:
+    fn, rows = _checked(fn), _Rows(elems)
+
+    def row(at: Any) -> Any:
+        return rows[rows.count - 1 - at if reverse else at]
+
+    start = row(0) if initializer is None else nest.map_structure(convert_to_tensor, initializer)
+    result = rows.loop(int(initializer is None), lambda at, total: fn(total, row(at)), start, parallel)
+    return result if back_prop else without_gradient(result)
+
+
+def foldl(
+    fn: Callable[[Any, Any], Any],
+    elems: Any,
+    initializer: Any = None,
+    parallel_iterations: int = 10,
+    back_prop: bool = True,
+    swap_memory: bool = False,  # noqa: ARG001
+    name: str | None = None,  # noqa: ARG001
+) -> Any:
+    """The last value of `total = fn(total, row)`, over the rows from first to last."""
+    return _fold(fn, elems, initializer, parallel_iterations, back_prop, reverse=False)
+
+
+def foldr(
+    fn: Callable[[Any, Any], Any],
+    elems: Any,
+    initializer: Any = None,
+    parallel_iterations: int = 10,
+    back_prop: bool = True,
+    swap_memory: bool = False,  # noqa: ARG001
+    name: str | None = None,  # noqa: ARG001
+) -> Any:
+    """The last value of `total = fn(total, row)`, over the rows from last to first."""
+    return _fold(fn, elems, initializer, parallel_iterations, back_prop, reverse=True)
+
+
+def _broadcast_rows(elems: Any) -> Any:
+    """`elems`, with each tensor that is known to have one row repeated to the length of the others."""
+    tensors = [*map(convert_to_tensor, nest.flatten(elems))]
+    longer = [tensor for tensor in tensors if not tensor._dims or tensor._dims[0] != 1]
+    if longer and len(longer) < len(tensors):
+        zeros = ops.Fill(ops.Shape(longer[0])[:1], 0)
+        tensors = [ops.GatherV2(x, zeros, 0) if x._dims and x._dims[0] == 1 else x for x in tensors]
+    return nest.pack_sequence_as(elems, tensors)
+
+
+def vectorized_map(
+    fn: Callable[[Any], Any],
+    elems: Any,
+    fallback_to_while_loop: bool = True,
+    warn: bool = True,  # noqa: ARG001
+) -> Any:
+    """`fn` of each row of `elems`, stacked. It runs as a loop in a graph, in which `fn` is traced once."""
+    if not fallback_to_while_loop:
+        raise ValueError("`fallback_to_while_loop=False` is not supported: the rows are mapped by a loop.")
+    elems = _broadcast_rows(elems)
+    row_specs = nest.map_structure(lambda tensor: TensorSpec(tensor.shape[1:], tensor.dtype), elems)
+    traced = trace(_checked(fn), [row_specs], "vectorized_map", autograph=False)
+    specs, caller = [*map(spec_like, traced.outputs)], Caller(traced.function)
+
+    def mapped(tensors: list[Tensor]) -> list[Tensor]:
+        return map_fn(lambda row: caller([*row, *traced.captured_inputs]), tensors, fn_output_signature=specs)
+
+    return traced.pack(mapped(nest.flatten(elems)))

@@ -1,0 +1,38 @@
+"""`hessians`: second derivatives in a graph, one row in each turn of a loop."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from tfbind._core import ops
+from tfbind._core.convert import as_operand
+from tfbind._core.static import shape_of
+from tfbind._core.tensor import Tensor
+from tfbind._tracing.functional import map_fn
+from tfbind.autodiff._gradients import gradients
+
+
+def _hessian(grad: Any, x: Any, options: dict[str, Any]) -> Tensor:
+    if grad is None:
+        raise ValueError(f"`ys` does not depend on {x!r}, so there is no Hessian for it.")
+    flat = ops.Reshape(grad, (-1,))
+    size, dtype = ops.Size(flat), flat.dtype
+
+    def row(at: Tensor) -> Tensor:
+        unit = ops.OneHot(at, size, as_operand(1, dtype), as_operand(0, dtype))
+        return ops.Reshape(gradients(flat, x, unit, unconnected_gradients="zero", **options)[0], (-1,))
+
+    rows = map_fn(row, ops.Range(0, size, 1), fn_output_signature=dtype)
+    shape = shape_of(x._as_tensor())
+    result = ops.Reshape(rows, ops.ConcatV2([shape, shape], 0))
+    result.set_shape(x.shape.concatenate(x.shape))
+    return result
+
+
+def hessians(
+    ys: Any, xs: Any, gate_gradients: bool = False, aggregation_method: Any = None, name: str = "hessians"
+) -> list[Tensor]:
+    """For each of `xs`, the second derivatives of the sum of `ys`, in the shape `x.shape + x.shape`."""
+    xs = list(xs) if isinstance(xs, (list, tuple)) else [xs]
+    options = dict(name=name, gate_gradients=gate_gradients, aggregation_method=aggregation_method)
+    return [_hessian(grad, x, options) for grad, x in zip(gradients(ys, xs, **options), xs)]

@@ -1,0 +1,207 @@
+"""`py_function` and `numpy_function`: Python that runs each time that its graph does."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+import traceback
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from tfbind._core import dtypes, nest, ops
+from tfbind._core.convert import convert_to_tensor
+from tfbind._core.specs import TensorSpec, TypeSpec
+from tfbind._core.state import local, recording_to
+from tfbind._core.tensor import Tensor
+from tfbind._native import errors
+from tfbind._tracing import callbacks
+from tfbind.autodiff._record import Record
+from tfbind.autodiff._registry import not_differentiable, rule
+from tfbind.autodiff._tape import GradientTape
+
+_KEPT_TAPES = 256
+_CODES = (
+    ((ValueError, TypeError), errors.INVALID_ARGUMENT),
+    (StopIteration, errors.OUT_OF_RANGE),
+    (MemoryError, errors.RESOURCE_EXHAUSTED),
+    (NotImplementedError, errors.UNIMPLEMENTED),
+)
+Flat = Callable[[list[Tensor]], list[Tensor]]
+
+
+def _as_op(fn: Flat, inputs: list[Tensor]) -> list[Tensor]:
+    """`fn(inputs)`, failing as an op does."""
+    try:
+        return fn(inputs)
+    except Exception as error:
+        code = next((code for kinds, code in _CODES if isinstance(error, kinds)), errors.UNKNOWN)
+        trace = "".join(traceback.format_exception(error))
+        raise errors.from_code(
+            getattr(error, "error_code", code), f"{type(error).__name__}: {error}\n{trace}"
+        ) from error
+
+
+class _Callback:
+    """A flat function behind an op. The op's last output numbers the call, by which its gradient finds the tape."""
+
+    def __init__(self, fn: Flat, differentiable: bool) -> None:
+        self.fn, self.differentiable = fn, differentiable
+        self.keeps_tapes = False  # until a gradient is built
+        self._calls = itertools.count()
+        self._tapes: dict[int, Any] = {}
+
+    def _taped(self, inputs: list[Tensor]) -> tuple[GradientTape, list[Tensor], list[Tensor]]:
+        with GradientTape(watch_accessed_variables=False) as tape:
+            tape.watch(inputs)
+            return tape, inputs, [ops.Identity(tensor) for tensor in _as_op(self.fn, inputs)]
+
+    def __call__(self, inputs: list[Tensor]) -> list[Tensor]:
+        number = next(self._calls)
+        if self.keeps_tapes:
+            self._tapes.pop(number - _KEPT_TAPES, None)
+            self._tapes[number] = kept = self._taped(inputs)
+        outputs = kept[2] if number in self._tapes else _as_op(self.fn, inputs)
+        return [*outputs, convert_to_tensor(number, dtypes.int64)]
+
+    def gradients(self, wanted: Sequence[int], seeded: Sequence[int], values: list[Any]) -> list[Tensor]:
+        """From the call's number, the gradients of the `seeded` outputs and the inputs, those of `wanted`."""
+        number, grads, inputs = int(values[0]), values[1 : 1 + len(seeded)], values[1 + len(seeded) :]
+        kept = self._tapes.pop(number, None)
+        # For a second derivative, the tape around this one has to see the function too.
+        tape, inputs, outputs = self._taped(inputs) if kept is None or local.recorders else kept
+        targets, sources = [outputs[at] for at in seeded], [inputs[at] for at in wanted]
+        return [*map(convert_to_tensor, tape.gradient(targets, sources, grads, "zero"))]
+
+
+def _add(
+    callback: _Callback, inputs: list[Any], kinds: list[Any], name: str | None, stateful: bool = True
+) -> Any:
+    token = callbacks.register(callback)
+    local.graph.__dict__.setdefault("kept", []).append(callback)
+    make = getattr(ops, callbacks.STATEFUL_OP if stateful else callbacks.STATELESS_OP)
+    return make(inputs, token=token, Tout=[*kinds, dtypes.int64], name=name or "PyFunc")
+
+
+not_differentiable(callbacks.STATELESS_OP)
+
+
+@rule(callbacks.STATEFUL_OP, inputs=True, outputs=True, zeros=False)
+def _gradient(op: Record, *grads: Any) -> Any:
+    callback: Any = callbacks.registry[op.get_attr("token")]
+    if not callback.differentiable:
+        return ()
+    callback.keeps_tapes = True
+    wanted = [at for at, want in enumerate(op.wanted) if want]
+    seeded = [at for at, grad in enumerate(grads) if grad is not None]
+    values = [op.outputs[-1], *(grads[at] for at in seeded), *op.inputs]
+    fn = functools.partial(callback.gradients, wanted, seeded)
+    if local.graph is None:
+        found = fn(values)
+    else:
+        found = _add(_Callback(fn, True), values, [op.input_dtype(at) for at in wanted], "PyFuncGrad")
+    for at, grad in zip(wanted, found):
+        grad.set_shape(op.input_dims(at))
+    return [*map(dict(zip(wanted, found)).get, range(len(op.inputs)))]
+
+
+def _results(returned: Any, count: int, single: bool) -> list[Any]:
+    if isinstance(returned, (list, tuple)) and not (single and len(returned) != 1):
+        results = list(returned)
+    else:
+        results = [] if returned is None else [returned]
+    if len(results) != count and count:
+        raise ValueError(f"`Tout` lists {count} results, but the function returned {len(results)}.")
+    return results[:count]
+
+
+def _wrapped(
+    call: Callable[[list[Any], list[TypeSpec], bool], list[Tensor]],
+    inp: Any,
+    kinds: Any,
+    name: str | None,
+    differentiable: bool,
+    stateful: bool = True,
+) -> Any:
+    if not isinstance(inp, (list, tuple, Tensor)):
+        raise TypeError(f"`inp` must be a list of tensors, but got {inp!r}.")
+    single = not isinstance(kinds, (list, tuple))
+    specs = [x if isinstance(x, TypeSpec) else TensorSpec(None, x) for x in ([kinds] if single else kinds)]
+    values = [x if isinstance(x, nest.CompositeTensor) else convert_to_tensor(x) for x in inp]
+    template = [x if isinstance(x, nest.CompositeTensor) else None for x in values]
+    inputs = nest.flatten(values, expand_composites=True)
+
+    def flat(tensors: list[Tensor]) -> list[Tensor]:
+        return call(nest.pack_sequence_as(template, tensors, expand_composites=True), specs, single)
+
+    parts = [part for spec in specs for part in spec._component_specs]
+    if local.graph is None:
+        outputs = _as_op(flat, inputs)
+    else:
+        outputs = _add(
+            _Callback(flat, differentiable), inputs, [part.dtype for part in parts], name, stateful
+        )
+        if not specs:
+            return outputs[0].op
+    for tensor, part in zip(outputs, parts):
+        tensor.set_shape(part.shape)
+    remaining = iter(outputs)
+    results = [spec._from_components([next(remaining) for _ in spec._component_specs]) for spec in specs]
+    return results[0] if single else results or None
+
+
+def _decorator(wrapper: Callable[..., Any], func: Any, kinds: Any, **options: Any) -> Any:
+    if kinds is None:
+        raise TypeError("`Tout` is needed: the dtype of the result, or a list of them.")
+    if func is None:
+        return lambda func: _decorator(wrapper, func, kinds, **options)
+
+    @functools.wraps(func)
+    def decorated(*args: Any) -> Any:
+        return wrapper(func, list(args), kinds, **options)
+
+    return decorated
+
+
+def py_function(func: Any = None, inp: Any = None, Tout: Any = None, name: str | None = None) -> Any:
+    """`func(*inp)` on eager tensors, as a differentiable op with results of `Tout`. Without `inp`, a decorator."""
+    if inp is None or Tout is None:
+        return _decorator(py_function, func, Tout, name=name)
+    if not callable(func):
+        raise ValueError(f"`func` must be callable, but got {func!r}.")
+
+    def call(values: list[Any], specs: list[TypeSpec], single: bool) -> list[Tensor]:
+        returned = func(*values)
+        results = [returned] if single else _results(returned, len(specs), single)
+        return [part for spec, result in zip(specs, results) for part in spec._to_components(result)]
+
+    return _wrapped(call, inp, Tout, name, differentiable=True)
+
+
+def _from_numpy(value: Any, dtype: dtypes.DType) -> Tensor:
+    tensor = convert_to_tensor(value if dtype is dtypes.string else np.asarray(value))
+    if tensor.dtype is not dtype:
+        raise TypeError(f"`Tout` says {dtype.name}, but the function returned {tensor.dtype.name}.")
+    return tensor
+
+
+def numpy_function(
+    func: Any = None, inp: Any = None, Tout: Any = None, stateful: bool = True, name: str | None = None
+) -> Any:
+    """`func(*inp)` on NumPy arrays, as an op without a gradient. If not `stateful`, calls may be merged or dropped."""
+    if inp is None or Tout is None:
+        return _decorator(numpy_function, func, Tout, stateful=stateful, name=name)
+    if not callable(func):
+        raise ValueError(f"`func` must be callable, but got {func!r}.")
+    if local.graph is None:  # plain Python: its errors and dtypes stay its own
+        with recording_to():
+            returned = func(*(convert_to_tensor(value).numpy() for value in inp))
+        results = [None if x is None else convert_to_tensor(x) for x in nest.flatten(returned)]
+        return results[0] if len(results) == 1 else results
+
+    def call(values: list[Any], specs: list[Any], single: bool) -> list[Tensor]:
+        results = _results(func(*(value.numpy() for value in values)), len(specs), single)
+        return [_from_numpy(result, spec.dtype) for result, spec in zip(results, specs)]
+
+    return _wrapped(call, inp, Tout, name, False, stateful)

@@ -1,0 +1,234 @@
+"""The gradients of the ops that hold functions: calls, If, Case and While.
+
+Each rule differentiates the op's functions, and then has the op also return the intermediate tensors which
+that needs: a loop returns a list of them, with one per iteration.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from tfbind._core import dtypes, ops
+from tfbind._core.convert import convert_to_tensor
+from tfbind._core.indexed_slices import IndexedSlices
+from tfbind._core.state import local, recording_to
+from tfbind._core.tensor import Tensor
+from tfbind._graph.native_function import NativeFunction
+from tfbind._graph.operation import Operation
+from tfbind._graph.subgraph_extension import extend, extended_plan
+from tfbind._tracing.backward import Backward, records_from
+from tfbind._tracing.branches import join, trace_branches
+from tfbind._tracing.call import Caller, describe_outputs
+from tfbind._tracing.library import functions_of
+from tfbind._tracing.loops import flat_loop
+from tfbind._tracing.replay import CALL_OPS, CASE_OPS, IF_OPS, WHILE_OPS
+from tfbind._tracing.trace import filler
+from tfbind.autodiff._record import Record
+from tfbind.autodiff._registry import rule
+from tfbind.autodiff._values import add, filled_like
+
+
+class _Site:
+    """The operation of a record, which may have gained inputs and outputs since it was recorded."""
+
+    def __init__(self, record: Record, grads: Sequence[Any]) -> None:
+        self.op = op = record.output_keys[0].tensor.op
+        self.inputs = [*record.inputs, *op.inputs[len(record.inputs) :]]
+        self.wanted = [*record.wanted, *[False] * (len(op.inputs) - len(record.wanted))]
+        self.grads: list[Any] = [None] * len(op.outputs)
+        for key, grad in zip(record.output_keys, grads):
+            self.grads[key.tensor.value_index] = grad
+        self.seeded = [grad is not None for grad in self.grads]
+        self.functions = functions_of(op)
+
+    def extended(
+        self, functions: dict[str, Any], added: Sequence[Any], inputs: Sequence[Any] = ()
+    ) -> list[Any]:
+        """Give the op other functions, and return its new outputs, which are like `added`."""
+        op, count = self.op, len(self.op.outputs)
+        plan = extended_plan(op, functions, added, len(inputs))
+        if op._id <= op.graph._seen_by_sessions:
+            if any(function.has_effects for function in op_functions(self.functions)):
+                raise RuntimeError(
+                    f"{op.name!r} is random or has side effects, and a session has run its graph, so it is too "
+                    "late to differentiate it. Build the gradients before the first run."
+                )
+            with _inside(op.graph):  # a session never sees a change, so a twin computes it all again
+                op = op.graph._add_op(plan, [*op.inputs, *inputs], op.name)
+            describe_outputs(op.outputs, [*self.op.outputs, *added])
+        else:
+            extend(op, plan, added, inputs)
+        for recorder in local.recorders:
+            recorder._record(plan, self.inputs, op.outputs[count:])
+        return op.outputs[count:]
+
+
+def op_functions(functions: dict[str, Any]) -> list[NativeFunction]:
+    """Function attrs as one list: the branches in order, or a loop's condition and body."""
+    names = ("f", "then_branch", "else_branch", "cond", "body")
+    return functions.get("branches") or [functions[name] for name in names if name in functions]
+
+
+@contextlib.contextmanager
+def _inside(graph: Any) -> Iterator[None]:
+    with graph.as_default(), graph.control_dependencies(None), recording_to():
+        yield
+
+
+def _with_outputs(
+    function: NativeFunction, outputs: Sequence[Any], inputs: Sequence[Any] = ()
+) -> NativeFunction:
+    return NativeFunction(
+        function.graph, [*function.inputs, *inputs], [*function.outputs, *outputs], function.attrs
+    )
+
+
+def _by_key(inner: Sequence[Tensor], outer: Sequence[Tensor]) -> dict[Any, Tensor]:
+    return {tensor._key: value for tensor, value in zip(inner, outer)}
+
+
+@rule(*CALL_OPS, inputs=True, zeros=False)
+def _call(record: Record, *grads: Any) -> Any:
+    site = _Site(record, grads)
+    function = site.functions["f"]
+    backward = Backward(function, site.seeded, site.wanted)
+    saved = backward.saved and site.extended({"f": _with_outputs(function, backward.saved)}, backward.saved)
+    values = _by_key(function.inputs + backward.saved, site.inputs + saved)
+    return backward.traced.pack(Caller(backward.function)(backward.inputs(site.grads, values)))
+
+
+@rule(*IF_OPS, *CASE_OPS, inputs=True, zeros=False)
+def _branches(record: Record, *grads: Any) -> Any:
+    site = _Site(record, grads)
+    selector, *inputs = site.inputs
+    branches, is_if = op_functions(site.functions), record.type in IF_OPS
+    backwards = [Backward(branch, site.seeded, site.wanted[1:]) for branch in branches]
+    columns = zip(*(backward.traced.structured_outputs for backward in backwards))
+    flowing = [at for at, column in enumerate(columns) if any(grad is not None for grad in column)]
+    if not flowing:
+        return ()
+    saved, values = [tensor for backward in backwards for tensor in backward.saved], {}
+    if saved:
+        longer = []
+        for branch in branches:
+            with _inside(branch.graph):
+                longer.append(
+                    _with_outputs(branch, [x if x.graph is branch.graph else filler(x) for x in saved])
+                )
+        functions = {"then_branch": longer[0], "else_branch": longer[1]} if is_if else {"branches": longer}
+        values = _by_key(saved, site.extended(functions, saved))
+
+    def gradients(backward: Backward) -> list[Tensor]:
+        found = backward.inline(site.grads, values | _by_key(backward.forward.inputs, inputs))
+        return [
+            filled_like(inputs[at], 0) if found[at] is None else convert_to_tensor(found[at])
+            for at in flowing
+        ]
+
+    graphs, results = trace_branches([functools.partial(gradients, each) for each in backwards], "cond_grad")
+    found = dict(zip(flowing, join(selector, graphs, results, "cond_grad", is_if)))
+    return [None, *map(found.get, range(len(inputs)))]
+
+
+def _is_unchanged(body: NativeFunction, at: int) -> bool:
+    tensor = body.outputs[at]
+    while tensor.op.type == "Identity":
+        tensor = tensor.op.inputs[0]
+    return tensor is body.inputs[at] or tensor.dtype is dtypes.resource
+
+
+def _carried(body: NativeFunction, site: _Site, fixed: Sequence[bool]) -> tuple[list[bool], list[int]]:
+    """The loop variables that depend on a wanted input, and the changing ones that carry a gradient back."""
+    active, before = site.wanted, None
+    while active != before:
+        records, reached = records_from(body, active)
+        before, active = active, [was or tensor._key in reached for was, tensor in zip(active, body.outputs)]
+    changing = [at for at, tensor in enumerate(body.inputs) if tensor._key in reached and not fixed[at]]
+    carried, count = [at for at in changing if site.seeded[at]], -1
+    while len(carried) != count:
+        count, live = len(carried), {body.outputs[at]._key for at in carried}
+        for record in reversed(records):
+            if not live.isdisjoint(record.output_keys):
+                live.update(record.input_keys)
+        carried = [at for at in changing if site.seeded[at] or body.inputs[at]._key in live]
+    return active, carried
+
+
+def _sizes(tensor: Tensor) -> Any:
+    dims = tensor._dims
+    sizes = -1 if dims is None else tuple(-1 if size is None else size for size in dims)
+    return convert_to_tensor(sizes, "int32")
+
+
+def _history(site: _Site, kept: Sequence[Tensor]) -> list[Tensor]:
+    """Have a loop count its iterations and list the values of `kept`. Returns the count and the lists."""
+    op: Operation = site.op
+    cond, body = op_functions(site.functions)
+    limit_at = getattr(body.graph, "limit_at", None)
+    with _inside(op.graph):
+        limit = op.inputs[limit_at] if limit_at is not None and body.graph.compiled else -1  # XLA needs one
+        lists = [ops.EmptyTensorList(_sizes(tensor), limit, element_dtype=tensor.dtype) for tensor in kept]
+        starts = [convert_to_tensor(0), *lists]
+    with _inside(body.graph):
+        inner = [*map(body.graph.placeholder_like, starts)]
+        ends = [inner[0] + 1, *map(ops.TensorListPushBack, inner[1:], kept)]
+    functions = {
+        "cond": _with_outputs(cond, (), [*map(cond.graph.placeholder_like, starts)]),
+        "body": _with_outputs(body, ends, inner),
+    }
+    return site.extended(functions, inner, starts)
+
+
+def _summed(total: Tensor, grad: Any) -> Tensor:
+    if type(grad) is IndexedSlices:
+        return ops.TensorScatterAdd(total, ops.ExpandDims(grad.indices, -1), grad.values)
+    return add(total, grad)
+
+
+@rule(*WHILE_OPS, inputs=True, zeros=False)
+def _loop(record: Record, *grads: Any) -> Any:
+    site = _Site(record, grads)
+    body, results = site.functions["body"], list(site.grads)
+    fixed = [_is_unchanged(body, at) for at in range(len(body.inputs))]
+    active, carried = _carried(body, site, fixed)
+    if not carried:
+        return results
+    backward = Backward(body, [at in carried for at in range(len(fixed))], active, dense=carried)
+    found = backward.traced.structured_outputs
+    summed = [at for at, grad in enumerate(found) if fixed[at] and grad is not None]
+    values = {x._key: outer for x, outer, same in zip(body.inputs, site.inputs, fixed) if same}
+    kept = [tensor for tensor in backward.needs if tensor._key not in values]
+    counters = _history(site, kept)
+    flowing = carried + summed
+    starts = [
+        filled_like(site.inputs[at] if fixed[at] else site.op.outputs[at], 0)
+        if results[at] is None
+        else results[at]
+        for at in flowing
+    ]
+
+    def step(state: list[Tensor]) -> list[Tensor]:
+        (remaining, *lists), current = state[len(flowing) :], dict(zip(flowing, state))
+        popped = [
+            ops.TensorListPopBack(x, _sizes(like), element_dtype=like.dtype) for x, like in zip(lists, kept)
+        ]
+        elements = [element for _, element in popped]
+        describe_outputs(elements, kept)
+        new = backward.inline(current, values | _by_key(kept, elements))
+        totals = [_summed(current[at], new[at]) for at in summed]
+        return [*(new[at] for at in carried), *totals, remaining - 1, *(rest for rest, _ in popped)]
+
+    shapes = [
+        *(body.inputs[at].shape for at in carried),
+        *(x.shape for x in starts[len(carried) :] + counters),
+    ]
+    parallel = record.get_attr("parallel_iterations")
+    ends = flat_loop(
+        lambda state: state[len(flowing)] > 0, step, starts + counters, shapes, None, parallel, "while_grad"
+    )
+    for at, grad in zip(flowing, ends):
+        results[at] = grad
+    return results
