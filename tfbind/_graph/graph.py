@@ -27,6 +27,7 @@ class Graph(GraphScopes):
 
     outer_graph: Graph | None = None
     seed: int | None = None
+    _seen_by_sessions = 0  # up to this id, a change to an operation would not reach a session
 
     def __init__(self) -> None:
         super().__init__()

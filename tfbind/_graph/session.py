@@ -68,7 +68,7 @@ def session_options(target: str | bytes = "", config: Any = None) -> Any:
 
 
 class Session:
-    """Runs `graph`, or else the default graph. As a scope it is the default session, and closes at the end."""
+    """Runs `graph`, or else the default graph. As a scope it is the default session, and then closes."""
 
     def __init__(self, target: str = "", graph: Graph | None = None, config: Any = None) -> None:
         if graph is not None and not isinstance(graph, Graph):
@@ -136,6 +136,7 @@ class Session:
         inputs = [host.resolve(tensor._key) for tensor in fed]
         outputs = ffi.new("TF_Tensor*[]", len(keys))
         report = ffi.NULL if metadata is None else new_buffer()
+        self.graph._seen_by_sessions = self.graph._last_id
         try:
             call(
                 lib.TF_SessionRun,

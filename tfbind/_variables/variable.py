@@ -5,12 +5,15 @@ from __future__ import annotations
 
 import enum
 import itertools
+import weakref
 from typing import Any
 
 import numpy as np
 
 from tfbind._core import dtypes, nest, ops, slicing
 from tfbind._core.convert import as_operand, convert_to_tensor
+from tfbind._core.entry import ByDType
+from tfbind._native.library import lib
 from tfbind._core.gate import execute
 from tfbind._core.opdef import Arg
 from tfbind._core.operand import Operand
@@ -25,6 +28,7 @@ from tfbind._variables.scatter import ScatterUpdates
 # The runtime gives each handle with this name a variable of its own, and frees it with the handle.
 ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
 _serials = itertools.count()
+_READ = ByDType("ReadVariableOp", "dtype")
 
 
 class VariableSynchronization(enum.Enum):
@@ -103,6 +107,7 @@ class Variable(InGraph, ScatterUpdates, metaclass=Creatable):
             self._describe(value, shape, validate_shape)
             self._name = f"{local.name_scope}{name}:0"
             self.handle = ops.VarHandleOp(dtype=self._dtype, shape=self._shape, shared_name=ANONYMOUS)
+            self.handle._variable = weakref.ref(self)  # type: ignore[attr-defined]
             ops.AssignVariableOp(self.handle, value)
 
     @staticmethod
@@ -146,10 +151,23 @@ class Variable(InGraph, ScatterUpdates, metaclass=Creatable):
         return self.handle
 
     def _as_tensor(self) -> Tensor:
-        return ops.ReadVariableOp(self._accessed(), dtype=self._dtype)
+        return _READ[self._dtype.as_datatype_enum](self._accessed())
+
+    def _as_operand(self) -> Tensor:
+        # Under one eager tape, a read serves until any variable may have changed: a loop reads once.
+        recorders = local.recorders
+        reads = getattr(recorders[0], "_reads", None) if len(recorders) == 1 and local.graph is None else None
+        if reads is None:
+            return self._as_tensor()
+        moment, tensor = reads.get(self._serial, (None, None))
+        if moment != (now := lib.tfb_changes()):
+            tensor = self._as_tensor()
+            if recorders[0]._watches(tensor):
+                reads[self._serial] = now, tensor
+        return tensor
 
     def _as_input(self, arg: Arg) -> Tensor:
-        return self.handle if arg.dtype is dtypes.resource else self._as_tensor()
+        return self.handle if arg.dtype is dtypes.resource else self._as_operand()
 
     def value(self) -> Tensor:
         """The present value, which later assignments leave alone."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 from collections.abc import Collection, Container, Iterable
 from types import FunctionType
 from typing import Any
@@ -22,7 +23,14 @@ def downstream(records: Iterable[Record], sources: Iterable[Any]) -> set[Any]:
     return reached
 
 
+def needed_for(records: Iterable[Record], sources: set[Any], watched: set[Any], tracked: set[Any]) -> set[Any]:
+    """Of the keys that a tape tracks, those that lie on a way from the sources."""
+    return tracked if sources >= watched else downstream(records, sources & tracked) & tracked
+
+
 def _late_rule(record: Record) -> Rule:
+    if any("func" in attr.type for attr in record.plan.op.attrs.values()):
+        importlib.import_module("tfbind._tracing")  # an imported graph may have control flow before any trace
     found = RULES.get(record.type)
     if found is None:
         raise LookupError(
