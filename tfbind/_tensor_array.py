@@ -6,7 +6,7 @@ import operator
 from typing import Any
 
 from tfbind._core import dtypes, ops
-from tfbind._core.convert import convert_to_tensor
+from tfbind._core.convert import as_operand, convert_to_tensor
 from tfbind._core.nest import CompositeTensor
 from tfbind._core.shape import TensorShape
 from tfbind._core.state import local
@@ -15,10 +15,11 @@ from tfbind._core.tensor import HandleData, Tensor
 from tfbind._native import errors
 
 
-def _as_input(shape: TensorShape) -> Any:
+def _as_input(shape: TensorShape) -> Tensor:
     """A partly known shape as list ops take it, with -1 for what is unknown."""
     dims = shape._dims
-    return -1 if dims is None else tuple(-1 if size is None else size for size in dims)
+    sizes = -1 if dims is None else tuple(-1 if size is None else size for size in dims)
+    return as_operand(sizes, dtypes.int32)
 
 
 def _as_int32(value: Any) -> Tensor:

@@ -268,4 +268,4 @@ def test_a_tangent_is_never_silently_lost():
     values = tfbind.constant([1.0])
     sparse = tfbind.SparseTensor([[0]], values, [2])
     with pytest.raises(LookupError, match="SparseAddGrad"):
-        jvp(tfbind, lambda: tfbind.sparse.add(sparse, sparse).values, values, [1.0])
+        jvp(tfbind, lambda: tfbind.sparse.add(sparse, sparse).values, values, values)

@@ -38,6 +38,7 @@ def static_shapes(tf):
 BOTH = {
     "write": lambda tf: array(tf).write(0, X).write(2, X + 1).stack(),
     "ints take the dtype": lambda tf: array(tf, 1).write(tf.constant(0), [1, 2]).stack(),
+    "scalars": lambda tf: array(tf, element_shape=[]).unstack(X[:, 0]).write(1, 7.0).stack(),
     "unset": lambda tf: array(tf, element_shape=[2]).read(1),
     "grow": lambda tf: array(tf, 0, dynamic_size=True).write(2, X).size(),
     "tensor size": lambda tf: array(tf, tf.constant(2)).size(),

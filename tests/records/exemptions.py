@@ -59,5 +59,8 @@ TESTED_ELSEWHERE: dict[str, str] = {
     "autodiff/test_tape.py": "no_gradient",
     "autodiff/test_transforms.py": "custom_gradient grad_pass_through recompute_grad",
     "random/test_generator.py": "random.get_global_generator random.set_global_generator",
+    "core/test_config.py": "device",
+    "core/test_conversion.py": "constant convert_to_tensor register_tensor_conversion_function",
+    "core/test_dtypes.py": "as_dtype",
     "raw/test_raw_ops.py": "load_op_library",
 }

@@ -10,13 +10,15 @@ from typing import Any
 from tfbind._core import nest
 from tfbind._core.convert import convert_to_tensor
 from tfbind._core.indexed_slices import IndexedSlices
+from tfbind._core.layout import LAYOUTS, SHIFT
 from tfbind._core.state import local, recording_to
 from tfbind._core.tensor import Tensor
 from tfbind._variables.variable import Variable
 from tfbind.autodiff import _jacobian
-from tfbind.autodiff._engine import backward, downstream
+from tfbind.autodiff._engine import backward, needed_for
 from tfbind.autodiff._record import Record
 from tfbind.autodiff._registry import NO_GRADIENT, RULES, Rule, load_rules
+from tfbind.autodiff._repeats import backward_in_one_call
 from tfbind.autodiff._values import add, filled_like
 
 
@@ -60,6 +62,7 @@ class GradientTape:
         self._watched: set[Any] = set()
         self._tracked: set[Any] = set()  # the keys of what is watched, and of what depends on it
         self._variables: dict[Any, Variable] = {}
+        self._reads: dict[int, tuple[int, Tensor]] = {}  # see Variable._as_operand
 
     def __enter__(self) -> GradientTape:
         if self in local.recorders:
@@ -69,6 +72,7 @@ class GradientTape:
         return self
 
     def __exit__(self, *exception: object) -> None:
+        self._reads.clear()
         recorders = local.recorders
         if recorders and recorders[-1] is self:
             local.recorders = recorders[:-1]
@@ -91,8 +95,9 @@ class GradientTape:
         if rule is NO_GRADIENT:
             return
         for tensor in outputs:
-            if tensor.dtype._differentiable:
-                tracked.add(tensor._key)
+            key = tensor._key
+            if (LAYOUTS[key >> SHIFT] if type(key) is int else key.layout).dtype._differentiable:
+                tracked.add(key)
         self._records.append(Record(plan, rule, keys, inputs, outputs))
 
     def _variable_read(self, variable: Variable) -> None:
@@ -159,15 +164,12 @@ class GradientTape:
             self.__exit__()
         grads = _seeds(target, output_gradients)
 
-        records = self._records
-        everything = keys >= self._watched
-        needed = self._tracked if everything else downstream(records, keys & self._tracked) & self._tracked
-        if self._persistent:
-            backward(records[::-1], grads, keys, needed)
-        else:
-            self._state, self._watched, self._tracked = "spent", set(), set()
-            self._records = []
-            backward(_draining(records), grads, keys, needed)
+        records, watched, needed = self._records, self._watched, self._tracked
+        if not self._persistent:
+            self._state, self._watched, self._tracked, self._records = "spent", set(), set(), []
+        if not backward_in_one_call(records, grads, [leaf._key for leaf in leaves], watched, needed):
+            needed = needed_for(records, keys, watched, needed)
+            backward(records[::-1] if self._persistent else _draining(records), grads, keys, needed)
 
         results = [grads.get(leaf._key) for leaf in leaves]
         for at, source in enumerate(flat):
