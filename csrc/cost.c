@@ -50,6 +50,7 @@ static double estimate(tfb_cost cost, int arg, slot* const* inputs, int count) {
   const layout* first = count ? inputs[0]->layout : NULL;
   switch (cost) {
     case TFB_COST_CONSTANT: return 0;
+    case TFB_COST_CALL:
     case TFB_COST_INPUTS: return largest;
     case TFB_COST_SUM: return total;
     case TFB_COST_BROADCAST: return broadcast_size(inputs, count, 0);

@@ -22,7 +22,7 @@ struct tfb_plan {
   char* name;
   attr* attrs;
   kept_op kept[KEPT_OPS];
-  bool reusable;
+  bool reusable, only_reads;
   tfb_cost cost;
   int cost_arg, outputs, args, next_kept;
   int64_t small_limit;
@@ -32,7 +32,7 @@ struct tfb_plan {
 static TFE_Context* context;
 static bool one_device;
 static uint64_t context_version; /* part of a signature, so that a change of devices retires kept ops */
-static int64_t live_plans;
+static int64_t live_plans, changes;
 static __thread struct {
   char device[200];
   TFE_CancellationManager* cancellation;
@@ -43,6 +43,7 @@ void tfb_set_device(const char* name) { snprintf(current.device, sizeof current.
 void tfb_set_cancellation(TFE_CancellationManager* manager) { current.cancellation = manager; }
 void tfb_set_forked(void) { forked = context != NULL; }
 int64_t tfb_live_plans(void) { return live_plans; }
+int64_t tfb_changes(void) { return changes; }
 
 static void* checked(void* memory) {
   if (!memory) Py_FatalError("tfbind: no memory left for a few bytes");
@@ -53,6 +54,7 @@ tfb_plan* tfb_new_plan(const char* name, const int* list_lengths, int args, int 
                        tfb_cost cost, int cost_arg, int64_t small_limit) {
   tfb_plan* plan = checked(calloc(1, sizeof *plan + args * sizeof(int)));
   plan->name = checked(strdup(name));
+  plan->only_reads = !strcmp(name, "ReadVariableOp") || !strcmp(name, "ResourceGather");
   plan->args = args, plan->outputs = outputs, plan->reusable = reusable;
   plan->cost = cost, plan->cost_arg = cost_arg, plan->small_limit = small_limit;
   for (int i = 0; i < args; i++) plan->list_lengths[i] = list_lengths[i];
@@ -138,15 +140,18 @@ static tfb_key adopt_all(TFE_TensorHandle** handles, int count, tfb_key* keys) {
 static tfb_key run(tfb_plan* plan, const tfb_key* inputs, int count, tfb_key* outputs, slot** found,
                    TFE_TensorHandle** handles) {
   uint64_t signature = context_version;
+  bool takes_handle = false;
   for (int i = 0; i < count; i++) {
     if (!(found[i] = find(inputs[i]))) return fail_stale();
     handles[i] = found[i]->handle;
     signature = signature * 1000003 + found[i]->layout->dtype;
+    takes_handle |= found[i]->layout->dtype == TF_RESOURCE || found[i]->layout->dtype == TF_VARIANT;
   }
   /* Handing small work to the pool costs more than the work, and so does giving up the GIL. */
   bool small = plan->cost != TFB_COST_UNKNOWN && set_max_parallelism &&
                estimate(plan->cost, plan->cost_arg, found, count) <= (double)plan->small_limit;
-  if (forked && !small) return TFB_FORKED;
+  bool brief = small && plan->cost != TFB_COST_CALL;
+  if (forked && !brief) return TFB_FORKED;
 
   /* With several devices, placement depends on more than the dtypes. */
   bool reusable = plan->reusable && one_device && !current.device[0] && !current.cancellation;
@@ -159,11 +164,12 @@ static tfb_key run(tfb_plan* plan, const tfb_key* inputs, int count, tfb_key* ou
   int produced = plan->outputs;
   if (TF_GetCode(status) == TF_OK) {
     if (small) set_max_parallelism(1);
-    WITHOUT_GIL_IF(!small || !one_device)
+    WITHOUT_GIL_IF(!brief || !one_device)
     TFE_Execute(op, handles, &produced, status);
     END_WITHOUT_GIL
     if (small) set_max_parallelism(ALL_THREADS);
   }
+  changes += takes_handle && !plan->only_reads;
   tfb_key failure = finish(status, 0);
   if (reusable && !failure) keep_op(plan, op, signature);
   else if (op) TFE_DeleteOp(op);

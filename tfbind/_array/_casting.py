@@ -9,9 +9,12 @@ import numpy as np
 from tfbind._core import ops
 from tfbind._core.convert import as_operand, convert_to_tensor
 from tfbind._core.dtypes import DType, as_dtype
+from tfbind._core.entry import ByDType
 from tfbind._core.nest import CompositeTensor
 from tfbind._core.operand import Operand
 from tfbind._core.tensor import EagerTensor, Tensor
+
+_CAST = ByDType("Cast", "DstT")
 
 
 def cast(x: Any, dtype: Any, name: str | None = None) -> Any:
@@ -27,7 +30,7 @@ def cast(x: Any, dtype: Any, name: str | None = None) -> Any:
         if isinstance(x, Operand) and x.dtype.base_dtype is dtype:
             return x
         x = convert_to_tensor(x)
-    return x if x.dtype is dtype else ops.Cast(x, name, DstT=dtype)
+    return x if x.dtype is dtype else _CAST[dtype.as_datatype_enum](x, name)
 
 
 def bitcast(input: Any, type: Any, name: str | None = None) -> Tensor:

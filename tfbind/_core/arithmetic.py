@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 from tfbind._core import dtypes, ops
@@ -36,7 +37,17 @@ def matmul(a: Any, b: Any, name: str | None = "matmul") -> Tensor:
     a, b = convert_pair(a, b)
     left, right = a._dims, b._dims
     if left is None or right is None or len(left) > 2 or len(right) > 2:
-        return ops.BatchMatMulV2(a, b, name=name)
+        return batch_matmul(a, b, name)
     if len(left) < 2 or len(right) < 2:
         raise ValueError(f"@ needs matrices, but got shapes {a.shape} and {b.shape}.")
-    return ops.MatMul(a, b, name=name)
+    return ops.MatMul(a, b, name)
+
+
+def batch_matmul(a: Tensor, b: Tensor, name: str | None) -> Tensor:
+    """a @ b for batches. Where one float matrix serves them all, a single product is several times faster."""
+    left, right = a._dims, b._dims
+    if left and right and len(right) == 2 and left[-1] == right[0] and a.dtype.is_floating:
+        if None not in left and None not in right:
+            rows = ops.Reshape(a, (math.prod(left[:-1]), left[-1]))
+            return ops.Reshape(ops.MatMul(rows, b), (*left[:-1], right[1]), name)
+    return ops.BatchMatMulV2(a, b, name)

@@ -13,12 +13,17 @@ from tfbind._native.library import ffi, lib
 config: Any = protos.ConfigProto(allow_soft_placement=True)  # read once, when the context is made
 _handle: Any = None  # lives as long as the process: any tensor may need it until the very end
 _lock = threading.RLock()
-_forked = False
+_forked = _one_device = False
 
 
 def exists() -> bool:
     """Whether the context has been made, after which `config` has no effect."""
     return _handle is not None
+
+
+def is_plain() -> bool:
+    """Whether ops have one device to run on, in the process that made the context."""
+    return _one_device and not _forked
 
 
 def new_context(settings: Any) -> Any:
@@ -32,12 +37,13 @@ def new_context(settings: Any) -> Any:
 
 def handle() -> Any:
     """The TFE_Context."""
-    global _handle
+    global _handle, _one_device
     if _handle is None:
         with _lock:
             if _handle is None:
                 made = new_context(config)
-                lib.tfb_set_context(made, len(devices_of(made)) == 1)
+                _one_device = len(devices_of(made)) == 1
+                lib.tfb_set_context(made, _one_device)
                 _handle = made
     return _handle
 

@@ -178,10 +178,10 @@ def convert_to_tensor(
 def convert_pair(x: Any, y: Any) -> tuple[Tensor, Tensor]:
     """Two inputs of an op as tensors, where a plain value takes the dtype of the other. See `as_operand`."""
     if isinstance(x, Operand):
-        x = x._as_tensor()
-        return x, y._as_tensor() if isinstance(y, Operand) else as_operand(y, x.dtype.base_dtype)
+        x = x._as_operand()
+        return x, y._as_operand() if isinstance(y, Operand) else as_operand(y, x.dtype.base_dtype)
     if isinstance(y, Operand):
-        y = y._as_tensor()
+        y = y._as_operand()
         return as_operand(x, y.dtype.base_dtype), y
     x = as_operand(x)
     return x, as_operand(y, x.dtype.base_dtype)

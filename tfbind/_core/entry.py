@@ -9,17 +9,19 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from tfbind._core import guards
+from tfbind._core import dtypes, guards, opdef
 from tfbind._core.convert import as_operand
 from tfbind._core.gate import convert_inputs, execute, retry_or_raise
 from tfbind._core.layout import NUMBERED, checked_key
 from tfbind._core.opdef import OpDef
+from tfbind._core.operand import Operand
 from tfbind._core.plan import Plan, plan_for
 from tfbind._core.state import local
 from tfbind._core.tensor import EagerTensor, Tensor
 from tfbind._native.library import lib
 
 _run1, _run2 = lib.tfb_run1, lib.tfb_run2
+_LITERALS = {float, int, tuple, list}
 
 
 def _unusual(result: int, plan: Plan, inputs: tuple[Tensor, ...]) -> int:
@@ -31,8 +33,8 @@ def _unusual(result: int, plan: Plan, inputs: tuple[Tensor, ...]) -> int:
     return key
 
 
-def _unary(op: OpDef) -> Callable[..., Any]:
-    default = plan_for(op, {})
+def _unary(op: OpDef, **bound: Any) -> Callable[..., Any]:
+    default = plan_for(op, bound)
 
     def call(x: Any, /, name: str | None = None, **attrs: Any) -> Any:
         plan = plan_for(op, attrs) if attrs else default
@@ -56,10 +58,12 @@ def _binary(op: OpDef) -> Callable[..., Any]:
     def call(x: Any, y: Any, /, name: str | None = None, **attrs: Any) -> Any:
         plan = plan_for(op, attrs) if attrs else default
         if type(x) is not EagerTensor or type(y) is not EagerTensor:
-            if type(x) is EagerTensor and type(y) in (float, int, tuple):
+            if type(x) is not EagerTensor:
+                x, y = convert_inputs(plan, (x, y))
+            elif type(y) in _LITERALS:
                 y = as_operand(y, x.dtype) if same_type else as_operand(y, second.dtype, second.default)
             else:
-                x, y = convert_inputs(plan, (x, y))
+                y = y._as_input(second) if isinstance(y, Operand) else convert_inputs(plan, (x, y))[1]
             if type(x) is not EagerTensor or type(y) is not EagerTensor:
                 return execute(plan, (x, y), name)
         if local.graph is not None:
@@ -113,3 +117,13 @@ def entry_point(op: OpDef) -> Callable[..., Any]:
     call = make(op)
     call.__name__ = call.__qualname__ = op.name
     return call
+
+
+class ByDType(dict[int, Callable[..., Any]]):
+    """A unary op with one attr bound to each dtype, by its enum value, which spares the search for a plan."""
+
+    def __init__(self, op_name: str, attr: str) -> None:
+        self._op_name, self._attr = op_name, attr
+
+    def __missing__(self, enum: int) -> Callable[..., Any]:
+        return self.setdefault(enum, _unary(opdef.get(self._op_name), **{self._attr: dtypes.BY_ENUM[enum]}))

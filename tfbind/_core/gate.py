@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,11 +13,13 @@ from tfbind._core.opdef import Arg
 from tfbind._core.operand import Operand
 from tfbind._core.plan import Plan
 from tfbind._core.state import local
-from tfbind._core.tensor import EagerTensor, Tensor, wrap
+from tfbind._core.tensor import EagerTensor, Tensor
 from tfbind._native.handles import take_error
 from tfbind._native.library import ffi, lib
 
 _run, _NULL = lib.tfb_run, ffi.NULL
+_KEYS = ffi.typeof("tfb_key[]")
+key_of = operator.attrgetter("_key")
 
 
 def _first_of_its_type(value: Any, arg: Arg) -> Tensor:
@@ -66,16 +69,19 @@ def execute(plan: Plan, inputs: Sequence[Tensor], name: str | None = None) -> An
 def run(plan: Plan, inputs: Sequence[Tensor]) -> list[EagerTensor]:
     """Run one op now, unrecorded, and return its flat outputs."""
     count = plan.outputs
-    outputs = ffi.new("tfb_key[]", count) if count > 1 else _NULL
+    outputs = ffi.new(_KEYS, count) if count > 1 else _NULL
     try:
-        first = _run(plan.native, [tensor._key for tensor in inputs], len(inputs), outputs)
+        first = _run(plan.native, list(map(key_of, inputs)), len(inputs), outputs)
     except TypeError:
         raise TypeError(_out_of_scope(plan, inputs)) from None
     if first < 0:
         return retry_or_raise(first, plan, inputs)
-    if count > 1:
-        return [wrap(key if key >= NUMBERED else checked_key(key)) for key in outputs]
-    return [wrap(checked_key(first))] if count else []
+    tensors = []
+    for key in outputs if count > 1 else (first,) * count:
+        tensor = EagerTensor()
+        tensor._key = key if key >= NUMBERED else checked_key(key)
+        tensors.append(tensor)
+    return tensors
 
 
 def retry_or_raise(failure: int, plan: Plan, inputs: Sequence[Tensor]) -> list[EagerTensor]:

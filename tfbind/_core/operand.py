@@ -51,6 +51,10 @@ class Operand:
         """The present value."""
         raise TypeError(f"A {type(self).__name__} has no value that an op could take.")
 
+    def _as_operand(self) -> Tensor:
+        """The present value, for an op's input only: it may be the tensor that another op was given."""
+        return self._as_tensor()
+
     def _as_input(self, arg: Arg) -> Tensor:  # noqa: ARG002
         """What to pass for an op's argument: a variable passes its handle where one is wanted."""
         return self._as_tensor()

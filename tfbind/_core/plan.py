@@ -14,7 +14,7 @@ from tfbind._native.library import ffi, lib
 
 _PLANS_PER_OP = 512
 _MAX_OUTPUTS = 1 << 24
-_VARIABLE_OPS = (
+VARIABLE_OPS = (
     "ReadVariableOp",
     "Assign",
     "ResourceApply",
@@ -96,8 +96,8 @@ class Plan:
 
     def _prepare(self) -> Any:
         # An op that runs again gets a second kernel, which would restart a seeded random stream.
-        reusable = not self.op.is_stateful or self.type.startswith(_VARIABLE_OPS)
-        cost = cost_of(self.type, self.attrs)
+        reusable = self.op.reusable or self.type.startswith(VARIABLE_OPS)
+        cost = self.op.cost or cost_of(self.type, self.attrs)
         made = lib.tfb_new_plan(
             self.type.encode(), self.lengths, len(self.lengths), self.outputs, reusable, *cost
         )

@@ -56,6 +56,8 @@ class Tensor(Operand):
     def _as_tensor(self) -> Tensor:
         return self
 
+    _as_operand = _as_tensor
+
     def _static_value(self) -> np.ndarray | None:
         """The value, if it is known without running a graph. It must not be written to."""
         return None

@@ -73,7 +73,9 @@ class SymbolicTensor(Tensor):
         if data is None or data == self._handle_data:
             return
         proto = protos.CppShapeInferenceResult.HandleData(is_set=True)
-        proto.shape_and_type.add(dtype=data.dtype.as_datatype_enum, shape=data.shape.as_proto())
+        part = proto.shape_and_type.add(dtype=data.dtype.as_datatype_enum, shape=data.shape.as_proto())
+        if self.dtype is dtypes.variant:
+            part.type.type_id = "TFT_ARRAY"  # without it, TensorListPopBack refuses the list
         encoded = proto.SerializeToString()
         call(lib.TF_SetHandleShapeAndType, self.graph._c_graph, self._c_output, encoded, len(encoded))
 
@@ -163,6 +165,9 @@ class RefTensor(SymbolicTensor):
 
     def _as_tensor(self) -> Tensor:
         return SymbolicTensor(self.op, self.value_index, self._key)
+
+    def _as_operand(self) -> Tensor:
+        return self._as_tensor()
 
     def _as_input(self, arg: Arg) -> Tensor:
         return self if arg.is_ref else self._as_tensor()

@@ -13,7 +13,6 @@ import numpy as np
 from tfbind._core import dtypes, nest, ops, slicing
 from tfbind._core.convert import as_operand, convert_to_tensor
 from tfbind._core.entry import ByDType
-from tfbind._native.library import lib
 from tfbind._core.gate import execute
 from tfbind._core.opdef import Arg
 from tfbind._core.operand import Operand
@@ -21,6 +20,7 @@ from tfbind._core.shape import TensorShape
 from tfbind._core.state import local, recording_to
 from tfbind._core.tensor import EagerTensor, Tensor
 from tfbind._graph.scopes import init_scope, inside_function
+from tfbind._native.library import lib
 from tfbind._variables.creators import Creatable
 from tfbind._variables.in_graph import InGraph
 from tfbind._variables.scatter import ScatterUpdates

@@ -23,7 +23,9 @@ def downstream(records: Iterable[Record], sources: Iterable[Any]) -> set[Any]:
     return reached
 
 
-def needed_for(records: Iterable[Record], sources: set[Any], watched: set[Any], tracked: set[Any]) -> set[Any]:
+def needed_for(
+    records: Iterable[Record], sources: set[Any], watched: set[Any], tracked: set[Any]
+) -> set[Any]:
     """Of the keys that a tape tracks, those that lie on a way from the sources."""
     return tracked if sources >= watched else downstream(records, sources & tracked) & tracked
 

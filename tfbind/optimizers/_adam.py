@@ -65,7 +65,7 @@ class Adam(Optimizer):
             )
         if not is_sparse and not self.amsgrad:
             fused("ResourceApplyAdam", variable.handle, m.handle, v.handle, *values, gradient)
-        elif not is_sparse and local.graph is None:  # XLA has no kernel for this op
+        elif not is_sparse and not getattr(local.graph, "compiled", False):  # XLA has no kernel for this op
             handles = (slot.handle for slot in (variable, m, v, self._velocity_hats[at]))
             fused("ResourceApplyAdamWithAmsgrad", *handles, *values, gradient)
         else:

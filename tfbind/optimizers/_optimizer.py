@@ -16,8 +16,10 @@ from tfbind._core.indexed_slices import IndexedSlices
 from tfbind._core.plan import plan_for
 from tfbind._core.state import local
 from tfbind._core.tensor import EagerTensor, Tensor
+from tfbind._graph.batch import may_batch
 from tfbind._variables.variable import Variable, VariableAggregation
 from tfbind.optimizers import _gradients, schedules
+from tfbind.optimizers._repeats import RepeatedSteps
 
 _OPTIONS = """weight_decay clipnorm global_clipnorm clipvalue use_ema ema_momentum ema_overwrite_frequency
 loss_scale_factor gradient_accumulation_steps""".split()
@@ -69,6 +71,7 @@ class Optimizer:
         self.use_ema, self.ema_momentum, self.ema_overwrite_frequency = use_ema, ema_momentum, every
         self.loss_scale_factor, self.gradient_accumulation_steps = loss_scale_factor, steps
         self.built = False
+        self._steps = RepeatedSteps()
         self._variables: list[Variable] = []
         self._trainable_variables: list[Variable] = []
         self._positions: dict[int, int] = {}  # by the variable's serial number, as are the next two
@@ -231,6 +234,7 @@ class Optimizer:
         if not isinstance(variable, Variable):
             raise TypeError(f"`variable` must be a Variable, but got {variable!r}.")
         self._multipliers[variable._serial] = (float(l1), float(l2))
+        self._steps = RepeatedSteps()
 
     def exclude_from_weight_decay(
         self, var_list: Iterable[Variable] | None = None, var_names: Iterable[str] | None = None
@@ -265,6 +269,21 @@ class Optimizer:
         if not self.built:
             self.build(variables)
             self.built = True
+        if not (self._can_batch() and self._steps.run(self._step, grads, variables)):
+            self._step(grads, variables)
+
+    def _can_batch(self) -> bool:
+        """Whether a step is nothing but ops, the same ones each time."""
+        ours = type(self).__module__.startswith("tfbind.")
+        plain = not (callable(self._learning_rate) or self.gradient_accumulation_steps or self.use_ema)
+        return ours and plain and may_batch()
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        if name not in ("_steps", "_step_values"):  # a batch has the old settings built in
+            self._steps = RepeatedSteps()
+
+    def _step(self, grads: Sequence[Any], variables: Sequence[Variable]) -> None:
         for variable in variables:
             self._get_variable_index(variable)
         for grad in grads:

@@ -1,0 +1,57 @@
+"""A step that keeps coming back with the same variables and shapes runs as one native call."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from tfbind._core import nest
+from tfbind._core.indexed_slices import IndexedSlices
+from tfbind._core.layout import SHIFT
+from tfbind._core.tensor import EagerTensor
+from tfbind._graph.batch import REPEATS, Batch, Sightings, are_small
+
+_identity = operator.attrgetter("_serial", "constraint")
+
+
+class RepeatedSteps:
+    """The kinds of step that one optimizer has made, each with its count or its batch."""
+
+    def __init__(self) -> None:
+        self._seen = Sightings(8)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return RepeatedSteps, ()  # a copy of an optimizer has other variables
+
+    def run(self, step: Callable[[Any, Any], None], grads: Sequence[Any], variables: Sequence[Any]) -> bool:
+        """Do `step(grads, variables)` in one call and return True, if it has been seen often enough."""
+        kinds, tensors = tuple(map(type, grads)), list(grads)
+        if IndexedSlices in kinds:
+            tensors = nest.flatten(tensors, expand_composites=True)
+        try:
+            layouts = tuple(
+                [tensor._key >> SHIFT if type(tensor) is EagerTensor else 0 for tensor in tensors]
+            )
+            signature = (kinds, layouts, *map(_identity, variables))
+            found = self._seen.get(signature, 0)
+        except (AttributeError, TypeError):  # not variables, or a constraint that cannot be hashed
+            return False
+        if type(found) is Batch:
+            found(tensors)
+            return True
+        if 0 in layouts or found > REPEATS:
+            return False
+        self._seen.add(signature, found + 1)
+        # A constraint is the user's Python, and a shape that may change is checked at each step.
+        if found == REPEATS and are_small(tensors):
+            if all(
+                variable.constraint is None and variable.shape.is_fully_defined() for variable in variables
+            ):
+
+                def work(stand_ins: list[Any]) -> list[Any]:
+                    step(nest.pack_sequence_as(list(grads), stand_ins, expand_composites=True), variables)
+                    return []
+
+                self._seen[signature] = Batch("update", work, tensors)
+        return False
