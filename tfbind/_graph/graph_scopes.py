@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from typing import Any
 
-from tfbind._core import attrs
+from tfbind._core import attrs, ops
 from tfbind._core.device_spec import DeviceSpec
 from tfbind._core.indexed_slices import IndexedSlices
 from tfbind._core.tensor import EagerTensor
 from tfbind._graph.operation import Operation
-from tfbind._graph.scopes import NAME
+from tfbind._graph.scopes import NAME, using_graph
 from tfbind._native.library import lib
 
 
@@ -93,11 +93,24 @@ class GraphScopes:
         element = self.as_graph_element(value)
         return element if isinstance(element, Operation) else element.op
 
+    def _control_for(self, value: Any) -> Operation | None:
+        """A body waits for an op of a session's graph by taking a tensor that does.
+
+        Between functions nothing is needed, since their side effects are kept in order anyway.
+        """
+        op, outer = self._operation_for(value), getattr(value, "graph", None)
+        if op is not None or outer is None or outer.building_function:
+            return op
+        with outer.as_default(), outer.control_dependencies([value]):
+            token = ops.Identity(0, name="waited")
+        with using_graph(self):
+            return ops.Identity(token, name="waited").op
+
     def control_dependencies(self, control_inputs: Any) -> AbstractContextManager[Any]:
         """A scope whose ops run only after `control_inputs`. None clears the enclosing ones."""
         if control_inputs is None:
             return self._scoped(controls=())
-        found = filter(None, map(self._operation_for, control_inputs))
+        found = filter(None, map(self._control_for, control_inputs))
         return self._scoped(controls=tuple(dict.fromkeys((*self._scopes.controls, *found))))
 
     def device(self, device_name_or_function: Any) -> AbstractContextManager[Any]:

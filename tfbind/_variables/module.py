@@ -68,7 +68,7 @@ class Module:
         return scoped
 
     def _owned(self, seen: set[int]) -> Iterator[Any]:
-        """Each variable and module once: this module's own by attribute name, then those of each submodule."""
+        """Each variable and module once: its own by attribute name, then those of each submodule."""
         seen.add(id(self))
         modules = []
         for _, value in sorted(vars(self).items()):

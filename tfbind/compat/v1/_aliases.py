@@ -50,8 +50,8 @@ _MOVED = {
         assert_scalar assert_type check_numerics is_numeric_tensor verify_tensor_all_finite=assert_all_finite
     """,
     "compat.v1.math": """
-        argmax argmin bincount confusion_matrix count_nonzero reduce_all reduce_any reduce_logsumexp reduce_max
-        reduce_mean reduce_min reduce_prod reduce_sum
+        argmax argmin bincount confusion_matrix count_nonzero reduce_all reduce_any reduce_logsumexp
+        reduce_max reduce_mean reduce_min reduce_prod reduce_sum
     """,
     "compat.v1.linalg": "norm",
     "compat.v1.nn": "depth_to_space space_to_batch space_to_depth",
@@ -66,7 +66,7 @@ _MOVED = {
     "compat.v1.sparse": """
         sparse_add=add sparse_concat=concat sparse_placeholder=placeholder sparse_reduce_max=reduce_max
         sparse_reduce_sum=reduce_sum sparse_segment_mean=segment_mean sparse_segment_sqrt_n=segment_sqrt_n
-        sparse_segment_sum=segment_sum
+        sparse_segment_sum=segment_sum sparse_split=split
     """,
     "compat.v1.initializers": """
         constant_initializer=constant glorot_normal_initializer=glorot_normal

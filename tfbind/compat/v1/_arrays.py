@@ -27,7 +27,8 @@ zeros_like = adapt("zeros_like", "tensor>input dtype=None name=None optimize>=Tr
 pad = adapt("pad", "tensor paddings mode='CONSTANT' name=None constant_values=0")
 reverse_sequence = adapt(
     "reverse_sequence",
-    "input seq_lengths seq_axis=None batch_axis=None name=None seq_dim>seq_axis=None batch_dim>batch_axis=None",
+    "input seq_lengths seq_axis=None batch_axis=None name=None seq_dim>seq_axis=None "
+    "batch_dim>batch_axis=None",
 )
 shape = adapt("shape", "input name=None out_type=None")
 size = adapt("size", "input name=None out_type=None")

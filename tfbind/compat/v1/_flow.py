@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import builtins
+import collections
 from typing import Any
 
 import tfbind as tf
 from tfbind.autodiff._gradients import graph_gradients as gradients
 from tfbind.compat._fallback import adapt, either
+from tfbind.compat.v1._modes import control_flow_v2_enabled
 
 hessians = adapt(
     "hessians",
@@ -30,13 +32,24 @@ def cond(
     fn1: Any = None,
     fn2: Any = None,
 ) -> Any:
-    """`true_fn()` if `pred`, else `false_fn()`. Unless `strict`, a list of one result becomes that result."""
+    """`true_fn()` if `pred`, else `false_fn()`. Old control flow unpacks a list of one, unless `strict`."""
     branches = either(true_fn=true_fn, fn1=fn1), either(false_fn=false_fn, fn2=fn2)
     if not all(map(callable, branches)):
         raise TypeError(f"`true_fn` and `false_fn` must be functions, but got {branches}.")
-    if strict:
+    if strict or (control_flow_v2_enabled() and not tf.executing_eagerly()):
         return tf.cond(pred, *branches, name=name)
     return tf.cond(pred, lambda: _unwrapped(branches[0]()), lambda: _unwrapped(branches[1]()), name=name)
+
+
+def case(
+    pred_fn_pairs: Any, default: Any = None, exclusive: bool = False, strict: bool = False, name: str = "case"
+) -> Any:
+    """The result of the first function whose predicate holds. A dict is sorted by name."""
+    pairs = pred_fn_pairs
+    if isinstance(pairs, dict):
+        ordered = isinstance(pairs, collections.OrderedDict)
+        pairs = list(pairs.items()) if ordered else sorted(pairs.items(), key=lambda pair: pair[0].name)
+    return tf.case(pairs, default, exclusive, strict, name)
 
 
 def while_loop(
@@ -57,4 +70,4 @@ def while_loop(
     return result if return_same_structure else _unwrapped(result)
 
 
-__all__ = ["cond", "gradients", "hessians", "py_func", "tuple", "while_loop"]
+__all__ = ["case", "cond", "gradients", "hessians", "py_func", "tuple", "while_loop"]

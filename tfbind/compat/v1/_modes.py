@@ -9,7 +9,7 @@ from tfbind._core.dimension import Dimension
 from tfbind._core.shape import TensorShape
 from tfbind._graph.default import disable_eager_execution, enable_eager_execution
 
-_resource_variables = True
+_resource_variables = _control_flow_v2 = True
 _get_size, _iterate_sizes = TensorShape.__getitem__, TensorShape.__iter__
 
 
@@ -69,26 +69,37 @@ def disable_v2_behavior() -> None:
     """Disable eager execution, and give the items of shapes a `value`. Variables stay resource variables."""
     disable_eager_execution()
     disable_v2_tensorshape()
+    disable_control_flow_v2()
 
 
 def enable_v2_behavior() -> None:
     """Go back to the behaviour with which a process starts."""
     enable_eager_execution()
     enable_v2_tensorshape()
+    enable_control_flow_v2()
     enable_resource_variables()
 
 
 def enable_control_flow_v2() -> None:
-    """Build `cond` and `while_loop` from functions, which is the only way here."""
+    """Make `cond` in a graph give the structure that its branches return, as it does at first."""
+    global _control_flow_v2
+    _control_flow_v2 = True
+
+
+def disable_control_flow_v2() -> None:
+    """Make `cond` in a graph unpack a list of one result. Branches and loops are still built as functions."""
+    global _control_flow_v2
+    _control_flow_v2 = False
 
 
 def control_flow_v2_enabled() -> bool:
-    """True: `cond` and `while_loop` are always built from functions."""
-    return True
+    """Whether `disable_control_flow_v2` is not in force."""
+    return _control_flow_v2
 
 
 __all__ = [
     "control_flow_v2_enabled",
+    "disable_control_flow_v2",
     "disable_eager_execution",
     "disable_resource_variables",
     "disable_v2_behavior",

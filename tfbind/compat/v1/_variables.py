@@ -59,7 +59,7 @@ class _EitherKind(Creatable):
 
 
 class Variable(current.Variable, metaclass=_EitherKind):
-    """A variable in `collections`, by default the global variables. With use_resource=False, a ref variable."""
+    """A variable in `collections`, by default the global ones. With use_resource=False, a ref variable."""
 
     def __init__(
         self,
@@ -94,7 +94,7 @@ def _listing(key: str) -> Callable[..., list[Any]]:
     return variables
 
 
-global_variables = all_variables = _listing(GraphKeys.GLOBAL_VARIABLES)
+global_variables = _listing(GraphKeys.GLOBAL_VARIABLES)
 local_variables = _listing(GraphKeys.LOCAL_VARIABLES)
 model_variables = _listing(GraphKeys.MODEL_VARIABLES)
 trainable_variables = _listing(GraphKeys.TRAINABLE_VARIABLES)
@@ -219,7 +219,6 @@ def batch_scatter_update(
 
 __all__ = [
     "Variable",
-    "all_variables",
     "assert_variables_initialized",
     "assign",
     "assign_add",

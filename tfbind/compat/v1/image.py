@@ -103,7 +103,8 @@ def resize_images(
 resize = resize_images
 crop_and_resize = adapt(
     "image.crop_and_resize",
-    "image boxes box_ind>box_indices=None crop_size=None method='bilinear' extrapolation_value=0 name=None box_indices=None",
+    "image boxes box_ind>box_indices=None crop_size=None method='bilinear' extrapolation_value=0 "
+    "name=None box_indices=None",
 )
 extract_image_patches = adapt(
     "image.extract_patches",

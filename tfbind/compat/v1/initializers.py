@@ -120,7 +120,7 @@ class uniform_unit_scaling(_Initializer):
 
 
 class variance_scaling(_Initializer):
-    """Makes samples whose variance is `scale` over the number of input units, of output units, or their mean."""
+    """Makes samples whose variance is `scale` over the number of inputs, of outputs, or their mean."""
 
     def __init__(
         self,

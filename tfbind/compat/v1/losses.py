@@ -14,7 +14,7 @@ from tfbind.compat.v1._graphs import add_to_collection, get_collection
 
 
 class Reduction:
-    """What the weighted losses are reduced to: nothing, their sum, or that sum over a count or the weights."""
+    """What the weighted losses are reduced to: nothing, their sum, or that over a count or the weights."""
 
     NONE = "none"
     SUM = "weighted_sum"

@@ -17,7 +17,8 @@ avg_pool = avg_pool2d = adapt("nn.avg_pool2d", _POOLING)
 max_pool = adapt("nn.max_pool2d", _POOLING)
 pool = adapt(
     "nn.pool",
-    "input window_shape pooling_type padding dilation_rate>dilations=None strides=None name=None data_format=None dilations=None",
+    "input window_shape pooling_type padding dilation_rate>dilations=None strides=None "
+    "name=None data_format=None dilations=None",
 )
 max_pool_with_argmax = adapt(
     "nn.max_pool_with_argmax",
@@ -105,7 +106,7 @@ def dropout(
     name: str | None = None,
     rate: Any = None,
 ) -> Tensor:
-    """Keep each element with probability `keep_prob`, or drop it with `rate`, and scale those that are kept."""
+    """Keep each element with probability `keep_prob`, or drop it with `rate`, and scale the rest."""
     if either(keep_prob=keep_prob, rate=rate) is None:
         raise ValueError("One of `keep_prob` and `rate` is needed.")
     return tf.nn.dropout(x, 1.0 - keep_prob if rate is None else rate, noise_shape, seed, name)

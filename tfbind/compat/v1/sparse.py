@@ -12,6 +12,10 @@ from tfbind.compat.v1 import _graphs
 _REDUCTION = "sp_input axis=None keepdims=None reduction_axes>axis=None keep_dims>keepdims=None"
 _SEGMENTS = "data indices segment_ids name=None num_segments=None sparse_gradient=False"
 
+split = adapt(
+    "sparse.split",
+    "keyword_required>!=None sp_input=None num_split=None axis=None name=None split_dim>axis=None",
+)
 add = adapt("sparse.add", "a b threshold=None thresh>threshold=None")
 reduce_max = adapt("sparse.reduce_max", _REDUCTION)
 reduce_sum = adapt("sparse.reduce_sum", _REDUCTION)

@@ -12,7 +12,8 @@ from tfbind.compat._fallback import adapt, either, falling_back
 length = adapt("strings.length", "input name=None unit='BYTE'")
 reduce_join = adapt(
     "strings.reduce_join",
-    "inputs axis=None keep_dims>keepdims=None separator='' name=None reduction_indices>axis=None keepdims=None",
+    "inputs axis=None keep_dims>keepdims=None separator='' name=None "
+    "reduction_indices>axis=None keepdims=None",
 )
 substr = adapt("strings.substr", "input pos len name=None unit='BYTE'")
 to_hash_bucket = adapt(

@@ -112,7 +112,7 @@ class Optimizer:
         name: str | None = None,
         skip_gradients_aggregation: bool = False,
     ) -> Any:
-        """An operation that updates the variables, and then adds 1 to `global_step`. When eager it does so."""
+        """Update the variables and then add 1 to `global_step`. In a graph, give the op that does."""
         del skip_gradients_aggregation  # there is one replica
         given = list(grads_and_vars)
         pairs = [(self._checked(grad, variable), variable) for grad, variable in given if grad is not None]
