@@ -26,7 +26,7 @@ def describe(instance: Any, keras_module: str) -> dict[str, Any]:
     """The dict for an object with `get_config`. A class of ours goes under its module in Keras."""
     cls = type(instance)
     ours = cls.__module__.startswith("tfbind.")
-    registered = next((name for name, known in custom_objects.items() if known is cls), cls.__name__)
+    registered = registered_name(cls)
     return {
         "module": keras_module if ours else None,
         "class_name": cls.__name__,
@@ -56,3 +56,50 @@ def rebuild(
     finally:
         for name in added:
             custom_objects.pop(name, None)
+
+
+def registered_name(obj: Any) -> str:
+    """The name under which the user registered a class or function, or else its own."""
+    return next((name for name, known in custom_objects.items() if known is obj), obj.__name__)
+
+
+def describe_callable(obj: Any, keras_module: str) -> Any:
+    """`describe` that also takes None and functions. A function of ours is just its name."""
+    if obj is None:
+        return None
+    if hasattr(obj, "get_config"):
+        return describe(obj, keras_module)
+    if not hasattr(obj, "__name__"):
+        raise TypeError(f"{obj!r} cannot be described: it is no named function and has no `get_config`.")
+    if (getattr(obj, "__module__", None) or "").startswith("tfbind."):
+        return obj.__name__
+    name = registered_name(obj)
+    return {"module": None, "class_name": "function", "config": name, "registered_name": name}
+
+
+def find_callable(
+    identifier: Any, known: Mapping[str, Any], custom: Mapping[str, Any] | None, kind: str
+) -> Any:
+    """What a name, a description, a class or a callable stands for. A class is made with its defaults."""
+    if isinstance(identifier, Mapping):
+        if identifier.get("class_name") != "function":
+            return rebuild(identifier, known, custom, kind)
+        identifier = identifier.get("config")
+    if isinstance(identifier, str):
+        tables = [table for table in (custom or {}, custom_objects, known) if identifier in table]
+        if not tables:
+            raise ValueError(
+                f"{identifier!r} is not known as {kind}. If it is yours, pass it in `custom_objects`."
+            )
+        identifier = tables[0][identifier]
+    if isinstance(identifier, type):
+        return identifier()
+    if identifier is None or callable(identifier):
+        return identifier
+    raise ValueError(f"Expected {kind} as a name, a description or a callable, but got {identifier!r}.")
+
+
+def public_callables(namespace: Mapping[str, Any]) -> dict[str, Any]:
+    """What a description may name among a module's globals: its `__all__`, less the lookup functions."""
+    lookups = ("get", "serialize", "deserialize")
+    return {name: namespace[name] for name in namespace["__all__"] if name not in lookups}

@@ -6,6 +6,7 @@ import math
 from typing import Any
 
 import tfbind as tf
+from tfbind import _weight_shapes
 from tfbind._core import dtypes
 from tfbind._core.namespaces import lazy_attributes
 from tfbind._core.tensor import Tensor
@@ -14,8 +15,6 @@ from tfbind.compat.v1._graphs import tables_initializer
 from tfbind.compat.v1._variables import global_variables_initializer as global_variables
 from tfbind.compat.v1._variables import local_variables_initializer as local_variables
 from tfbind.compat.v1._variables import variables_initializer as variables
-
-_TRUNCATED_STDDEV = 0.87962566103423978  # of a standard normal that is cut off at ±2
 
 
 def _float(dtype: Any) -> dtypes.DType:
@@ -130,23 +129,12 @@ class variance_scaling(_Initializer):
         seed: Any = None,
         dtype: Any = dtypes.float32,
     ) -> None:
-        if scale <= 0:
-            raise ValueError(f"`scale` must be positive, but is {scale}.")
-        if mode not in ("fan_in", "fan_out", "fan_avg"):
-            raise ValueError(f"`mode` must be fan_in, fan_out or fan_avg, but is {mode!r}.")
-        if distribution.lower() not in ("normal", "truncated_normal", "untruncated_normal", "uniform"):
-            raise ValueError(
-                f"`distribution` cannot be {distribution!r}: it is uniform or (un)truncated_normal."
-            )
+        _weight_shapes.check_scaling(scale, mode, distribution)
         super().__init__(_float(dtype))
         self.scale, self.mode, self.distribution, self.seed = scale, mode, distribution.lower(), seed
 
     def _make(self, shape: Any, dtype: dtypes.DType) -> Tensor:
-        sizes = [int(size) for size in shape] or [1]
-        window = math.prod(sizes[:-2])
-        inputs, outputs = window * sizes[-2:][0], window * sizes[-1]
-        units = {"fan_in": inputs, "fan_out": outputs, "fan_avg": (inputs + outputs) / 2}[self.mode]
-        variance = self.scale / max(1, units)
+        variance = self.scale / _weight_shapes.fan(shape, self.mode)
         if self.distribution == "uniform":
             return tf.random.uniform(
                 shape, -math.sqrt(3 * variance), math.sqrt(3 * variance), dtype, self.seed
@@ -154,7 +142,7 @@ class variance_scaling(_Initializer):
         if self.distribution == "untruncated_normal":
             return tf.random.normal(shape, 0.0, math.sqrt(variance), dtype, self.seed)
         return tf.random.truncated_normal(
-            shape, 0.0, math.sqrt(variance) / _TRUNCATED_STDDEV, dtype, self.seed
+            shape, 0.0, math.sqrt(variance) / _weight_shapes.TRUNCATED_STDDEV, dtype, self.seed
         )
 
 
@@ -205,13 +193,9 @@ class orthogonal(_Initializer):
         self.gain, self.seed = gain, seed
 
     def _make(self, shape: Any, dtype: dtypes.DType) -> Tensor:
-        if len(shape) < 2:
-            raise ValueError(f"An orthogonal tensor has at least two axes, but the shape is {shape}.")
-        rows, columns = math.prod(shape[:-1]), int(shape[-1])
-        tall = (max(rows, columns), min(rows, columns))
-        q, r = tf.linalg.qr(tf.random.normal(tall, dtype=dtype, seed=self.seed))
-        q = q * tf.sign(tf.linalg.diag_part(r))  # without this, QR's sign convention would bias the sample
-        return self.gain * tf.reshape(tf.transpose(q) if rows < columns else q, shape)
+        return self.gain * _weight_shapes.orthogonal_sample(
+            shape, lambda tall: tf.random.normal(tall, dtype=dtype, seed=self.seed)
+        )
 
 
 class identity(_Initializer):
