@@ -1,0 +1,14 @@
+"""Layers, models and training, with the names, weight layouts and files of Keras 3."""
+
+from typing import TYPE_CHECKING
+
+from tfbind._core.namespaces import lazy_attributes, lazy_listing
+
+_SOURCES = ["tfbind.keras._layer_names", "tfbind.keras._model_names"]
+
+if TYPE_CHECKING:
+    from tfbind.keras._layer_names import *
+    from tfbind.keras._model_names import *
+else:
+    __getattr__ = lazy_attributes(__name__, _SOURCES)
+    __dir__ = lazy_listing(__name__, _SOURCES)

@@ -1,0 +1,3 @@
+"""The other names of `keras` itself."""
+
+__all__: list[str] = []
