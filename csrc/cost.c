@@ -39,6 +39,7 @@ static double product_of_values(const slot* input) {
 }
 
 static double estimate(tfb_cost cost, int arg, slot* const* inputs, int count) {
+  if (cost == TFB_COST_UNKNOWN || cost == TFB_COST_SMALL_CALL) return UNBOUNDED;
   double total = 0, largest = 0;
   for (int i = 0; i < count; i++) {
     double size = (double)inputs[i]->layout->size;
@@ -50,7 +51,6 @@ static double estimate(tfb_cost cost, int arg, slot* const* inputs, int count) {
   const layout* first = count ? inputs[0]->layout : NULL;
   switch (cost) {
     case TFB_COST_CONSTANT: return 0;
-    case TFB_COST_CALL:
     case TFB_COST_INPUTS: return largest;
     case TFB_COST_SUM: return total;
     case TFB_COST_BROADCAST: return broadcast_size(inputs, count, 0);

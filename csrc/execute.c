@@ -24,7 +24,7 @@ struct tfb_plan {
   kept_op kept[KEPT_OPS];
   bool reusable, only_reads;
   tfb_cost cost;
-  int cost_arg, outputs, args, next_kept;
+  int cost_arg, outputs, dropped, args, next_kept;
   int64_t small_limit;
   int list_lengths[]; /* per argument; -1 for a single tensor */
 };
@@ -68,6 +68,8 @@ void tfb_plan_attr(tfb_plan* plan, const char* name, const char* proto, size_t s
   memcpy(added->proto, proto, size);
   plan->attrs = added;
 }
+
+void tfb_plan_drop_outputs(tfb_plan* plan, int count) { plan->dropped = count; }
 
 void tfb_delete_plan(tfb_plan* plan) {
   for (int i = 0; i < KEPT_OPS; i++)
@@ -148,9 +150,8 @@ static tfb_key run(tfb_plan* plan, const tfb_key* inputs, int count, tfb_key* ou
     takes_handle |= found[i]->layout->dtype == TF_RESOURCE || found[i]->layout->dtype == TF_VARIANT;
   }
   /* Handing small work to the pool costs more than the work, and so does giving up the GIL. */
-  bool small = plan->cost != TFB_COST_UNKNOWN && set_max_parallelism &&
-               estimate(plan->cost, plan->cost_arg, found, count) <= (double)plan->small_limit;
-  bool brief = small && plan->cost != TFB_COST_CALL;
+  bool brief = set_max_parallelism && estimate(plan->cost, plan->cost_arg, found, count) <= plan->small_limit;
+  bool small = brief || (set_max_parallelism && plan->cost == TFB_COST_SMALL_CALL);
   if (forked && !brief) return TFB_FORKED;
 
   /* With several devices, placement depends on more than the dtypes. */
@@ -173,14 +174,16 @@ static tfb_key run(tfb_plan* plan, const tfb_key* inputs, int count, tfb_key* ou
   tfb_key failure = finish(status, 0);
   if (reusable && !failure) keep_op(plan, op, signature);
   else if (op) TFE_DeleteOp(op);
-  return failure ? failure : adopt_all(handles, produced, outputs);
+  if (failure) return failure;
+  for (int i = 0; i < plan->dropped; i++) TFE_DeleteTensorHandle(handles[i]);
+  return adopt_all(handles + plan->dropped, produced - plan->dropped, outputs);
 }
 
 /* Returns the first output, or 0 if there is none. `outputs` may be NULL if there is at most one. */
 tfb_key tfb_run(tfb_plan* plan, const tfb_key* inputs, int count, tfb_key* outputs) {
   if (!context) return TFB_NO_CONTEXT;
   tfb_key only_output;
-  if (!outputs && plan->outputs > 1) return fail(TF_INTERNAL, "No room was given for the outputs.");
+  if (!outputs && plan->outputs - plan->dropped > 1) return fail(TF_INTERNAL, "No room was given for the outputs.");
   if (!outputs) outputs = &only_output;
   int room = count > plan->outputs ? count : plan->outputs;
   if (room <= ON_STACK) {

@@ -15,8 +15,8 @@ enum { TFB_LAYOUT_SHIFT = 48, TFB_MAX_RANK = 254, TFB_NO_CONTEXT = -1, TFB_FORKE
 typedef enum {
   TFB_COST_UNKNOWN,   /* may be long, or block */
   TFB_COST_CONSTANT,  /* touches no elements */
+  TFB_COST_SMALL_CALL, /* a function that is known to be small: one thread, but without the GIL */
   TFB_COST_INPUTS,    /* the size of the largest input */
-  TFB_COST_CALL,      /* the same, for a function: it gives up the GIL however small */
   TFB_COST_SUM,       /* the sizes of all inputs together */
   TFB_COST_BROADCAST, /* the size of all inputs broadcast together */
   TFB_COST_MATMUL,    /* the multiplications, where `arg` says that the left matrix is transposed */
@@ -53,6 +53,7 @@ void tfb_set_forked(void);
 tfb_plan* tfb_new_plan(const char* name, const int* list_lengths, int args, int outputs, bool reusable,
                        tfb_cost cost, int cost_arg, int64_t small_limit);
 void tfb_plan_attr(tfb_plan* plan, const char* name, const char* proto, size_t size);
+void tfb_plan_drop_outputs(tfb_plan* plan, int count); /* the first `count` are freed, not returned */
 void tfb_delete_plan(tfb_plan* plan);
 int64_t tfb_live_plans(void);
 int64_t tfb_changes(void); /* how many ops have run that may have changed a variable */

@@ -96,8 +96,7 @@ def assert_close(ours, theirs):
 def test_ten_steps_equal_keras(name, options, sparse):
     theirs = train(tensorflow, getattr(keras.optimizers, name)(0.05, **options), sparse)
     assert_close(train(tf, getattr(tf.optimizers, name)(0.05, **options), sparse), theirs)
-    if hasattr(tf, "cond"):
-        assert_close(train(tf, getattr(tf.optimizers, name)(0.05, **options), sparse, tf.function), theirs)
+    assert_close(train(tf, getattr(tf.optimizers, name)(0.05, **options), sparse, tf.function), theirs)
 
 
 @pytest.mark.parametrize("name, args", SCHEDULES)

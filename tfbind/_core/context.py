@@ -11,6 +11,7 @@ from tfbind._native.handles import call, own
 from tfbind._native.library import ffi, lib
 
 config: Any = protos.ConfigProto(allow_soft_placement=True)  # read once, when the context is made
+config.graph_options.optimizer_options.do_function_inlining = True  # or each inner call goes to the pool
 _handle: Any = None  # lives as long as the process: any tensor may need it until the very end
 _lock = threading.RLock()
 _forked = _one_device = False

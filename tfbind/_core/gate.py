@@ -66,8 +66,8 @@ def execute(plan: Plan, inputs: Sequence[Tensor], name: str | None = None) -> An
     return outputs[0] if plan.output_lengths == [-1] else plan.structure(outputs)
 
 
-def run(plan: Plan, inputs: Sequence[Tensor]) -> list[EagerTensor]:
-    """Run one op now, unrecorded, and return its flat outputs."""
+def run(plan: Plan, inputs: Sequence[Tensor], shown: Sequence[Tensor] | None = None) -> list[EagerTensor]:
+    """Run one op now, unrecorded, and return its flat outputs. An error lists `shown`, or the inputs."""
     count = plan.outputs
     outputs = ffi.new(_KEYS, count) if count > 1 else _NULL
     try:
@@ -75,7 +75,7 @@ def run(plan: Plan, inputs: Sequence[Tensor]) -> list[EagerTensor]:
     except TypeError:
         raise TypeError(_out_of_scope(plan, inputs)) from None
     if first < 0:
-        return retry_or_raise(first, plan, inputs)
+        return retry_or_raise(first, plan, inputs if shown is None else shown)
     tensors = []
     for key in outputs if count > 1 else (first,) * count:
         tensor = EagerTensor()

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from tfbind._core import attrs as attr_values
+from tfbind._core import kernel_cache
 from tfbind._core.costs import cost_of
 from tfbind._core.dtypes import DType
 from tfbind._core.opdef import Arg, OpDef
@@ -59,6 +60,13 @@ class Plan:
         self.output_lengths = [self._output_length(arg) for arg in op.outputs]
         self.outputs = sum(map(abs, self.output_lengths))
         self.native = self._prepare()
+        if self.is_seeded:
+            kernel_cache.note_stream()
+
+    @property
+    def is_seeded(self) -> bool:
+        """Whether the kernel keeps a random stream that must give the same numbers in every run."""
+        return self.op.is_stateful and bool(self.attrs.get("seed") or self.attrs.get("seed2"))
 
     def _set_attr(self, name: str, value: Any) -> None:
         if name in self.op.attrs:
@@ -105,6 +113,11 @@ class Plan:
         for name, data in self.encoded.items():
             lib.tfb_plan_attr(native, name.encode(), data, len(data))
         return native
+
+    def drop_outputs(self, count: int) -> None:
+        """Have `gate.run` free the first outputs instead of returning them."""
+        self.outputs -= count
+        lib.tfb_plan_drop_outputs(self.native, count)
 
     def attr(self, name: str, input_dtypes: Sequence[DType] = ()) -> Any:
         """An attr's value: as given, as the inputs imply, or its default."""
@@ -156,5 +169,7 @@ def plan_for(op: OpDef, attrs: dict[str, Any], lengths: tuple[int, ...] = ()) ->
         if not any("func" in op.attrs[name].type for name in plan.attrs):
             if len(op.plans) >= _PLANS_PER_OP:
                 op.plans.clear()
+                kernel_cache.note_unused(_PLANS_PER_OP)
+                kernel_cache.make_room()
             op.plans[key] = plan
     return plan

@@ -46,7 +46,7 @@ class Batch:
             outputs = [ops.Identity(leaf) for leaf in leaves]
         self.captured = [outer for outer, _ in graph.captures.values()]
         inputs = arguments + [inner for _, inner in graph.captures.values()]
-        self._launch = Launcher(NativeFunction(graph, inputs, outputs), optimize=False)
+        self._launch = Launcher(NativeFunction(graph, inputs, outputs), as_written=True)
 
     def __call__(self, tensors: list[Tensor]) -> list[Any]:
         """The list of tensors and composites that `work` returns."""

@@ -2,49 +2,64 @@
 
 from __future__ import annotations
 
+import functools
+import math
 from collections.abc import Sequence
-from typing import Any
 
 from tfbind._core import context, gate
 from tfbind._core.opdef import OpDef
-from tfbind._core.plan import VARIABLE_OPS, Plan
+from tfbind._core.plan import Plan
 from tfbind._core.tensor import EagerTensor, Tensor
+from tfbind._graph.inline_call import InlineCall, can_call_inline
 from tfbind._graph.native_function import NativeFunction
 from tfbind._graph.work import largest_small_input
-from tfbind._native.library import lib
 
 
 def _keeps_no_state(function: NativeFunction) -> bool:
     """Whether a second set of kernels would behave as the first: no seeded stream lives in them."""
-    steps = (step for callee in function.with_callees() for step in callee.steps)
-    return all(not step.plan.op.is_stateful or step.plan.type.startswith(VARIABLE_OPS) for step in steps)
+    return not any(step.plan.is_seeded for callee in function.with_callees() for step in callee.steps)
 
 
 class Launcher:
     """Runs one function on flat eager tensors, unrecorded.
 
-    A function of small ops runs on the calling thread, where no op waits for a hand-over to the pool.
+    A small call runs on the calling thread. A large one gets the runtime's graph optimiser and its pools,
+    unless it is `as_written`: then it too runs here, an op at a time, and each op may use the pool.
     """
 
-    def __init__(self, function: NativeFunction, optimize: bool = True) -> None:
+    def __init__(self, function: NativeFunction, as_written: bool = False) -> None:
         self._function = function.register()
-        compiled, plain = function.graph.compiled, context.is_plain()
-        signature = function.definition.signature
-        attrs: dict[str, Any] = {}
-        if optimize and not compiled:
-            attrs["config_proto"] = context.config.SerializeToString()
-        limit = largest_small_input(function) if plain else None
-        if limit is not None and not compiled:
-            attrs["executor_type"] = "SINGLE_THREADED_EXECUTOR"
-        for name in attrs:
-            signature.attr.add(name=name, type="string")
-        op = OpDef(signature)
-        op.reusable = _keeps_no_state(function)
-        op.cost = None if limit is None else (lib.TFB_COST_CALL, 0, limit)
-        self.plan = Plan(op, attrs)
         self._handles = [(at, x._handle_data) for at, x in enumerate(function.outputs) if x._handle_data]
+        self._reusable = _keeps_no_state(function)
+        self._inline: InlineCall | None = None
+        self._limit = math.inf  # on the elements of the inputs whose sizes vary, for an inline call
+        self._open = [at for at, tensor in enumerate(function.inputs) if not tensor._key.layout.known]
+        if context.is_plain() and can_call_inline(function):
+            limit = largest_small_input(function)
+            if limit == math.inf or (limit and self._reusable):
+                self._inline, self._limit = InlineCall(function, True, self._reusable), limit
+            elif as_written:
+                self._inline = InlineCall(function, False, self._reusable)
+
+    @functools.cached_property
+    def plan(self) -> Plan:
+        """The plan of the ordinary call."""
+        signature = self._function.definition.signature
+        signature.attr.add(name="config_proto", type="string")
+        op = OpDef(signature)
+        op.reusable = self._reusable
+        return Plan(
+            op, {} if self._function.graph.compiled else {"config_proto": context.config.SerializeToString()}
+        )
 
     def __call__(self, inputs: Sequence[Tensor]) -> list[EagerTensor]:
+        inline = self._inline
+        if self._limit != math.inf:
+            for at in self._open:
+                if math.prod(inputs[at]._dims) > self._limit:
+                    inline = None
+        if inline is not None:
+            return inline(inputs)
         outputs = gate.run(self.plan, inputs)
         for at, behind in self._handles:
             outputs[at]._handle_data = behind

@@ -12,6 +12,7 @@ _MULTIPLICATIONS_PER_ELEMENT = 16
 _PRODUCTS = ("MatMul", "BatchMatMul", "Einsum", "_Fused")
 # Ops whose work grows faster than their tensors, or that wait for other threads or machines.
 _NEVER_SMALL = ("Collective", "Queue", "Barrier", "Mutex", "_Send", "_Recv", "RemoteCall", "BlockLSTM")
+_NEVER_SMALL += ("Iterator", "ReduceDataset", "DatasetTo")
 _CUBIC = ("Cholesky", "Eig", "SelfAdjointEig", "Svd", "Qr", "Lu", "Matrix", "LogMatrix")
 
 
@@ -62,10 +63,10 @@ def _headroom(function: NativeFunction) -> float:
     return room
 
 
-def largest_small_input(function: NativeFunction) -> int | None:
-    """The most elements that an input may have in a small call, or None if no call is small."""
+def largest_small_input(function: NativeFunction) -> float:
+    """The most elements that an input of unknown size may have in a small call. 0 if no call is small."""
     room = _headroom(function)
-    if room == math.inf:
-        return 1 << 62
     open_inputs = [_size(tensor) for tensor in function.inputs if not tensor._key.layout.known]
-    return int(room * max(open_inputs)) if room and open_inputs and max(open_inputs) < math.inf else None
+    if room in (0, math.inf):
+        return room
+    return room * max(open_inputs) if open_inputs and max(open_inputs) < math.inf else 0

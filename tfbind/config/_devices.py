@@ -7,7 +7,7 @@ import functools
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tfbind._core import context
+from tfbind._core import context, kernel_cache
 from tfbind._core.device_spec import DeviceSpec
 from tfbind._native import protos
 from tfbind._native.handles import call, own
@@ -177,4 +177,4 @@ def set_soft_device_placement(enabled: bool) -> None:
     context.config.allow_soft_placement = bool(enabled)
     if context.exists():
         call(lib.TFE_ContextSetSoftDevicePlacement, context.handle(), bool(enabled))
-        lib.TFE_ContextClearCaches(context.handle())
+        kernel_cache.clear()

@@ -14,11 +14,10 @@ from typing import Any
 
 import numpy as np
 
-from tfbind._core import context, dtypes, seeds
+from tfbind._core import dtypes, kernel_cache, seeds
 from tfbind._core.convert import as_operand
 from tfbind._core.state import local
 from tfbind._core.tensor import Tensor, from_array
-from tfbind._native.library import lib
 
 PHILOX = 1
 _LIMIT = 2**31 - 1
@@ -41,8 +40,7 @@ def set_seed(seed: int | None) -> None:
         return
     seeds.global_seed = seed
     _op_seeds.seed(seed)
-    if context.exists():
-        lib.TFE_ContextClearCaches(context.handle())
+    kernel_cache.clear()  # which restarts the streams that kernels keep
 
 
 def _next_op_seed(graph: Any) -> int:

@@ -1,0 +1,125 @@
+"""Work that repeats becomes one native call. Nothing but the speed may show that."""
+
+import gc
+import weakref
+
+import numpy as np
+import pytest
+
+import tfbind as tf
+from tests.harness.compare import assert_same
+from tests.harness.derivatives import evaluate
+from tests.harness.record import all_records
+from tfbind._graph import batch
+from tfbind.autodiff import _repeats
+from tfbind.optimizers import _repeats as repeated_steps
+
+STEPS = 2 * batch.REPEATS
+
+
+@pytest.fixture
+def calls(monkeypatch):
+    """The batches that have run."""
+    ran, call = [], batch.Batch.__call__
+    monkeypatch.setattr(
+        batch.Batch, "__call__", lambda self, tensors: ran.append(None) or call(self, tensors)
+    )
+    _repeats._passes.clear()
+    return ran
+
+
+def never_batch(monkeypatch):
+    monkeypatch.setattr(_repeats, "REPEATS", 10**9)
+    monkeypatch.setattr(repeated_steps, "REPEATS", 10**9)
+    _repeats._passes.clear()
+
+
+def train(optimizer, between=lambda step, optimizer: None):
+    rng = np.random.default_rng(0)
+    weights = table, w, b = [tf.Variable(rng.normal(size=shape)) for shape in [(9, 4), (4, 4), (4,)]]
+    for step in range(STEPS + 8):
+        with tf.GradientTape() as tape:
+            x = tf.gather(table, rng.integers(9, size=(3, 2)))
+            for _ in range(3):
+                x = tf.tanh(x @ w + b) * (step + 1.0)
+            loss = tf.reduce_mean(tf.reduce_max(x, axis=1)[1:] ** 2)
+        optimizer.apply_gradients(zip(tape.gradient(loss, weights), weights))
+        between(step, optimizer)
+    return [variable.numpy() for variable in weights + optimizer.variables]
+
+
+def change_settings(step, optimizer):
+    optimizer.learning_rate.assign(0.01 / (step + 1))
+    if step == STEPS:
+        optimizer.clipvalue = 1e-3
+
+
+@pytest.mark.parametrize(
+    "name", ["SGD", "Adam", "AdamW", "Adamax", "Nadam", "RMSprop", "Adagrad", "Adadelta", "Ftrl"]
+)
+def test_training_is_the_same_to_the_last_bit(name, calls, monkeypatch):
+    batched = train(tf.optimizers.get(name), change_settings)
+    assert len(calls) == (STEPS + 8 - batch.REPEATS) + (STEPS - batch.REPEATS)
+    never_batch(monkeypatch)
+    assert_same(batched, train(tf.optimizers.get(name), change_settings), tol=0)
+
+
+def test_every_record_gives_the_same_gradients_in_a_batch(calls, monkeypatch):
+    monkeypatch.setattr(_repeats, "REPEATS", 1)
+    records = [record for record in all_records().values() if record.grad and not record.raises][::3]
+    for record in records:
+        inputs = [tf.constant(array) for array in record.inputs]
+        first, second = (evaluate(tf, record, inputs, 1)[1:] for _ in range(2))
+        assert_same(second, first, record.tol, record.names[0])
+    assert len(calls) > len(records) / 3
+
+
+def test_an_axis_or_a_source_that_changes_late(calls):
+    x, y = tf.Variable([[1.0, 5.0], [2.0, 3.0]]), tf.Variable(1.0)
+
+    def gradient(axis, source=x):
+        with tf.GradientTape() as tape:
+            total = tf.reduce_sum(tf.reduce_max(x * y, axis))
+        return tape.gradient(total, source).numpy().tolist()
+
+    for _ in range(STEPS):
+        assert gradient(0) == [[0, 1], [1, 0]]
+    assert calls and gradient(1) == [[0, 1], [0, 1]] and gradient(0, y) == 7
+
+
+def test_a_custom_gradient_and_a_constraint_run_every_time(calls):
+    seen = []
+    x = tf.Variable(1.0, constraint=lambda value: seen.append("constraint") or value)
+    double = tf.custom_gradient(lambda value: (value * 2, lambda grad: seen.append("gradient") or grad * 2))
+    optimizer = tf.optimizers.SGD()
+    for _ in range(STEPS):
+        with tf.GradientTape() as tape:
+            loss = tf.sin(double(x * 3)) + 1
+        optimizer.apply_gradients([(tape.gradient(loss, x), x)])
+    assert seen == ["gradient", "constraint"] * STEPS and not calls
+
+
+def test_a_batch_keeps_no_variable_alive(calls):
+    optimizer = tf.optimizers.Adam()
+    train(optimizer)
+    handle = weakref.ref(optimizer._trainable_variables[0].handle)
+    del optimizer
+    gc.collect()
+    assert calls and handle() is None
+
+
+def test_a_tape_reads_a_variable_again_after_any_change():
+    v = tf.Variable(1.0)
+    changes = [
+        lambda: v.assign(2.0),
+        tf.function(lambda: v.assign_add(1.0)),
+        lambda: tf.raw_ops.AssignSubVariableOp(resource=v.handle, value=4.0),
+    ]
+    with tf.GradientTape() as tape:
+        values = [v * 1.0]
+        for change in changes:
+            change()
+            values += [v * 1.0]
+        total = tf.add_n(values) + v * v
+    assert [float(value) for value in values] == [1, 2, 3, -1]
+    assert float(tape.gradient(total, v)) == 4 - 2

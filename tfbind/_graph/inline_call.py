@@ -1,0 +1,110 @@
+"""Calling a function on the calling thread.
+
+The runtime hands every call of a function to its thread pool and waits, which costs more than a small
+function does. It makes one exception: an eager While op runs its body where it was called. So a function
+becomes the body of a loop of one round, which carries a flag, the inputs, and a place for each output.
+"""
+
+from __future__ import annotations
+
+import os
+import weakref
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from tfbind._core import context, dtypes, gate, kernel_cache, opdef
+from tfbind._core.convert import to_tensor
+from tfbind._core.plan import Plan
+from tfbind._core.tensor import EagerTensor, Tensor
+from tfbind._graph.native_function import NativeFunction
+from tfbind._native import protos
+from tfbind._native.handles import call
+from tfbind._native.library import lib
+
+_OWN = "inline_call_"  # the prefix of the names that the loop adds
+
+
+def _calling(function: NativeFunction, signature: Any) -> Any:
+    """A FunctionDef that calls the function through XLA."""
+    made = protos.FunctionDef(signature=signature, control_ret={"call": _OWN + "xla"})
+    made.signature.control_output[:] = ["call"]
+    inputs, attr = [arg.name for arg in signature.input_arg], {"_XlaMustCompile": protos.AttrValue(b=True)}
+    made.node_def.add(name=_OWN + "xla", op=function.name, input=inputs, attr=attr)
+    made.ret.update({arg.name: f"{_OWN}xla:{arg.name}:0" for arg in signature.output_arg})
+    return made
+
+
+def _loop(function: NativeFunction) -> tuple[Any, Any]:
+    """The FunctionDefs of the condition and the body."""
+    body = function.definition
+    if function.graph.compiled:
+        body = _calling(function, body.signature)
+    body.ClearField("arg_attr")
+    signature = body.signature
+    inputs, outputs = (
+        [(arg.name, arg.type) for arg in args] for args in (signature.input_arg, signature.output_arg)
+    )
+    flag = dtypes.bool.as_datatype_enum
+    del signature.input_arg[:], signature.output_arg[:]
+    for name, kind in [(_OWN + "go", flag), *inputs]:
+        signature.input_arg.add(name=name, type=kind)
+        signature.output_arg.add(name=f"{_OWN}same_{name}", type=kind)
+        body.ret[f"{_OWN}same_{name}"] = name
+    for name, kind in outputs:
+        signature.input_arg.add(name=f"{_OWN}for_{name}", type=kind)
+        signature.output_arg.add(name=name, type=kind)
+    body.node_def.add(name=_OWN + "stop", op="LogicalNot", input=[_OWN + "go"])
+    body.ret[f"{_OWN}same_{_OWN}go"] = _OWN + "stop:y:0"
+
+    condition = protos.FunctionDef(ret={"again": _OWN + "go"})
+    condition.signature.input_arg.extend(signature.input_arg)
+    condition.signature.output_arg.add(name="again", type=flag)
+    stem = f"{function.name}_{os.urandom(4).hex()}"
+    condition.signature.name, signature.name = stem + "_once", stem + "_inline"
+    return condition, body
+
+
+def _forget(names: list[str], kernels: int, process: int) -> None:
+    if os.getpid() == process:
+        for name in names:
+            call(lib.TFE_ContextRemoveFunction, context.handle(), name.encode())
+        kernel_cache.note_unused(kernels)  # the loop's kernel stays cached, and holds those of the body
+
+
+def can_call_inline(function: NativeFunction) -> bool:
+    """Whether there is an empty tensor to stand for each output, and room for the kernels."""
+    kinds = [tensor.dtype for tensor in function.outputs]
+    return (
+        not any(kind is dtypes.resource or kind is dtypes.variant for kind in kinds)
+        and kernel_cache.make_room()
+    )
+
+
+class InlineCall:
+    """Runs a registered function, an op at a time. If `serial`, each op keeps to this thread too."""
+
+    def __init__(self, function: NativeFunction, serial: bool, reusable: bool) -> None:
+        definitions = _loop(function)
+        for data in (definition.SerializeToString() for definition in definitions):
+            call(lib.TFE_ContextAddFunctionDef, context.handle(), data, len(data))
+        names = [definition.signature.name for definition in definitions]
+        kernels = 10 + sum(len(callee.steps) for callee in function.with_callees())
+        weakref.finalize(self, _forget, names, kernels, os.getpid()).atexit = False
+
+        self._first = to_tensor(True)
+        self._places = [to_tensor(np.empty(0, x.dtype._numpy), x.dtype.base_dtype) for x in function.outputs]
+        loop = opdef.OpDef(opdef.get("While").proto)
+        loop.reusable, loop.cost = (
+            reusable,
+            (lib.TFB_COST_SMALL_CALL if serial else lib.TFB_COST_UNKNOWN, 0, 0),
+        )
+        executor = {"_executor": protos.AttrValue(s=b"SINGLE_THREADED_EXECUTOR")}
+        cond, body = (protos.NameAttrList(name=name, attr=executor) for name in names)
+        self._plan = Plan(loop, {"cond": cond, "body": body}, (1 + len(function.inputs) + len(self._places),))
+        self._plan.drop_outputs(1 + len(function.inputs))
+        self._plan.type = function.graph.name  # for error messages
+
+    def __call__(self, inputs: Sequence[Tensor]) -> list[EagerTensor]:
+        return gate.run(self._plan, [self._first, *inputs, *self._places], inputs)
