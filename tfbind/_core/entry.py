@@ -98,7 +98,9 @@ def _general(op: OpDef) -> Callable[..., Any]:
     guard = guards.guard_for(op)
 
     def call(*values: Any, name: str | None = None, **attrs: Any) -> Any:
-        if len(values) != arity:
+        if len(values) == arity + 1 and (values[-1] is None or type(values[-1]) is str):
+            values, name = values[:-1], values[-1]  # as the unary and binary ones allow
+        elif len(values) != arity:
             raise TypeError(
                 f"{op.name} takes the inputs {[arg.name for arg in op.inputs]}, not {len(values)}."
             )

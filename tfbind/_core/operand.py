@@ -70,29 +70,29 @@ class Operand:
     def __add__(self, other: Any) -> Tensor:
         add = ops.Add if self.dtype is dtypes.string else ops.AddV2
         try:
-            return add(self, other, name="add")
+            return add(self, other, "add")
         except TypeError:  # for + alone, TensorFlow lets such a value keep its dtype, which the op refuses
-            return add(self, convert.as_operand(other), name="add")
+            return add(self, convert.as_operand(other), "add")
 
     def __radd__(self, other: Any) -> Tensor:
-        return (ops.Add if self.dtype is dtypes.string else ops.AddV2)(other, self, name="add")
+        return (ops.Add if self.dtype is dtypes.string else ops.AddV2)(other, self, "add")
 
     def __sub__(self, other: Any) -> Tensor:
-        return ops.Sub(self, other, name="sub")
+        return ops.Sub(self, other, "sub")
 
     def __rsub__(self, other: Any) -> Tensor:
-        return ops.Sub(other, self, name="sub")
+        return ops.Sub(other, self, "sub")
 
     def __mul__(self, other: Any) -> Tensor:
         try:
-            return ops.Mul(self, other, name="mul")
+            return ops.Mul(self, other, "mul")
         except ValueError:
             if hasattr(other, "dense_shape") and hasattr(other, "__rmul__"):  # a SparseTensor
                 return NotImplemented
             raise
 
     def __rmul__(self, other: Any) -> Tensor:
-        return ops.Mul(other, self, name="mul")
+        return ops.Mul(other, self, "mul")
 
     def __truediv__(self, other: Any) -> Tensor:
         return arithmetic.truediv(self, other)
@@ -101,22 +101,22 @@ class Operand:
         return arithmetic.truediv(other, self)
 
     def __floordiv__(self, other: Any) -> Tensor:
-        return ops.FloorDiv(self, other, name="floordiv")
+        return ops.FloorDiv(self, other, "floordiv")
 
     def __rfloordiv__(self, other: Any) -> Tensor:
-        return ops.FloorDiv(other, self, name="floordiv")
+        return ops.FloorDiv(other, self, "floordiv")
 
     def __mod__(self, other: Any) -> Tensor:
-        return ops.FloorMod(self, other, name="mod")
+        return ops.FloorMod(self, other, "mod")
 
     def __rmod__(self, other: Any) -> Tensor:
-        return ops.FloorMod(other, self, name="mod")
+        return ops.FloorMod(other, self, "mod")
 
     def __pow__(self, other: Any) -> Tensor:
-        return ops.Pow(self, other, name="pow")
+        return ops.Pow(self, other, "pow")
 
     def __rpow__(self, other: Any) -> Tensor:
-        return ops.Pow(other, self, name="pow")
+        return ops.Pow(other, self, "pow")
 
     def __matmul__(self, other: Any) -> Tensor:
         return arithmetic.matmul(self, other)
@@ -125,22 +125,22 @@ class Operand:
         return arithmetic.matmul(other, self)
 
     def __and__(self, other: Any) -> Tensor:
-        return (ops.LogicalAnd if self.dtype.is_bool else ops.BitwiseAnd)(self, other, name="and")
+        return (ops.LogicalAnd if self.dtype.is_bool else ops.BitwiseAnd)(self, other, "and")
 
     def __rand__(self, other: Any) -> Tensor:
-        return (ops.LogicalAnd if self.dtype.is_bool else ops.BitwiseAnd)(other, self, name="and")
+        return (ops.LogicalAnd if self.dtype.is_bool else ops.BitwiseAnd)(other, self, "and")
 
     def __or__(self, other: Any) -> Tensor:
-        return (ops.LogicalOr if self.dtype.is_bool else ops.BitwiseOr)(self, other, name="or")
+        return (ops.LogicalOr if self.dtype.is_bool else ops.BitwiseOr)(self, other, "or")
 
     def __ror__(self, other: Any) -> Tensor:
-        return (ops.LogicalOr if self.dtype.is_bool else ops.BitwiseOr)(other, self, name="or")
+        return (ops.LogicalOr if self.dtype.is_bool else ops.BitwiseOr)(other, self, "or")
 
     def __xor__(self, other: Any) -> Tensor:
-        return (ops.NotEqual if self.dtype.is_bool else ops.BitwiseXor)(self, other, name="xor")
+        return (ops.NotEqual if self.dtype.is_bool else ops.BitwiseXor)(self, other, "xor")
 
     def __rxor__(self, other: Any) -> Tensor:
-        return (ops.NotEqual if self.dtype.is_bool else ops.BitwiseXor)(other, self, name="xor")
+        return (ops.NotEqual if self.dtype.is_bool else ops.BitwiseXor)(other, self, "xor")
 
     def __invert__(self) -> Tensor:
         return (ops.LogicalNot if self.dtype.is_bool else ops.Invert)(self)

@@ -23,7 +23,7 @@ def _reduce(op: Callable[..., Tensor], x: Any, axis: Any, keepdims: Any, name: s
         axis = _ALL_AXES[len(x._dims)]
     elif type(axis) is list:
         axis = tuple(axis)
-    return op(x, axis, keep_dims=True, name=name) if keepdims else op(x, axis, name=name)
+    return op(x, axis, keep_dims=True, name=name) if keepdims else op(x, axis, name)
 
 
 def reduce_sum(
