@@ -38,7 +38,7 @@ def rot90(image: Any, k: Any = 1, name: str | None = None) -> Tensor:
         mirrored = ops.ReverseV2(image, ((), (-2,), (-3, -2), (-3,))[int(k)], name=name) if k else image
         return transpose(mirrored, name) if k % 2 else mirrored
     lead = len(image._dims) - 3
-    mirrored = ops.Reverse(image, [False] * lead + [k >= 2, (k == 1) | (k == 2), False])
+    mirrored = ops.Reverse(image, [False] * lead + [k >= 2, (k >= 1) & (k <= 2), False])
     odd = as_int(k % 2)
     turned = ops.Transpose(mirrored, [0] * lead + [lead + odd, lead + 1 - odd, lead + 2], name=name)
     turned.set_shape([*image._dims[:lead], None, None, image._dims[-1]])

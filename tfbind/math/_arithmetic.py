@@ -19,7 +19,7 @@ def add(x: Any, y: Any, name: str | None = None) -> Tensor:
     dtype = x.dtype
     if not isinstance(y, Operand):
         y = as_operand(y, None, dtype.base_dtype)
-    return ops.Add(x, y, name=name) if dtype is dtypes.string else ops.AddV2(x, y, name=name)
+    return ops.Add(x, y, name=name) if dtype is dtypes.string else ops.AddV2(x, y, name=name or "Add")
 
 
 def subtract(x: Any, y: Any, name: str | None = None) -> Tensor:
