@@ -48,4 +48,6 @@ def test_eager(name):
 def test_session(name):
     record = RECORDS[name]
     theirs = expected(record)
+    if record.seed is not None:  # a graph seeds its ops in another way than eager mode
+        theirs = evaluate_in_session(tensorflow, record, len(theirs) - 1)
     assert_same(evaluate_in_session(tfbind, record, len(theirs) - 1), theirs, record.tol)

@@ -70,7 +70,7 @@ class Module:
     def _owned(self, seen: set[int]) -> Iterator[Any]:
         """Each variable and module once: its own by attribute name, then those of each submodule."""
         seen.add(id(self))
-        modules = []
+        modules: list[Any] = []
         for _, value in sorted(vars(self).items()):
             for leaf in _leaves(value, seen):
                 if isinstance(leaf, (Variable, Module)) and id(leaf) not in seen:

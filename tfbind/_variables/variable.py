@@ -72,8 +72,15 @@ class Variable(InGraph, ScatterUpdates, metaclass=Creatable):
             raise ValueError(f"`constraint` must be a function, but got {constraint!r}.")
         if experimental_enable_variable_lifting is False:
             raise ValueError("`experimental_enable_variable_lifting=False` is not supported.")
-        self.synchronization = VariableSynchronization(synchronization)
-        self.aggregation = VariableAggregation(aggregation)
+        if (
+            type(synchronization) is not VariableSynchronization
+            or type(aggregation) is not VariableAggregation
+        ):
+            synchronization, aggregation = (
+                VariableSynchronization(synchronization),
+                VariableAggregation(aggregation),
+            )
+        self.synchronization, self.aggregation = synchronization, aggregation
         self.constraint = constraint
         self._trainable = (
             self.synchronization is not VariableSynchronization.ON_READ if trainable is None else trainable

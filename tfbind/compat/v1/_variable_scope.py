@@ -70,7 +70,7 @@ def variable_scope(
     if again:
         label = scope.name.rpartition("/")[2]
     elif name_or_scope is None:
-        label = default_name
+        label = str(default_name)
         names = (_within(outer, f"{label}_{count}" if count else label) for count in itertools.count())
         scope.name = next(name for name in names if name not in store.opened)
     else:

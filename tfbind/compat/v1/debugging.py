@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 import tfbind as tf
+from tfbind import debugging as v2_debugging
 from tfbind._core import ops
 from tfbind._core.convert import convert_pair
 from tfbind._core.tensor import Tensor
@@ -14,10 +15,10 @@ from tfbind.compat._fallback import adapt, falling_back
 
 def _check(function: str, relation: str, operands: Any, data: Any, **options: Any) -> Any:
     if data is None:
-        return getattr(tf.debugging, function)(*operands, **options)
+        return getattr(v2_debugging, function)(*operands, **options)
     x, y = convert_pair(*(*operands, 0)[:2])
     shown = [*([] if options["message"] is None else [options["message"]]), *data]
-    return tf.debugging.Assert(getattr(ops, relation)(x, y), shown, options["summarize"], options["name"])
+    return v2_debugging.Assert(getattr(ops, relation)(x, y), shown, options["summarize"], options["name"])
 
 
 def _binary(function: str, relation: str) -> Callable[..., Any]:
@@ -66,7 +67,7 @@ assert_all_finite = adapt(
 def assert_scalar(tensor: Any, name: str | None = None, message: Any = None) -> Tensor:
     """`tensor`, checked to have a static rank of 0."""
     tensor = tf.convert_to_tensor(tensor)
-    tf.debugging.assert_scalar(tensor, message, name)
+    v2_debugging.assert_scalar(tensor, message, name)
     return tensor
 
 

@@ -6,7 +6,7 @@ import math
 from typing import Any
 
 import tfbind as tf
-from tfbind import _weight_shapes
+from tfbind import _weight_shapes, random
 from tfbind._core import dtypes
 from tfbind._core.namespaces import lazy_attributes
 from tfbind._core.tensor import Tensor
@@ -83,7 +83,7 @@ class random_uniform(_Initializer):
         self.minval, self.maxval, self.seed = minval, maxval, seed
 
     def _make(self, shape: Any, dtype: dtypes.DType) -> Tensor:
-        return tf.random.uniform(shape, self.minval, self.maxval, dtype, self.seed)
+        return random.uniform(shape, self.minval, self.maxval, dtype, self.seed)
 
 
 class random_normal(_Initializer):
@@ -96,14 +96,14 @@ class random_normal(_Initializer):
         self.mean, self.stddev, self.seed = mean, stddev, seed
 
     def _make(self, shape: Any, dtype: dtypes.DType) -> Tensor:
-        return tf.random.normal(shape, self.mean, self.stddev, dtype, self.seed)
+        return random.normal(shape, self.mean, self.stddev, dtype, self.seed)
 
 
 class truncated_normal(random_normal):
     """Makes tensors of normal samples that are within two standard deviations of the mean."""
 
     def _make(self, shape: Any, dtype: dtypes.DType) -> Tensor:
-        return tf.random.truncated_normal(shape, self.mean, self.stddev, dtype, self.seed)
+        return random.truncated_normal(shape, self.mean, self.stddev, dtype, self.seed)
 
 
 class uniform_unit_scaling(_Initializer):
@@ -115,7 +115,7 @@ class uniform_unit_scaling(_Initializer):
 
     def _make(self, shape: Any, dtype: dtypes.DType) -> Tensor:
         limit = self.factor * math.sqrt(3 / max(1, math.prod(shape[:-1])))
-        return tf.random.uniform(shape, -limit, limit, dtype, self.seed)
+        return random.uniform(shape, -limit, limit, dtype, self.seed)
 
 
 class variance_scaling(_Initializer):
@@ -136,12 +136,10 @@ class variance_scaling(_Initializer):
     def _make(self, shape: Any, dtype: dtypes.DType) -> Tensor:
         variance = self.scale / _weight_shapes.fan(shape, self.mode)
         if self.distribution == "uniform":
-            return tf.random.uniform(
-                shape, -math.sqrt(3 * variance), math.sqrt(3 * variance), dtype, self.seed
-            )
+            return random.uniform(shape, -math.sqrt(3 * variance), math.sqrt(3 * variance), dtype, self.seed)
         if self.distribution == "untruncated_normal":
-            return tf.random.normal(shape, 0.0, math.sqrt(variance), dtype, self.seed)
-        return tf.random.truncated_normal(
+            return random.normal(shape, 0.0, math.sqrt(variance), dtype, self.seed)
+        return random.truncated_normal(
             shape, 0.0, math.sqrt(variance) / _weight_shapes.TRUNCATED_STDDEV, dtype, self.seed
         )
 
@@ -194,7 +192,7 @@ class orthogonal(_Initializer):
 
     def _make(self, shape: Any, dtype: dtypes.DType) -> Tensor:
         return self.gain * _weight_shapes.orthogonal_sample(
-            shape, lambda tall: tf.random.normal(tall, dtype=dtype, seed=self.seed)
+            shape, lambda tall: random.normal(tall, dtype=dtype, seed=self.seed)
         )
 
 
@@ -208,7 +206,7 @@ class identity(_Initializer):
     def _make(self, shape: Any, dtype: dtypes.DType) -> Tensor:
         if len(shape) != 2:
             raise ValueError(f"An identity matrix has two axes, but the shape is {shape}.")
-        return self.gain * tf.eye(*shape, dtype=dtype)
+        return self.gain * tf.eye(shape[0], shape[1], dtype=dtype)
 
 
 __all__ = [

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import tfbind as tf
+from tfbind import math, nn
 from tfbind._core.namespaces import lazy_attributes
 from tfbind._core.state import local
 from tfbind._core.tensor import Tensor
@@ -96,12 +97,12 @@ def compute_weighted_loss(
         if reduction != Reduction.NONE:
             loss = tf.reduce_sum(weighted)
         if reduction == Reduction.SUM_OVER_BATCH_SIZE:
-            loss = tf.math.divide_no_nan(loss, tf.cast(tf.size(losses), tf.float32), "value")
+            loss = math.divide_no_nan(loss, tf.cast(tf.size(losses), tf.float32), "value")
         elif reduction in (Reduction.MEAN, _DEFAULT):
             shares = (
                 weights if reduction == Reduction.MEAN else tf.cast(tf.not_equal(weights, 0.0), tf.float32)
             )
-            loss = tf.math.divide_no_nan(loss, tf.reduce_sum(tf.ones_like(weighted) * shares), "value")
+            loss = math.divide_no_nan(loss, tf.reduce_sum(tf.ones_like(weighted) * shares), "value")
         loss = tf.cast(loss, losses.dtype)
         add_loss(loss, loss_collection)
         return loss
@@ -140,7 +141,7 @@ def mean_squared_error(
     reduction: str = _DEFAULT,
 ) -> Tensor:
     """(predictions - labels)²."""
-    losses = tf.math.squared_difference(*_pair(labels, predictions))
+    losses = math.squared_difference(*_pair(labels, predictions))
     return compute_weighted_loss(losses, weights, scope or "mean_squared_error", loss_collection, reduction)
 
 
@@ -172,7 +173,7 @@ def hinge_loss(
 ) -> Tensor:
     """max(0, 1 ∓ logits), for labels of 1 and 0."""
     labels, logits = _pair(labels, logits)
-    losses = tf.nn.relu(1 - (2 * labels - 1) * logits)
+    losses = nn.relu(1 - (2 * labels - 1) * logits)
     return compute_weighted_loss(losses, weights, scope or "hinge_loss", loss_collection, reduction)
 
 
@@ -203,7 +204,7 @@ def log_loss(
 ) -> Tensor:
     """The binary cross entropy of probabilities."""
     labels, chance = _pair(labels, predictions)
-    losses = -labels * tf.math.log(chance + epsilon) - (1 - labels) * tf.math.log(1 - chance + epsilon)
+    losses = -labels * math.log(chance + epsilon) - (1 - labels) * math.log(1 - chance + epsilon)
     return compute_weighted_loss(losses, weights, scope or "log_loss", loss_collection, reduction)
 
 
@@ -220,7 +221,7 @@ def sigmoid_cross_entropy(
     labels, logits = _pair(multi_class_labels, logits, as_float32=False)
     if label_smoothing > 0:
         labels = labels * (1 - label_smoothing) + 0.5 * label_smoothing
-    losses = tf.nn.sigmoid_cross_entropy_with_logits(labels, logits)
+    losses = nn.sigmoid_cross_entropy_with_logits(labels, logits)
     return compute_weighted_loss(
         losses, weights, scope or "sigmoid_cross_entropy_loss", loss_collection, reduction
     )
@@ -241,7 +242,7 @@ def softmax_cross_entropy(
         labels = labels * (1 - label_smoothing) + label_smoothing / tf.cast(
             tf.shape(labels)[-1], labels.dtype
         )
-    losses = tf.nn.softmax_cross_entropy_with_logits(tf.stop_gradient(labels), logits)
+    losses = nn.softmax_cross_entropy_with_logits(tf.stop_gradient(labels), logits)
     return compute_weighted_loss(
         losses, weights, scope or "softmax_cross_entropy_loss", loss_collection, reduction
     )
@@ -266,7 +267,7 @@ def sparse_softmax_cross_entropy(
         raise ValueError("A loss needs both labels and logits, but one of them is None.")
     logits = tf.convert_to_tensor(logits)
     rank = None if logits.ndim is None else logits.ndim - 1
-    losses = tf.nn.sparse_softmax_cross_entropy_with_logits(
+    losses = nn.sparse_softmax_cross_entropy_with_logits(
         _without_last_one(tf.convert_to_tensor(labels), rank), logits
     )
     weights = _without_last_one(tf.convert_to_tensor(weights), rank)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import tfbind as tf
+from tfbind import nn as v2_nn
 from tfbind._core import ops
 from tfbind._core.tensor import Tensor
 from tfbind.compat._fallback import adapt, either, falling_back
@@ -95,7 +96,7 @@ def softmax_cross_entropy_with_logits(
     if labels is None or logits is None:
         raise ValueError("Both `labels` and `logits` are needed.")
     fixed = tf.stop_gradient(labels) if tf.is_tensor(labels) else labels
-    return tf.nn.softmax_cross_entropy_with_logits(fixed, logits, dim if axis is None else axis, name)
+    return v2_nn.softmax_cross_entropy_with_logits(fixed, logits, dim if axis is None else axis, name)
 
 
 def dropout(
@@ -109,7 +110,7 @@ def dropout(
     """Keep each element with probability `keep_prob`, or drop it with `rate`, and scale the rest."""
     if either(keep_prob=keep_prob, rate=rate) is None:
         raise ValueError("One of `keep_prob` and `rate` is needed.")
-    return tf.nn.dropout(x, 1.0 - keep_prob if rate is None else rate, noise_shape, seed, name)
+    return v2_nn.dropout(x, 1.0 - keep_prob if rate is None else rate, noise_shape, seed, name)
 
 
 def embedding_lookup(
@@ -146,7 +147,7 @@ def embedding_lookup_sparse(
 ) -> Tensor:
     """For each row of `sp_ids`, the weighted "sum", "mean" or "sqrtn" of its embeddings."""
     table = _whole(params, partition_strategy)
-    return tf.nn.embedding_lookup_sparse(
+    return v2_nn.embedding_lookup_sparse(
         table, sp_ids, sp_weights, combiner, max_norm, name, allow_fast_lookup
     )
 
@@ -166,7 +167,7 @@ def nce_loss(
 ) -> Tensor:
     """The noise-contrastive loss, against `num_sampled` of the classes."""
     sampling = (num_sampled, num_classes, num_true, sampled_values, remove_accidental_hits)
-    return tf.nn.nce_loss(_whole(weights, partition_strategy), biases, labels, inputs, *sampling, name=name)
+    return v2_nn.nce_loss(_whole(weights, partition_strategy), biases, labels, inputs, *sampling, name=name)
 
 
 def sampled_softmax_loss(
@@ -188,19 +189,19 @@ def sampled_softmax_loss(
         _whole(weights, partition_strategy),
         (num_sampled, num_classes, num_true, sampled_values),
     )
-    return tf.nn.sampled_softmax_loss(
+    return v2_nn.sampled_softmax_loss(
         table, biases, labels, inputs, *sampling, remove_accidental_hits, seed, name
     )
 
 
 def xw_plus_b(x: Any, weights: Any, biases: Any, name: str | None = None) -> Tensor:
     """x @ weights + biases."""
-    return tf.nn.bias_add(tf.matmul(x, weights), biases, name=name or "xw_plus_b")
+    return v2_nn.bias_add(tf.matmul(x, weights), biases, name=name or "xw_plus_b")
 
 
 def relu_layer(x: Any, weights: Any, biases: Any, name: str | None = None) -> Tensor:
     """relu(x @ weights + biases)."""
-    return tf.nn.relu(xw_plus_b(x, weights, biases), name=name or "relu_layer")
+    return v2_nn.relu(xw_plus_b(x, weights, biases), name=name or "relu_layer")
 
 
 def space_to_batch(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import tfbind as tf
+from tfbind import sparse as v2_sparse
 from tfbind._core.sparse_tensor import SparseTensor
 from tfbind.compat._fallback import adapt, either, falling_back
 from tfbind.compat.v1 import _graphs
@@ -34,7 +35,7 @@ def concat(
 ) -> Any:
     """Join sparse tensors along an axis."""
     expand = bool(expand_nonconcat_dim or expand_nonconcat_dims)
-    return tf.sparse.concat(either(axis=axis, concat_dim=concat_dim), sp_inputs, expand, name)
+    return v2_sparse.concat(either(axis=axis, concat_dim=concat_dim), sp_inputs, expand, name)
 
 
 def placeholder(dtype: Any, shape: Any = None, name: str | None = None) -> SparseTensor:
