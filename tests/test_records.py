@@ -9,6 +9,7 @@ import tensorflow
 import tfbind
 from tests.harness.compare import assert_same, error_name
 from tests.harness.derivatives import check_finite_differences, evaluate, reference
+from tests.harness.functions import evaluate_in_function
 from tests.harness.record import all_records
 from tests.harness.sessions import evaluate_in_session
 
@@ -49,5 +50,16 @@ def test_session(name):
     record = RECORDS[name]
     theirs = expected(record)
     if record.seed is not None:  # a graph seeds its ops in another way than eager mode
-        theirs = evaluate_in_session(tensorflow, record, len(theirs) - 1)
+        theirs = evaluate_in_session(tensorflow, record, len(theirs) - 1, static=True)
     assert_same(evaluate_in_session(tfbind, record, len(theirs) - 1), theirs, record.tol)
+
+
+@pytest.mark.parametrize(
+    "name", [name for name, record in RECORDS.items() if record.graph and not record.raises]
+)
+def test_function(name):
+    record = RECORDS[name]
+    theirs = expected(record)
+    if record.seed is not None:
+        theirs = evaluate_in_function(tensorflow, record, len(theirs) - 1)
+    assert_same(evaluate_in_function(tfbind, record, len(theirs) - 1), theirs, record.tol)

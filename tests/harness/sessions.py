@@ -3,14 +3,12 @@
 from tests.harness.derivatives import weighted_sum
 
 
-def evaluate_in_session(tf, record, order):
+def evaluate_in_session(tf, record, order, static=False):
     """Like `derivatives.evaluate`. Sizes are unknown while building, unless the record needs them."""
-    v1 = tf.compat.v1
+    v1, static = tf.compat.v1, static or record.graph == "static"
     with tf.Graph().as_default(), v1.Session() as session:
         inputs = [
-            v1.placeholder(
-                tf.as_dtype(array.dtype), array.shape if record.graph == "static" else [None] * array.ndim
-            )
+            v1.placeholder(tf.as_dtype(array.dtype), array.shape if static else [None] * array.ndim)
             for array in record.inputs
         ]
         sources = [tensor for tensor in inputs if tensor.dtype.is_floating or tensor.dtype.is_complex]

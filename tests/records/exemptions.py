@@ -60,6 +60,11 @@ TESTED_ELSEWHERE: dict[str, str] = {
     "autodiff/test_transforms.py": "custom_gradient grad_pass_through recompute_grad",
     "random/test_generator.py": "random.get_global_generator random.set_global_generator",
     "core/test_config.py": "device",
+    "graph/test_graph.py": "control_dependencies get_current_name_scope get_static_value group "
+    "import_graph_def init_scope inside_function is_symbolic_tensor make_ndarray make_tensor_proto "
+    "no_op tuple",
+    "graph/test_gradients.py": "gradients hessians",
+    "graph/test_variables.py": "variable_creator_scope",
     "core/test_conversion.py": "constant convert_to_tensor register_tensor_conversion_function",
     "core/test_dtypes.py": "as_dtype",
     "raw/test_raw_ops.py": "load_op_library",
