@@ -9,10 +9,10 @@ from typing import Any
 from tfbind._core import dtypes, ops
 from tfbind._core.state import local
 from tfbind._core.tensor import Tensor
+from tfbind._graph.launch import Launcher
 from tfbind._graph.native_function import NativeFunction
 from tfbind._graph.subgraph import Subgraph
 from tfbind._tracing.backward import Backward
-from tfbind._tracing.launch import Launcher
 from tfbind._tracing.replay import replay
 from tfbind.autodiff._record import Record
 from tfbind.autodiff._registry import Rule

@@ -62,7 +62,9 @@ class _Callback:
         if self.keeps_tapes:
             self._tapes.pop(number - _KEPT_TAPES, None)
             self._tapes[number] = kept = self._taped(inputs)
-        outputs = kept[2] if number in self._tapes else _as_op(self.fn, inputs)
+            outputs = kept[2]
+        else:
+            outputs = _as_op(self.fn, inputs)
         return [*outputs, convert_to_tensor(number, dtypes.int64)]
 
     def gradients(self, wanted: Sequence[int], seeded: Sequence[int], values: list[Any]) -> list[Tensor]:

@@ -38,6 +38,14 @@ class _Calls(ast.NodeTransformer):
         return node
 
 
+def _mangle(node: ast.AST, owner: str) -> None:
+    """Spell out private attributes, which malt refuses."""
+    if isinstance(node, ast.Attribute) and node.attr.startswith("__") and not node.attr.endswith("__"):
+        node.attr = f"_{owner.lstrip('_')}{node.attr}" if owner.strip("_") else node.attr
+    for child in ast.iter_child_nodes(node):
+        _mangle(child, node.name if isinstance(node, ast.ClassDef) else owner)
+
+
 def _sets_loop_options(node: Any) -> bool:
     func = getattr(node, "func", None)
     return getattr(func, "attr", getattr(func, "id", None)) == "set_loop_options"
@@ -141,6 +149,7 @@ def converted_tree(fn: FunctionType, control_flow: bool = True) -> tuple[ast.Fun
     node.args.defaults, node.args.kw_defaults = [], [None] * len(old.args.kwonlyargs)  # the function has them
     code = fn.__code__
     _Calls(code.co_varnames[0] if "__class__" in code.co_freevars and code.co_argcount else None).visit(node)
+    _mangle(node, owner)
     ast.fix_missing_locations(ast.copy_location(node, old))
     if control_flow and any(isinstance(part, _CONTROL_FLOW) for part in ast.walk(node)):
         try:

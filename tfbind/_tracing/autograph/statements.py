@@ -51,12 +51,12 @@ def _filler_like(value: Any) -> Any:
     return nest.map_structure(like, value, expand_composites=True)
 
 
-def _agreed(name: str, graphs: Sequence[TracedGraph], pair: list[Any]) -> list[Any]:
+def _agreed(name: str, graphs: Sequence[TracedGraph], pair: list[Any], returned: list[bool]) -> list[Any]:
     """A variable's values after the two branches, made alike where that is safe."""
     for at, graph in enumerate(graphs):
         ours, theirs = pair[at], pair[1 - at]
         with graph.building():
-            if isinstance(ours, UndefinedReturnValue):
+            if isinstance(ours, UndefinedReturnValue) or (returned[at] and isinstance(ours, Undefined)):
                 pair[at] = _filler_like(theirs)
             elif isinstance(ours, (Undefined, type(None))) and not isinstance(theirs, _MISSING):
                 raise ValueError(
@@ -83,9 +83,10 @@ def if_stmt(
         return get_state()
 
     graphs, states = trace_branches([lambda: state_after(body), lambda: state_after(orelse)], "if")
+    returned = [dict(zip(names, state)).get("do_return") is True for state in states]
     after, pairs = list(before), {}
     for at in range(outputs):
-        first, second = pair = _agreed(names[at], graphs, [state[at] for state in states])
+        first, second = pair = _agreed(names[at], graphs, [state[at] for state in states], returned)
         if isinstance(first, _MISSING) or (first is second and type(first) not in (int, float)):
             after[at] = first
         else:
