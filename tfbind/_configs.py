@@ -14,9 +14,14 @@ custom_objects: dict[str, Any] = {}  # the user's classes and functions, by regi
 name_counts: collections.Counter[str] = collections.Counter()
 
 
+def snake_case(class_name: str) -> str:
+    """A class's name in lower case, with underscores between its words."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=.)(?=[A-Z][a-z])", "_", re.sub(r"\W+", "", class_name)).lower()
+
+
 def auto_name(class_name: str) -> str:
     """ "dense", then "dense_1", for the class Dense."""
-    name = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=.)(?=[A-Z][a-z])", "_", re.sub(r"\W+", "", class_name)).lower()
+    name = snake_case(class_name)
     count = name_counts[name]
     name_counts[name] += 1
     return f"{name}_{count}" if count else name
@@ -64,17 +69,16 @@ def registered_name(obj: Any) -> str:
 
 
 def describe_callable(obj: Any, keras_module: str) -> Any:
-    """`describe` that also takes None and functions. A function of ours is just its name."""
+    """`describe` that also takes None and functions. A function of ours goes under its module in Keras."""
     if obj is None:
         return None
     if hasattr(obj, "get_config"):
         return describe(obj, keras_module)
     if not hasattr(obj, "__name__"):
         raise TypeError(f"{obj!r} cannot be described: it is no named function and has no `get_config`.")
-    if (getattr(obj, "__module__", None) or "").startswith("tfbind."):
-        return obj.__name__
-    name = registered_name(obj)
-    return {"module": None, "class_name": "function", "config": name, "registered_name": name}
+    ours, name = (getattr(obj, "__module__", None) or "").startswith("tfbind."), registered_name(obj)
+    module = keras_module if ours else None
+    return {"module": module, "class_name": "function", "config": name, "registered_name": name}
 
 
 def find_callable(

@@ -210,7 +210,10 @@ hard_swish = hard_silu
 
 
 def serialize(activation: Any) -> Any:
-    """The activation as Keras describes it in a file."""
+    """The activation as Keras describes it in a file, which for a built-in function is its name."""
+    name = getattr(activation, "__name__", "")
+    if name in _KNOWN and activation.__module__.startswith("tfbind."):
+        return name
     return _configs.describe_callable(activation, "keras.layers")
 
 

@@ -72,7 +72,7 @@ class MaxNorm(Constraint):
 
 
 class MinMaxNorm(Constraint):
-    """Moves the lengths of the vectors along `axis` the part `rate` of the way into [min_value, max_value]."""
+    """Moves the vectors' lengths along `axis` the part `rate` of the way into [min_value, max_value]."""
 
     def __init__(
         self, min_value: float = 0.0, max_value: float = 1.0, rate: float = 1.0, axis: Any = 0

@@ -167,7 +167,7 @@ class Orthogonal(_Random):
 
 
 class VarianceScaling(_Random):
-    """Makes samples whose variance is `scale` over the number of input units, of output units, or their mean."""
+    """Makes samples whose variance is `scale` over the input units, the output units, or their mean."""
 
     _arguments: ClassVar[tuple[str, ...]] = ("scale", "mode", "distribution", "input_axes", "output_axes")
 
@@ -181,15 +181,17 @@ class VarianceScaling(_Random):
         output_axes: Any = None,
     ) -> None:
         _weight_shapes.check_scaling(scale, mode, distribution)
-        if (input_axes is None) != (output_axes is None):
-            raise ValueError("Give both `input_axes` and `output_axes`, or neither.")
         super().__init__(seed)
         self.scale, self.mode = scale, mode
         self.distribution = "truncated_normal" if distribution.lower() == "normal" else distribution.lower()
         self.input_axes, self.output_axes = input_axes, output_axes
 
     def __call__(self, shape: Any, dtype: Any = None) -> Tensor:
-        axes = None if self.input_axes is None else (self.input_axes, self.output_axes)
+        axes = (
+            None
+            if self.input_axes is None or self.output_axes is None
+            else (self.input_axes, self.output_axes)
+        )
         variance = self.scale / _weight_shapes.fan(shape, self.mode, axes)
         if self.distribution == "uniform":
             return _random.uniform(shape, -math.sqrt(3 * variance), math.sqrt(3 * variance), dtype, self.seed)
