@@ -1,0 +1,102 @@
+"""Ctrl-C for native calls that block the main thread.
+
+Python runs its signal handlers only between bytecodes, but writes each signal's number to a wake-up file
+at once. For the length of a call that file is a pipe, whose reader cancels the call.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import select
+import signal
+import threading
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from tfbind._native.library import ffi, lib
+
+T = TypeVar("T")
+
+# Called on another thread at Ctrl-C, to end the waits that the runtime's cancellation does not reach.
+cancellers: list[Callable[[], object]] = []
+
+
+class _Watcher:
+    def __init__(self) -> None:
+        self._pipe, self.wakeup = os.pipe()
+        os.set_blocking(self._pipe, False)
+        os.set_blocking(self.wakeup, False)
+        self.manager = lib.TFE_NewCancellationManager()
+        self.busy = False
+        self.displaced = -1  # the program's own wake-up file, such as an event loop's
+        self._lock = threading.Lock()
+        threading.Thread(target=self._watch, name="tfbind-interrupts", daemon=True).start()
+
+    def _take_signals(self) -> bytes:
+        numbers = b""
+        with contextlib.suppress(OSError):
+            numbers = os.read(self._pipe, 4096)
+            if self.displaced >= 0:
+                os.write(self.displaced, numbers)
+        return numbers
+
+    def _watch(self) -> None:
+        poll = select.poll()
+        poll.register(self._pipe, select.POLLIN)
+        while poll.poll()[0][1] == select.POLLIN:
+            with self._lock:
+                pressed = signal.SIGINT in self._take_signals()
+                # A handler of the program's own may want the work to go on.
+                if pressed and self.busy and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+                    lib.TFE_CancellationManagerStartCancel(self.manager)
+                    for cancel in cancellers:
+                        cancel()
+
+    def recover(self) -> None:
+        """Keep a signal that has been dealt with from cancelling a later call."""
+        with self._lock:
+            self._take_signals()
+            if lib.TFE_CancellationManagerIsCancelled(self.manager):
+                spent, self.manager = self.manager, lib.TFE_NewCancellationManager()
+                lib.TFE_DeleteCancellationManager(spent)
+
+
+_watcher: _Watcher | None = None
+_main = threading.main_thread().ident
+
+
+def interruptible(function: Callable[..., T], *args: Any) -> T:
+    """`function(*args)`. On the main thread, Ctrl-C cancels the ops that it runs and raises KeyboardInterrupt."""
+    global _watcher
+    if threading.get_ident() != _main:
+        return function(*args)
+    watcher = _watcher = _watcher or _Watcher()
+    if watcher.busy:
+        return function(*args)
+    displaced = watcher.displaced = signal.set_wakeup_fd(watcher.wakeup)
+    try:
+        try:
+            watcher.busy = True
+            lib.tfb_set_cancellation(watcher.manager)
+            return function(*args)
+        finally:
+            watcher.busy = False
+            _restore(displaced)
+    except KeyboardInterrupt:
+        _restore(displaced)  # it may have come in the middle of that
+        watcher.recover()
+        raise
+
+
+def _restore(wakeup: int) -> None:
+    lib.tfb_set_cancellation(ffi.NULL)
+    signal.set_wakeup_fd(wakeup)
+
+
+def _after_fork() -> None:
+    global _watcher, _main
+    _watcher, _main = None, threading.get_ident()
+
+
+os.register_at_fork(after_in_child=_after_fork)

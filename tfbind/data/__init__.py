@@ -1,0 +1,26 @@
+"""Input pipelines, which run in the runtime's own threads."""
+
+from tfbind._core.namespaces import lazy_attributes
+from tfbind.data._arguments import AUTOTUNE, INFINITE_CARDINALITY, UNKNOWN_CARDINALITY
+from tfbind.data._dataset import Dataset, DatasetSpec
+from tfbind.data._iterator import Iterator, IteratorSpec, NumpyIterator
+from tfbind.data._options import Options, ThreadingOptions
+from tfbind.data._readers import FixedLengthRecordDataset, TextLineDataset, TFRecordDataset
+
+__all__ = [
+    "AUTOTUNE",
+    "INFINITE_CARDINALITY",
+    "UNKNOWN_CARDINALITY",
+    "Dataset",
+    "DatasetSpec",
+    "FixedLengthRecordDataset",
+    "Iterator",
+    "IteratorSpec",
+    "NumpyIterator",
+    "Options",
+    "TFRecordDataset",
+    "TextLineDataset",
+    "ThreadingOptions",
+]
+
+__getattr__ = lazy_attributes(__name__)

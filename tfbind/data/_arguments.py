@@ -1,0 +1,64 @@
+"""Arguments that many dataset ops share: counts, seeds and paths."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+import numpy as np
+
+from tfbind._core import dtypes, ops
+from tfbind._core.convert import convert_to_tensor
+from tfbind._core.operand import Operand
+from tfbind._core.state import local
+from tfbind._core.static import static_value
+from tfbind._core.tensor import Tensor
+from tfbind.io._paths import SCHEME, local_path
+from tfbind.random._seeds import _LIMIT, get_seed
+
+AUTOTUNE = -1
+INFINITE_CARDINALITY = -1
+UNKNOWN_CARDINALITY = -2
+
+
+def int64(value: Any, default: int | None = None) -> Tensor:
+    """A count as the ops take it."""
+    return convert_to_tensor(default if value is None else value, dtypes.int64)
+
+
+def determinism(deterministic: bool | None) -> str:
+    """The `deterministic` attr. By default the dataset's options decide."""
+    return "default" if deterministic is None else "true" if deterministic else "false"
+
+
+def seed_inputs(seed: Any) -> tuple[Tensor, Tensor]:
+    """The two seeds of a random dataset, which are zeros if nothing is seeded."""
+    if not isinstance(seed, Operand):
+        first, second = get_seed(seed)
+        return int64(first, 0), int64(second, 0)
+    first, given = get_seed(1)[0], int64(seed) % _LIMIT
+    return int64(first), given if first else ops.SelectV2(ops.Equal(given, 0), int64(_LIMIT), given)
+
+
+def _plain_paths(paths: Any) -> Any:
+    if isinstance(paths, (list, tuple)) or (isinstance(paths, np.ndarray) and paths.ndim):
+        return [_plain_paths(path) for path in paths]
+    return os.fsencode(paths) if isinstance(paths, (os.PathLike, str)) else paths
+
+
+def local_paths(paths: Any, role: str) -> Tensor:
+    """Paths as a string tensor. One with a remote scheme is refused, at run time if it is not known before."""
+    tensor = convert_to_tensor(_plain_paths(paths), dtype_hint=dtypes.string)
+    if tensor.dtype is not dtypes.string:
+        raise TypeError(f"`{role}` must be paths, but has the dtype {tensor.dtype.name}.")
+    known = static_value(tensor)
+    if known is not None:
+        for path in np.ravel(known):
+            local_path(path)
+        return tensor
+    flat = ops.Reshape(tensor, (-1,))
+    has_scheme = ops.StaticRegexFullMatch(flat, pattern=SCHEME.pattern + r"\C*")
+    allowed = ~has_scheme | ops.StaticRegexFullMatch(flat, pattern=r"file://\C*")
+    message = convert_to_tensor("tfbind reads and writes local files only, so it cannot use the scheme of")
+    with local.graph.control_dependencies([ops.Assert(ops.All(allowed, 0), [message, flat])]):
+        return ops.Identity(tensor)

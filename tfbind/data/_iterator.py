@@ -1,0 +1,208 @@
+"""Iterators over datasets, and the optional values that they can give."""
+
+from __future__ import annotations
+
+import _thread
+import functools
+import threading
+import weakref
+from typing import Any
+
+from tfbind._core import context, dtypes, nest, opdef, ops
+from tfbind._core.convert import convert_to_tensor
+from tfbind._core.gate import run
+from tfbind._core.interrupts import interruptible
+from tfbind._core.plan import plan_for
+from tfbind._core.sparse_tensor import SparseTensor, SparseTensorValue
+from tfbind._core.state import local, recording_to
+from tfbind._core.tensor import Tensor
+from tfbind._native import errors
+from tfbind._native.library import lib
+from tfbind.data._elements import (
+    Holder,
+    HolderSpec,
+    from_flat,
+    normalized,
+    packer,
+    spec_of,
+    to_flat,
+    type_attrs,
+)
+
+_MOST_TRACED_STEPS = 2000
+
+
+class Optional(Holder):
+    """An element, or nothing."""
+
+    @staticmethod
+    def from_value(value: Any) -> Optional:
+        """An optional that holds `value`."""
+        value = normalized(value)
+        return Optional._around(ops.OptionalFromValue(to_flat(value)), spec_of(value))
+
+    @staticmethod
+    def empty(element_spec: Any) -> Optional:
+        """An optional that holds nothing."""
+        return Optional._around(ops.OptionalNone(), element_spec)
+
+    def has_value(self, name: str | None = None) -> Tensor:
+        """Whether there is an element, as a bool scalar."""
+        return ops.OptionalHasValue(self._handle, name=name)
+
+    def get_value(self, name: str | None = None) -> Any:
+        """The element. Without one this raises InvalidArgumentError."""
+        return from_flat(self._spec, ops.OptionalGetValue(self._handle, name=name, **type_attrs(self._spec)))
+
+    @property
+    def dtype(self) -> dtypes.DType:
+        """The dtype of the handle."""
+        return dtypes.variant
+
+    @property
+    def _type_spec(self) -> OptionalSpec:
+        return OptionalSpec(self._spec)
+
+
+class OptionalSpec(HolderSpec):
+    """The spec of an Optional."""
+
+    value_type = Optional
+
+
+def _free(key: int, last: list[Tensor]) -> None:
+    """Drop an iterator. That waits for its callbacks, so a thread that answers them leaves it to another."""
+    lib.tfb_release(key)
+    if threading.current_thread().name == "tfbind-callbacks":
+        _thread.start_new_thread(last.clear, ())
+    else:
+        last.clear()
+
+
+class Iterator(Holder):
+    """A position in a dataset, as `iter(dataset)` gives it."""
+
+    _traced_steps: tuple[int, int] = (0, 0)  # the id of a graph, and how often `next` was called in it
+
+    @classmethod
+    def _over(cls, dataset: Any) -> Iterator:
+        context.refuse_after_fork("Iterating over a dataset")
+        with recording_to():
+            handle = ops.AnonymousIteratorV3(**type_attrs(dataset._spec))
+            handle._kept = dataset._handle
+            if local.graph is None:
+                weakref.finalize(handle, _free, handle._key, [ops.Identity(handle)]).atexit = False
+            ops.MakeIterator(dataset._handle, handle)
+        return cls._around(handle, dataset._spec)
+
+    @functools.cached_property
+    def _step(self) -> tuple[Any, list[Tensor], Any]:
+        return (
+            plan_for(opdef.get("IteratorGetNext"), type_attrs(self._spec)),
+            [self._handle],
+            packer(self._spec),
+        )
+
+    def get_next(self) -> Any:
+        """The next element. At the end this raises OutOfRangeError."""
+        if local.graph is not None:
+            return from_flat(self._spec, ops.IteratorGetNext(self._handle, **type_attrs(self._spec)))
+        plan, inputs, pack = self._step
+        return pack(interruptible(run, plan, inputs))
+
+    def get_next_as_optional(self) -> Optional:
+        """The next element as an Optional, which is empty at the end."""
+        step = functools.partial(ops.IteratorGetNextAsOptional, self._handle, **type_attrs(self._spec))
+        return Optional._around(blocking(step), self._spec)
+
+    def __iter__(self) -> Iterator:
+        return self
+
+    def __next__(self) -> Any:
+        if local.graph is not None:
+            self._count_traced_step()
+        try:
+            return self.get_next()
+        except errors.OutOfRangeError:
+            raise StopIteration from None
+
+    def _count_traced_step(self) -> None:
+        graph, count = self._traced_steps
+        self._traced_steps = id(local.graph), count + 1 if graph == id(local.graph) else 1
+        if self._traced_steps[1] > _MOST_TRACED_STEPS:
+            raise RuntimeError(
+                "Python cannot see the end of a dataset while a function is traced, so this loop would never "
+                "stop. Write a plain `for` statement over the dataset, with autograph on."
+            )
+
+    def _traced_for(self, loop: Any) -> None:
+        def fetch() -> Tensor:
+            return self.get_next_as_optional()._handle
+
+        def fetch_unless_left() -> Tensor:
+            from tfbind._tracing.branches import cond
+
+            if loop.not_broken is None:
+                return fetch()
+            # After a `break`, the next element must stay in the iterator.
+            return cond(convert_to_tensor(loop.not_broken()), fetch, ops.OptionalNone)
+
+        def step(optional: Tensor) -> Tensor:
+            loop.body(Optional._around(optional, self._spec).get_value())
+            return fetch_unless_left()
+
+        loop.run(ops.OptionalHasValue, step, fetch_unless_left())
+
+    @property
+    def dtype(self) -> dtypes.DType:
+        """The dtype of the handle."""
+        return dtypes.resource
+
+    @property
+    def _type_spec(self) -> IteratorSpec:
+        return IteratorSpec(self._spec)
+
+
+class IteratorSpec(HolderSpec):
+    """The spec of an Iterator."""
+
+    value_type = Iterator
+    _dtype = dtypes.resource
+
+
+def blocking(step: Any) -> Any:
+    """The result of an op that pulls elements: Ctrl-C ends it, and no gradient flows through it."""
+    with recording_to():
+        return interruptible(step) if local.graph is None else step()
+
+
+def _to_numpy(leaf: Any) -> Any:
+    if isinstance(leaf, SparseTensor):
+        return SparseTensorValue(*(part.numpy() for part in leaf._components()))
+    return None if leaf is None else leaf.numpy()
+
+
+class NumpyIterator:
+    """Gives a dataset's elements with arrays in place of tensors."""
+
+    def __init__(self, dataset: Any) -> None:
+        if local.graph is not None:
+            raise RuntimeError("Elements have NumPy values only in eager mode.")
+        for leaf in nest.flatten(dataset.element_spec):
+            if leaf.value_type not in (Tensor, SparseTensor, type(None)):
+                raise TypeError(f"Values of {leaf} have no NumPy form.")
+        self._iterator = iter(dataset)
+
+    def __iter__(self) -> NumpyIterator:
+        return self
+
+    def __next__(self) -> Any:
+        element = next(self._iterator)
+        return element.numpy() if isinstance(element, Tensor) else nest.map_structure(_to_numpy, element)
+
+    def next(self) -> Any:
+        """The next element."""
+        return self.__next__()
+
+    def __repr__(self) -> str:
+        return f"NumpyIterator(iterator={self._iterator})"

@@ -1,0 +1,111 @@
+"""Datasets of the records in files."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from tfbind._core import context, dtypes, ops
+from tfbind._core.convert import convert_to_tensor
+from tfbind._core.shape import TensorShape
+from tfbind._core.specs import TensorSpec
+from tfbind._core.static import static_value
+from tfbind._core.tensor import Tensor
+from tfbind.data._arguments import AUTOTUNE, int64, local_paths
+from tfbind.data._dataset import Dataset
+from tfbind.data._elements import specs_match
+
+_BUFFER_BYTES = 256 * 1024
+_RECORD = TensorSpec((), dtypes.string)
+
+
+def _compression(kind: Any) -> Tensor:
+    tensor = convert_to_tensor("" if kind is None else kind, dtypes.string)
+    known = static_value(tensor)
+    if known is not None and known.tolist() not in (b"", b"ZLIB", b"GZIP"):
+        raise ValueError(f'`compression_type` must be "", "ZLIB" or "GZIP", but is {kind!r}.')
+    return tensor
+
+
+class _Reader(Dataset):
+    def _open(self, filenames: Any, parallel: Any, kind: str, reader: Callable[[Tensor], Tensor]) -> None:
+        context.refuse_after_fork("A dataset")
+
+        def records(paths: Any) -> Dataset:
+            return Dataset._around(reader(ops.Reshape(local_paths(paths, "filenames"), (-1,))), _RECORD)
+
+        if isinstance(filenames, Dataset):
+            if not specs_match(_RECORD, filenames.element_spec, TensorShape.is_compatible_with):
+                raise TypeError(f"`filenames` must give single strings, but gives {filenames.element_spec}.")
+        elif parallel is not None:
+            filenames = Dataset.from_tensor_slices(ops.Reshape(local_paths(filenames, "filenames"), (-1,)))
+        if parallel is None:
+            made = filenames.flat_map(records) if isinstance(filenames, Dataset) else records(filenames)
+        elif static_value(parallel) == AUTOTUNE:
+            made = filenames.interleave(records, num_parallel_calls=AUTOTUNE)
+        else:
+            made = filenames.interleave(records, parallel, num_parallel_calls=parallel)
+        vars(self).update(vars(made), _kind=kind)
+
+
+class TextLineDataset(_Reader):
+    """The lines of text files, without their line ends. `num_parallel_reads` files take turns."""
+
+    def __init__(
+        self,
+        filenames: Any,
+        compression_type: Any = None,
+        buffer_size: Any = None,
+        num_parallel_reads: Any = None,
+        name: str | None = None,
+    ) -> None:
+        inputs = _compression(compression_type), int64(buffer_size, _BUFFER_BYTES)
+        self._open(
+            filenames,
+            num_parallel_reads,
+            "TextLineDatasetV2",
+            lambda x: ops.TextLineDataset(x, *inputs, name=name),
+        )
+
+
+class TFRecordDataset(_Reader):
+    """The records of TFRecord files. `num_parallel_reads` files take turns."""
+
+    def __init__(
+        self,
+        filenames: Any,
+        compression_type: Any = None,
+        buffer_size: Any = None,
+        num_parallel_reads: Any = None,
+        name: str | None = None,
+    ) -> None:
+        inputs = _compression(compression_type), int64(buffer_size, _BUFFER_BYTES)
+        self._open(
+            filenames,
+            num_parallel_reads,
+            "TFRecordDatasetV2",
+            lambda x: ops.TFRecordDataset(x, *inputs, name=name),
+        )
+
+
+class FixedLengthRecordDataset(_Reader):
+    """The records of `record_bytes` bytes between the header and the footer of each file."""
+
+    def __init__(
+        self,
+        filenames: Any,
+        record_bytes: Any,
+        header_bytes: Any = None,
+        footer_bytes: Any = None,
+        buffer_size: Any = None,
+        compression_type: Any = None,
+        num_parallel_reads: Any = None,
+        name: str | None = None,
+    ) -> None:
+        sizes = int64(header_bytes, 0), int64(record_bytes), int64(footer_bytes, 0)
+        inputs = *sizes, int64(buffer_size, _BUFFER_BYTES), _compression(compression_type)
+
+        def reader(paths: Tensor) -> Tensor:
+            return ops.FixedLengthRecordDatasetV2(paths, *inputs, name=name)
+
+        self._open(filenames, num_parallel_reads, "FixedLengthRecordDatasetV2", reader)

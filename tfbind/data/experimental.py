@@ -1,0 +1,138 @@
+"""The older names of parts of `data`. Most give a function for `Dataset.apply`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from tfbind._core import dtypes
+from tfbind._core.namespaces import lazy_attributes
+from tfbind._core.tensor import Tensor
+from tfbind.data._arguments import AUTOTUNE, INFINITE_CARDINALITY, UNKNOWN_CARDINALITY, int64
+from tfbind.data._base import checked_dataset
+from tfbind.data._dataset import Dataset
+from tfbind.data._iterator import Iterator, Optional
+from tfbind.data._options import (
+    AutoShardPolicy,
+    AutotuneOptions,
+    DistributeOptions,
+    OptimizationOptions,
+    ThreadingOptions,
+)
+
+__all__ = [
+    "AUTOTUNE",
+    "INFINITE_CARDINALITY",
+    "UNKNOWN_CARDINALITY",
+    "AutoShardPolicy",
+    "AutotuneOptions",
+    "Counter",
+    "DistributeOptions",
+    "OptimizationOptions",
+    "Optional",
+    "ThreadingOptions",
+    "assert_cardinality",
+    "cardinality",
+    "choose_from_datasets",
+    "enumerate_dataset",
+    "get_next_as_optional",
+    "get_single_element",
+    "get_structure",
+    "group_by_window",
+    "ignore_errors",
+    "sample_from_datasets",
+    "scan",
+    "take_while",
+    "unbatch",
+    "unique",
+]
+
+_Step = Callable[[Dataset], Dataset]
+
+
+def cardinality(dataset: Dataset) -> Tensor:
+    """`dataset.cardinality()`."""
+    return checked_dataset(dataset, "dataset").cardinality()
+
+
+def assert_cardinality(expected_cardinality: Any) -> _Step:
+    """Gives a dataset a known length, and fails a pass that finds another."""
+    return lambda dataset: dataset._then("AssertCardinalityDataset", int64(expected_cardinality))
+
+
+def Counter(start: Any = 0, step: Any = 1, dtype: Any = dtypes.int64) -> Dataset:
+    """`Dataset.counter`."""
+    return Dataset.counter(start, step, dtype)
+
+
+def choose_from_datasets(
+    datasets: Any, choice_dataset: Dataset, stop_on_empty_dataset: bool = False
+) -> Dataset:
+    """`Dataset.choose_from_datasets`, which here goes on past an empty dataset by default."""
+    return Dataset.choose_from_datasets(datasets, choice_dataset, stop_on_empty_dataset)
+
+
+def sample_from_datasets(
+    datasets: Any, weights: Any = None, seed: Any = None, stop_on_empty_dataset: bool = False
+) -> Dataset:
+    """`Dataset.sample_from_datasets`."""
+    return Dataset.sample_from_datasets(datasets, weights, seed, stop_on_empty_dataset)
+
+
+def get_next_as_optional(iterator: Iterator) -> Optional:
+    """`iterator.get_next_as_optional()`."""
+    return iterator.get_next_as_optional()
+
+
+def get_single_element(dataset: Dataset) -> Any:
+    """`dataset.get_single_element()`."""
+    return checked_dataset(dataset, "dataset").get_single_element()
+
+
+def get_structure(dataset_or_iterator: Any) -> Any:
+    """The `element_spec`."""
+    if not hasattr(dataset_or_iterator, "element_spec"):
+        raise TypeError(
+            f"A dataset or an iterator is needed, but got a {type(dataset_or_iterator).__name__}."
+        )
+    return dataset_or_iterator.element_spec
+
+
+def enumerate_dataset(start: Any = 0) -> _Step:
+    """`Dataset.enumerate`."""
+    return lambda dataset: dataset.enumerate(start)
+
+
+def group_by_window(
+    key_func: Any, reduce_func: Any, window_size: Any = None, window_size_func: Any = None
+) -> _Step:
+    """`Dataset.group_by_window`."""
+    return lambda dataset: dataset.group_by_window(key_func, reduce_func, window_size, window_size_func)
+
+
+def ignore_errors(log_warning: bool = False) -> _Step:
+    """`Dataset.ignore_errors`."""
+    return lambda dataset: dataset.ignore_errors(log_warning)
+
+
+def scan(initial_state: Any, scan_func: Any) -> _Step:
+    """`Dataset.scan`."""
+    return lambda dataset: dataset.scan(initial_state, scan_func)
+
+
+def take_while(predicate: Any) -> _Step:
+    """`Dataset.take_while`."""
+    return lambda dataset: dataset.take_while(predicate)
+
+
+def unbatch() -> _Step:
+    """`Dataset.unbatch`."""
+    return lambda dataset: dataset.unbatch()
+
+
+def unique() -> _Step:
+    """`Dataset.unique`."""
+    return lambda dataset: dataset.unique()
+
+
+__getattr__ = lazy_attributes(__name__)
