@@ -14,12 +14,12 @@ weights = [w1, b1, w2, b2]
 optimizer = tf.optimizers.Adam(0.01)
 
 
-def predict(x):
+def predict(x: tf.Tensor) -> tf.Tensor:
     return tf.nn.relu(x @ w1 + b1) @ w2 + b2
 
 
 @tf.function
-def step(x, y):
+def step(x: tf.Tensor, y: tf.Tensor) -> tf.Tensor:
     with tf.GradientTape() as tape:
         loss = tf.reduce_mean(tf.nn.sparse_softmax_cross_entropy_with_logits(y, predict(x)))
     optimizer.apply_gradients(zip(tape.gradient(loss, weights), weights))
@@ -27,8 +27,8 @@ def step(x, y):
 
 
 @tf.function
-def epoch(xs, ys):
-    total = 0.0
+def epoch(xs: tf.Tensor, ys: tf.Tensor) -> tf.Tensor:
+    total = tf.constant(0.0)
     for i in tf.range(len(xs)):  # a loop over a tensor becomes a loop in the graph
         total += step(xs[i], ys[i])
     return total / len(xs)
@@ -38,6 +38,6 @@ print(f"first step: loss {step(points[0], labels[0]):.3f}")
 for number in range(1, 6):
     print(f"epoch {number}: loss {epoch(points, labels):.3f}")
 
-accuracy = np.mean(np.argmax(predict(points), -1) == labels)
+accuracy = np.mean(np.argmax(predict(tf.constant(points)), -1) == labels)
 print(f"accuracy {accuracy:.2f}, from {step.experimental_get_tracing_count()} traces of the step")
 assert accuracy > 0.9

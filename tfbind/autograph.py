@@ -25,7 +25,7 @@ def _tree(entity: Any, recursive: bool, features: Any) -> ast.FunctionDef:
 
 
 def to_graph(entity: Any, recursive: bool = True, experimental_optional_features: Any = None) -> Any:
-    """A function like `entity`, whose `if`, `while` and `for` on symbolic tensors build graph control flow."""
+    """A function like `entity`, whose `if`, `while` and `for` on symbolic tensors go into the graph."""
     _tree(entity, recursive, experimental_optional_features)
     return conversion.converted(getattr(entity, "__func__", entity))
 
@@ -55,9 +55,10 @@ def set_loop_options(
     maximum_iterations: Any = None,
     shape_invariants: Any = None,
 ) -> None:
-    """As the first statement of a loop, give it `while_loop`'s options. `shape_invariants` lists (variable, shape).
+    """As the first statement of a loop, give it the options of `while_loop`.
 
-    The conversion reads the call and removes it. In a loop that Python runs, it does nothing.
+    `shape_invariants` lists pairs of a variable and a shape. The conversion reads the call and removes it.
+    In a loop that Python runs, it does nothing.
     """
 
 

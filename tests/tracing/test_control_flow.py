@@ -192,9 +192,6 @@ BAD = {
     "shape changes": lambda tf, x: tf.while_loop(lambda y: y[0] < 3, lambda y: [tf.concat([y, y], 0)], [x]),
     "dtypes differ": lambda tf, x: tf.cond(x[0] > 0, lambda: x, lambda: tf.cast(x, tf.int32)),
     "not callable": lambda tf, x: tf.cond(x[0] > 0, x, x),
-    "two predicates hold": lambda tf, x: tf.case(
-        [(x[0] > 0, lambda: x), (x[1] > 0, lambda: -x)], exclusive=True
-    ),
     "a gap among the branches": lambda tf, x: tf.switch_case(tf.size(x), {0: lambda: x, 2: lambda: x}),
     "a scalar to map": lambda tf, x: tf.map_fn(tf.sin, x[0]),
 }
@@ -203,3 +200,18 @@ BAD = {
 @pytest.mark.parametrize("name", BAD)
 def test_errors(name):
     assert_matches(lambda tf: tf.function(lambda x: BAD[name](tf, x))(np.float32([1, 2])))
+
+
+def test_exclusive_cases_are_checked():
+    pick = tf.function(lambda x: tf.case([(x > 0, lambda: x), (x > 1, lambda: -x)], exclusive=True))
+    assert float(pick(tf.constant(1.0))) == 1
+    for value in (0.0, 2.0):
+        with pytest.raises(tf.errors.InvalidArgumentError, match="predicates must hold"):
+            pick(tf.constant(value))
+
+
+def test_branches_nest_deeper_than_the_pool_has_threads():
+    def nested(x, depth):
+        return tf.cond(x > 0, lambda: nested(x + 1, depth - 1), lambda: x) if depth else x
+
+    assert int(tf.function(nested)(tf.constant(1), 20)) == 21

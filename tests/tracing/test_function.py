@@ -176,7 +176,7 @@ def compiled(tf):
 
 
 def not_compilable(tf):
-    return tf.function(tf.strings.as_string, jit_compile=True)(tf.ones([]))
+    return tf.function(lambda x: tf.strings.length(x), jit_compile=True)(tf.constant("a"))
 
 
 def failing_at_run_time(tf):

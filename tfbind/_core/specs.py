@@ -1,4 +1,4 @@
-"""Specs: what is known of a value before it exists. Functions are traced for them, and datasets yield them."""
+"""Specs: what is known of a value before it exists. Functions are traced for them."""
 
 from __future__ import annotations
 

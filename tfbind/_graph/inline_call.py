@@ -24,6 +24,8 @@ from tfbind._native.handles import call
 from tfbind._native.library import lib
 
 _OWN = "inline_call_"  # the prefix of the names that the loop adds
+_HANDED_OVER = ("If", "Case", "PartitionedCall", "StatelessIf", "StatelessCase", "StatefulPartitionedCall")
+_HANDED_OVER += ("TfbindPyFunc",)
 
 
 def _calling(function: NativeFunction, signature: Any) -> Any:
@@ -73,11 +75,24 @@ def _forget(names: list[str], kernels: int, process: int) -> None:
         kernel_cache.note_unused(kernels)  # the loop's kernel stays cached, and holds those of the body
 
 
+def _waits_inside(function: NativeFunction) -> bool:
+    """Whether a function that it calls would wait for another thread, as a branch, a call or Python does.
+
+    The single-threaded executor blocks meanwhile, so nested waits would use up the pool and never end.
+    """
+    return not function.graph.compiled and any(
+        _waits_inside(callee) or any(step.plan.type.startswith(_HANDED_OVER) for step in callee.steps)
+        for callee in function.callees
+        if not callee.graph.compiled
+    )
+
+
 def can_call_inline(function: NativeFunction) -> bool:
     """Whether there is an empty tensor to stand for each output, and room for the kernels."""
     kinds = [tensor.dtype for tensor in function.outputs]
     return (
         not any(kind is dtypes.resource or kind is dtypes.variant for kind in kinds)
+        and not _waits_inside(function)
         and kernel_cache.make_room()
     )
 

@@ -104,7 +104,7 @@ class Subgraph(Graph):
         if type(tensor) is not EagerTensor:
             if not self._can_see(tensor.graph):
                 raise TypeError(
-                    f"{tensor!r} was made in {tensor.graph!r}, and is out of scope in {self!r}. Return it from "
+                    f"{tensor!r} was made in {tensor.graph!r}, and is out of scope here. Return it from "
                     "the function, branch or loop that made it, or carry it in a TensorArray."
                 )
             fixed = not tensor.dtype._differentiable or self._made_in_forward(tensor)

@@ -112,7 +112,7 @@ def fitted(expected: Any, value: Any, where: str) -> Any:
     if given != kind or list(nest._keys(value, given)) != keys:
         raise TypeError(f"{where} must be nested like {expected!r}, but got {value!r}.")
     children = zip(keys, nest._children(expected, kind), nest._children(value, kind))
-    return nest._like(expected, kind, [fitted(*pair, f"{where}[{key!r}]") for key, *pair in children])
+    return nest._like(expected, kind, [fitted(a, b, f"{where}[{key!r}]") for key, a, b in children])
 
 
 class Parameters:
@@ -126,11 +126,17 @@ class Parameters:
         found = self.signature.parameters.values()
         self.positional = [x.name for x in found if x.kind <= x.POSITIONAL_OR_KEYWORD]
         self._count = -1 if any(x.kind is x.KEYWORD_ONLY for x in found) else len(self.positional)
+        self._defaults = {x.name: x.default for x in found if x.default is not x.empty}
+        self._plain = all(x.kind is x.POSITIONAL_OR_KEYWORD for x in found)
 
     def bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[tuple[Any, ...], dict[str, Any]]:
         """The arguments with their defaults, by position wherever that is possible."""
         if not kwargs and len(args) == self._count:
             return args, kwargs
+        if self._plain and len(args) < self._count:  # `Signature.bind` costs more than a small call
+            rest, given = self.positional[len(args) :], self._defaults | kwargs
+            if all(map(rest.__contains__, kwargs)) and all(map(given.__contains__, rest)):
+                return (*args, *map(given.get, rest)), {}
         bound = self.signature.bind(*args, **kwargs)
         bound.apply_defaults()
         return bound.args, bound.kwargs

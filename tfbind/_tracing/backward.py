@@ -41,8 +41,8 @@ def records_from(function: NativeFunction, wanted: Sequence[bool]) -> tuple[list
 class Backward:
     """From the gradients of a function's `seeded` outputs to those of its `wanted` inputs.
 
-    `saved` lists the intermediate tensors of the function that this needs besides. The inputs at `dense` get a
-    tensor, where others may get None or IndexedSlices.
+    `saved` lists the intermediate tensors of the function that this needs besides. The inputs at `dense`
+    get a tensor, where others may get None or IndexedSlices.
     """
 
     def __init__(

@@ -23,7 +23,7 @@ _LOWERED = {"_lower_using_switch_merge": protos.AttrValue(b=True).SerializeToStr
 
 
 def lowering() -> dict[str, bytes]:
-    """The attr that lets the runtime merge the functions of an op into the graph around it. XLA keeps them."""
+    """The attr that lets the runtime merge the functions of an op into its graph. XLA keeps them."""
     return {} if getattr(local.graph, "compiled", False) else _LOWERED
 
 
@@ -78,7 +78,7 @@ def _alike(graphs: Sequence[TracedGraph], results: Sequence[Any]) -> list[Any]:
 def join(
     selector: Tensor, graphs: Sequence[TracedGraph], results: Sequence[Any], name: str, is_if: bool
 ) -> Any:
-    """Add the op that runs one of these graphs: the first or second by a truth value, or else one by index."""
+    """Add the op that runs one of these graphs: chosen by a truth value, or else by an index."""
     traces = [Traced(graph, result) for graph, result in zip(graphs, _alike(graphs, results))]
     columns = list(zip(*(traced.outputs for traced in traces), strict=True))
     for column in columns:
@@ -124,7 +124,7 @@ def case(
 ) -> Any:
     """The result of the function of the first pair whose predicate holds, or else of `default`.
 
-    With `exclusive`, more than one true predicate is an error. Unless `strict`, a list of one result is unpacked.
+    With `exclusive`, two true predicates are an error. Unless `strict`, a list of one result is unpacked.
     """
     if not isinstance(pred_fn_pairs, (list, tuple)) or not all(
         isinstance(pair, tuple) and len(pair) == 2 and callable(pair[1]) for pair in pred_fn_pairs

@@ -59,7 +59,7 @@ class SparseTensorSpec(_ShapedSpec):
 
 
 class IndexedSlicesSpec(_ShapedSpec):
-    """The dense shape and the dtypes of IndexedSlices. Without `dense_shape_dtype` they have no dense shape."""
+    """The dense shape and the dtypes of IndexedSlices. `dense_shape_dtype` is None if they have none."""
 
     value_type = IndexedSlices
 

@@ -6,12 +6,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from tfbind._core import nest
+from tfbind._core.layout import SHIFT
 from tfbind._core.specs import TensorSpec, TypeSpec
 from tfbind._core.state import local
-from tfbind._core.tensor import Tensor
+from tfbind._core.tensor import EagerTensor, Tensor
 from tfbind._tracing.arguments import Held, Parameters, fitted, split, substitute
 from tfbind._tracing.call import Caller
 from tfbind._tracing.trace import Traced
+
+_MAX_SHORTCUTS = 256
 
 
 class ConcreteFunction:
@@ -30,6 +33,7 @@ class ConcreteFunction:
         self._caller = Caller(traced.function)
         self._only_tensors = all(type(spec) is TensorSpec for spec in self._specs)
         self._single = isinstance(traced.structured_outputs, Tensor)
+        self._fitting: set[Any] = set()  # the layouts of calls with tensors alone that were found to fit
         self.graph = traced.graph
         self.inputs = traced.graph.inputs
         self.outputs = traced.outputs
@@ -111,16 +115,24 @@ class ConcreteFunction:
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         """Run the graph. The tensors may also be given flat, by position or by the names of their specs."""
+        layouts = None if kwargs else tuple([type(x) is EagerTensor and x._key >> SHIFT for x in args])
+        if layouts in self._fitting:
+            return self._call_parts(args)
+        parts = self._parts(args, kwargs)
+        if layouts and all(layouts) and len(parts) == len(args) and len(self._fitting) < _MAX_SHORTCUTS:
+            self._fitting.add(layouts)
+        return self._call_parts(parts)
+
+    def _parts(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[Any]:
         if self._parameters is None:
-            return self._call_parts(self._flat(args, kwargs))
+            return self._flat(args, kwargs)
         try:
-            parts = self._structured(self._parameters, args, kwargs)
+            return self._structured(self._parameters, args, kwargs)
         except TypeError as error:
             try:
-                parts = self._flat(args, kwargs)
+                return self._flat(args, kwargs)
             except TypeError:
                 raise error from None
-        return self._call_parts(parts)
 
     def pretty_printed_signature(self, verbose: bool = True) -> str:
         """The arguments, and with `verbose` the result, as text."""

@@ -216,6 +216,7 @@ class _Method(Function):
     """An instance's own Function, whose state it shares, while it keeps the instance alive."""
 
     __slots__ = ("__self__",)
+    __self__: Any
 
     def __get__(self, instance: Any, owner: Any = None) -> Function:
         return self
@@ -240,7 +241,7 @@ def function(
     experimental_compile: bool | None = None,
     experimental_follow_type_hints: Any = None,
 ) -> Any:
-    """Make `func` run as a graph, which is traced once for each combination of dtypes, shapes and other values.
+    """Make `func` run as a graph, traced once for each combination of dtypes, shapes and other values.
 
     `input_signature` fixes the specs of the first arguments, `autograph` converts Python control flow on
     tensors, `jit_compile` compiles with XLA, and `reduce_retracing` leaves sizes that vary unknown.

@@ -97,7 +97,7 @@ def map_fn(
     name: str | None = None,  # noqa: ARG001
     fn_output_signature: Any = None,
 ) -> Any:
-    """`fn` of each row of `elems`, stacked. `fn_output_signature` gives its dtypes if they are not those of `elems`."""
+    """`fn` of each row of `elems`, stacked. `fn_output_signature` gives its dtypes if they differ."""
     fn, rows = _checked(fn), _Rows(elems)
     signature = dtype if fn_output_signature is None else fn_output_signature
     if signature is None:
@@ -121,7 +121,7 @@ def scan(
     reverse: bool = False,
     name: str | None = None,  # noqa: ARG001
 ) -> Any:
-    """Each value that `total = fn(total, row)` takes, stacked. Without `initializer`, the first row starts it."""
+    """Each value that `total = fn(total, row)` takes, stacked. By default the first row starts it."""
     fn, rows = _checked(fn), _Rows(elems)
 
     def position(at: Any) -> Any:

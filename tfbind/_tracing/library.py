@@ -3,7 +3,7 @@
 To load a saved function whose last inputs are the handles of variables:
 
     library = FunctionLibrary(graph_def.library)
-    traced = library.traced(name, captured=[variable.handle, ...], structure=specs_of_the_result, variables=[...])
+    traced = library.traced(name, [variable.handle, ...], specs_of_the_result, [variable, ...])
     concrete = ConcreteFunction(traced, (args_specs, kwargs_specs))
 """
 
@@ -119,7 +119,7 @@ class FunctionLibrary:
         return graph.placeholder(dtypes.BY_ENUM[arg.type], shape, arg.name, behind)
 
     def _build(self, definition: Any, inputs: Sequence[Tensor]) -> list[Tensor]:
-        """Add the nodes to the current graph, which keeps their side effects in order, and give the outputs."""
+        """Add the nodes to the current graph, with side effects in order, and give the outputs."""
         signature = definition.signature
         if signature.name in self._open:
             raise ValueError(f"The function {signature.name!r} calls itself, which is not supported.")
@@ -211,7 +211,7 @@ def _rebuilt(spec: Any, flat: Any) -> Any:
 
 
 def functions_of(op: Operation) -> dict[str, Any]:
-    """The function attrs of an operation. An imported one only names them, so they are read from its graph."""
+    """The function attrs of an operation. Those of an imported one are read from its graph."""
     plan = op.plan
     attrs = {name: value for name, value in plan.attrs.items() if "func" in plan.op.attrs[name].type}
     if all(isinstance(value, NativeFunction) for value in nest.flatten(attrs)):

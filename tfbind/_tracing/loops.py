@@ -124,8 +124,8 @@ class LoopState:
             for part, shape in zip(parts, shapes, strict=True):
                 if part.dtype._numpy is not None and not part.shape.is_subtype_of(shape):
                     raise ValueError(
-                        f"{name} has the shape {shape} before an iteration, but {part.shape} after it. To let "
-                        "it vary, give `shape_invariants` a shape with None for the sizes that change."
+                        f"{name} has the shape {shape} before an iteration, but {part.shape} after it. To "
+                        "let it vary, give `shape_invariants` a shape with None for the sizes that change."
                     )
             tensors += parts
         return tensors

@@ -44,7 +44,7 @@ def _as_op(fn: Flat, inputs: list[Tensor]) -> list[Tensor]:
 
 
 class _Callback:
-    """A flat function behind an op. The op's last output numbers the call, by which its gradient finds the tape."""
+    """A flat function behind an op, whose last output numbers the call, for the gradient to find its tape."""
 
     def __init__(self, fn: Flat, differentiable: bool) -> None:
         self.fn, self.differentiable = fn, differentiable
@@ -167,7 +167,7 @@ def _decorator(wrapper: Callable[..., Any], func: Any, kinds: Any, **options: An
 
 
 def py_function(func: Any = None, inp: Any = None, Tout: Any = None, name: str | None = None) -> Any:
-    """`func(*inp)` on eager tensors, as a differentiable op with results of `Tout`. Without `inp`, a decorator."""
+    """`func(*inp)` on eager tensors, as a differentiable op that gives `Tout`. Without `inp`, a decorator."""
     if inp is None or Tout is None:
         return _decorator(py_function, func, Tout, name=name)
     if not callable(func):
@@ -191,7 +191,7 @@ def _from_numpy(value: Any, dtype: dtypes.DType) -> Tensor:
 def numpy_function(
     func: Any = None, inp: Any = None, Tout: Any = None, stateful: bool = True, name: str | None = None
 ) -> Any:
-    """`func(*inp)` on NumPy arrays, as an op without a gradient. If not `stateful`, calls may be merged or dropped."""
+    """`func(*inp)` on NumPy arrays, as an op without a gradient. Unless `stateful`, it may be skipped."""
     if inp is None or Tout is None:
         return _decorator(numpy_function, func, Tout, stateful=stateful, name=name)
     if not callable(func):

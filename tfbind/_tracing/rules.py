@@ -53,7 +53,7 @@ class _Site:
         if op._id <= op.graph._seen_by_sessions:
             if any(function.has_effects for function in op_functions(self.functions)):
                 raise RuntimeError(
-                    f"{op.name!r} is random or has side effects, and a session has run its graph, so it is too "
+                    f"{op.name!r} is random or has side effects, and its graph has been run, so it is too "
                     "late to differentiate it. Build the gradients before the first run."
                 )
             with _inside(op.graph):  # a session never sees a change, so a twin computes it all again
@@ -110,7 +110,8 @@ def _branches(record: Record, *grads: Any) -> Any:
     flowing = [at for at, column in enumerate(columns) if any(grad is not None for grad in column)]
     if not flowing:
         return ()
-    saved, values = [tensor for backward in backwards for tensor in backward.saved], {}
+    saved: list[Any] = [tensor for backward in backwards for tensor in backward.saved]
+    values = {}
     if saved:
         longer = []
         for branch in branches:

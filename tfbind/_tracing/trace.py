@@ -73,7 +73,7 @@ class TracedGraph(Subgraph):
             self.outer_graph._variable_created(variable)
         elif self.may_create_variables is False:
             raise ValueError(
-                f"{self.name} makes a variable each time that it is traced, but may make them on its first call "
+                f"{self.name} makes a variable each time that it is traced, but may do so on its first call "
                 "only. Make the variable outside the function, or keep it and make it only if it is missing."
             )
         self.created_variables = True

@@ -47,8 +47,8 @@ def _function(fn: FunctionType) -> FunctionType:
         return fn
     cells = dict(zip(code.co_freevars, fn.__closure__ or ())) | {RUNTIME: CellType(runtime)}
     made = FunctionType(
-        new, fn.__globals__, fn.__name__, fn.__defaults__, tuple(map(cells.get, new.co_freevars))
-    )  # type: ignore[arg-type]
+        new, fn.__globals__, fn.__name__, fn.__defaults__, tuple(cells[x] for x in new.co_freevars)
+    )
     made.__kwdefaults__, made.__qualname__ = fn.__kwdefaults__, fn.__qualname__
     return made
 

@@ -155,7 +155,7 @@ def converted_tree(fn: FunctionType, control_flow: bool = True) -> tuple[ast.Fun
         try:
             node = _functional(node, fn)
         except Exception as error:  # malt refuses some syntax, and stumbles over some
-            message = f"The control flow of {fn.__qualname__} is left to Python, since it cannot be converted: {error}"
+            message = f"The control flow of {fn.__qualname__} cannot be converted, so Python runs it: {error}"
             warnings.warn_explicit(message, RuntimeWarning, code.co_filename, code.co_firstlineno)
             return converted_tree(fn, control_flow=False)
     return node, owner

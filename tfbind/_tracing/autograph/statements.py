@@ -60,7 +60,7 @@ def _agreed(name: str, graphs: Sequence[TracedGraph], pair: list[Any], returned:
                 pair[at] = _filler_like(theirs)
             elif isinstance(ours, (Undefined, type(None))) and not isinstance(theirs, _MISSING):
                 raise ValueError(
-                    f"{_label(name)} has a value after only one branch of an `if` on a tensor. Give it one in "
+                    f"{_label(name)} has a value after only one branch of an `if` on a tensor. Set it in "
                     "both branches, or before the `if`."
                 )
             elif isinstance(ours, numbers.Number) and isinstance(theirs, Operand):
