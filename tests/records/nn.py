@@ -170,7 +170,7 @@ NORMALIZATION = [
 
 DROPOUT = [
     Record("nn.dropout", rand(4, 5), 0.3, seed=1),
-    Record("nn.dropout", rand(4, 5, dtype=f32), 0.5, [None, 1], kwargs={"seed": 3}, seed=1),
+    Record("nn.dropout", rand(4, 5, dtype=f32), 0.5, [None, 1], kwargs={"seed": 3}, seed=1, graph="static"),
     Record("nn.dropout", rand(4, 5), rand(low=0.2, high=0.6), [5], seed=2),
     Record("nn.dropout", rand(4), fn=lambda tf, x: tf.nn.dropout(tf.nn.dropout(x, 0), 0.5), seed=1),
     *(Record("nn.dropout", rand(4), rate, raises=True) for rate in (1, -0.1, [0.5], Const(f32(0.5)))),

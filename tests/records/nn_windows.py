@@ -148,7 +148,9 @@ POOLING = [
     Record("nn.pool", rand(1, 5, 1), [2], "MIN", raises=True),
     Record("nn.pool", rand(1, 5, 1), [2], "MAX", padding="SAME", dilations=[2], raises=True),
     *(
-        Record(f"nn.fractional_{kind}_pool", distinct(1, 7, 6, 1), ratio, flag, flag, 5, seed=1)
+        Record(
+            f"nn.fractional_{kind}_pool", distinct(1, 7, 6, 1), ratio, flag, flag, 5, seed=1, graph="static"
+        )
         for kind in ("max", "avg")
         for ratio, flag in [([1, 1.5, 1.5, 1], False), ([1, 1.4, 1.7, 1], True)]
     ),

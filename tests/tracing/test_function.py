@@ -179,6 +179,11 @@ def not_compilable(tf):
     return tf.function(lambda x: tf.strings.length(x), jit_compile=True)(tf.constant("a"))
 
 
+def nested_not_compilable(tf):
+    inner = tf.function(lambda x: tf.strings.length(x), jit_compile=True)
+    return tf.function(lambda x: inner(x) + 1)(tf.constant("a"))
+
+
 def failing_at_run_time(tf):
     return tf.function(lambda x, i: tf.gather(x, i))(tf.ones([2]), tf.constant(5))
 
@@ -252,6 +257,7 @@ def test_like_tensorflow(fn):
         variable_on_every_call,
         leaked_tensor,
         not_compilable,
+        nested_not_compilable,
         failing_at_run_time,
         callback_raises,
         callback_gives_another_dtype,

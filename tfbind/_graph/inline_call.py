@@ -28,21 +28,9 @@ _HANDED_OVER = ("If", "Case", "PartitionedCall", "StatelessIf", "StatelessCase",
 _HANDED_OVER += ("TfbindPyFunc",)
 
 
-def _calling(function: NativeFunction, signature: Any) -> Any:
-    """A FunctionDef that calls the function through XLA."""
-    made = protos.FunctionDef(signature=signature, control_ret={"call": _OWN + "xla"})
-    made.signature.control_output[:] = ["call"]
-    inputs, attr = [arg.name for arg in signature.input_arg], {"_XlaMustCompile": protos.AttrValue(b=True)}
-    made.node_def.add(name=_OWN + "xla", op=function.name, input=inputs, attr=attr)
-    made.ret.update({arg.name: f"{_OWN}xla:{arg.name}:0" for arg in signature.output_arg})
-    return made
-
-
 def _loop(function: NativeFunction) -> tuple[Any, Any]:
     """The FunctionDefs of the condition and the body."""
     body = function.definition
-    if function.graph.compiled:
-        body = _calling(function, body.signature)
     body.ClearField("arg_attr")
     signature = body.signature
     inputs, outputs = (
@@ -80,7 +68,7 @@ def _waits_inside(function: NativeFunction) -> bool:
 
     The single-threaded executor blocks meanwhile, so nested waits would use up the pool and never end.
     """
-    return not function.graph.compiled and any(
+    return any(
         _waits_inside(callee) or any(step.plan.type.startswith(_HANDED_OVER) for step in callee.steps)
         for callee in function.callees
         if not callee.graph.compiled
@@ -91,7 +79,8 @@ def can_call_inline(function: NativeFunction) -> bool:
     """Whether there is an empty tensor to stand for each output, and room for the kernels."""
     kinds = [tensor.dtype for tensor in function.outputs]
     return (
-        not any(kind is dtypes.resource or kind is dtypes.variant for kind in kinds)
+        not function.graph.compiled  # the runtime calls XLA on this thread anyway, and faster
+        and not any(kind is dtypes.resource or kind is dtypes.variant for kind in kinds)
         and not _waits_inside(function)
         and kernel_cache.make_room()
     )

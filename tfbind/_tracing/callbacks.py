@@ -13,7 +13,7 @@ import weakref
 from collections.abc import Callable
 from typing import Any
 
-from tfbind._core import host
+from tfbind._core import host, interrupts
 from tfbind._core.tensor import Tensor, wrap
 from tfbind._graph.scopes import using_graph
 from tfbind._native import errors
@@ -50,6 +50,7 @@ class _Server:
         call(lib.tfb_define_callback_op, STATEFUL_OP.encode(), True)
         call(lib.tfb_define_callback_op, STATELESS_OP.encode(), False)
         atexit.register(self._stop)
+        interrupts.cancellers.append(lambda: self._abandon("Interrupted by Ctrl-C."))
         self._add_thread()
 
     def _add_thread(self) -> None:
@@ -96,12 +97,16 @@ class _Server:
         lib.tfb_answer(request, code, message.encode(errors="replace"))
         lib.TF_RunAsyncOpKernelDoneCallback(request.done)
 
+    def _abandon(self, reason: str) -> None:
+        """Stop the runtime's wait for the callbacks that are running. Their results will be dropped."""
+        for request in list(self._running) if os.getpid() == self._process else ():
+            self._answer(request, [], errors.CANCELLED, reason)
+
     def _stop(self) -> None:
         """These threads freeze at exit, and freeing an iterator would then wait for them for ever."""
         deadline = time.monotonic() + 2
         while os.getpid() == self._process and lib.tfb_send_requests_to(-1) and time.monotonic() < deadline:
-            for request in list(self._running):
-                self._answer(request, [], errors.CANCELLED, "Python is shutting down.")
+            self._abandon("Python is shutting down.")
             time.sleep(0.001)
 
 

@@ -15,11 +15,10 @@ from tfbind._core.specs import TensorSpec, TypeSpec, type_spec_from_value
 from tfbind._core.state import local
 from tfbind._core.tensor import EagerTensor
 from tfbind._graph.scopes import outside_functions
-from tfbind._native import protos
 from tfbind._tracing.arguments import Held, Parameters, split, substitute
 from tfbind._tracing.autograph.conversion import converted
 from tfbind._tracing.concrete import ConcreteFunction
-from tfbind._tracing.trace import Traced, TracedGraph
+from tfbind._tracing.trace import XLA_ATTRS, Traced, TracedGraph
 
 _MAX_TRACES = 256
 _MAX_SHORTCUTS = 1024
@@ -180,7 +179,7 @@ class Function:
             keywords = {name: symbolic(name, kwargs[name]) for name in sorted(kwargs)}
             fn = converted(self.python_function) if options["autograph"] else self.python_function
             result = fn(*positional, **{name: keywords[name] for name in kwargs})
-        attrs = {"_XlaMustCompile": protos.AttrValue(b=True)} if graph.compiled else {}
+        attrs = XLA_ATTRS if graph.compiled else {}
         signature = substitute((args, kwargs), iter(named).__next__, lambda other: other)
         concrete = ConcreteFunction(Traced(graph, result, attrs), signature, self._parameters)
         self._tracing_count += 1

@@ -26,7 +26,7 @@ from tfbind._graph.tensor_protos import make_ndarray
 from tfbind._native import protos
 from tfbind._tracing.call import Caller
 from tfbind._tracing.replay import CALL_OPS, CASE_OPS, IF_OPS, WHILE_OPS
-from tfbind._tracing.trace import Traced, TracedGraph
+from tfbind._tracing.trace import XLA_ATTRS, Traced, TracedGraph
 
 _KEPT_ATTRS = ("_lower_using_switch_merge",)
 
@@ -198,7 +198,7 @@ class FunctionLibrary:
 
 def _compile_attrs(graph: TracedGraph) -> dict[str, Any]:
     inherited = getattr(graph.outer_graph, "compiled", False)
-    return {"_XlaMustCompile": protos.AttrValue(b=True)} if graph.compiled and not inherited else {}
+    return XLA_ATTRS if graph.compiled and not inherited else {}
 
 
 def _rebuilt(spec: Any, flat: Any) -> Any:

@@ -27,7 +27,11 @@ from tfbind._graph.native_function import NativeFunction, steps_to
 from tfbind._graph.operation import Operation
 from tfbind._graph.scopes import init_scope
 from tfbind._graph.subgraph import Subgraph
+from tfbind._native import protos
 from tfbind.autodiff._values import _element
+
+# Without `_noinline`, the runtime may merge a function into its caller, and so never compile it.
+XLA_ATTRS = {"_XlaMustCompile": protos.AttrValue(b=True), "_noinline": protos.AttrValue(b=True)}
 
 
 class TracedGraph(Subgraph):
