@@ -56,4 +56,8 @@ __all__ = [
     "piecewise_constant_decay",
     "polynomial_decay",
 ]
-__getattr__ = falling_back(__name__, "tfbind.train", {"write_graph": "io.write_graph"})
+__getattr__ = falling_back(
+    __name__,
+    "tfbind.train",
+    {"summary_iterator": "compat.v1.summary._events.summary_iterator", "write_graph": "io.write_graph"},
+)

@@ -1,0 +1,38 @@
+"""`io.gfile` under its old names."""
+
+from tfbind._core.namespaces import lazy_attributes
+from tfbind.compat._fallback import adapt
+from tfbind.io.gfile import GFile
+
+FastGFile = Open = GFile
+Copy = adapt("io.gfile.copy", "oldpath>src newpath>dst overwrite=False")
+DeleteRecursively = adapt("io.gfile.rmtree", "dirname>path")
+Exists = adapt("io.gfile.exists", "filename>path")
+Glob = adapt("io.gfile.glob", "filename>pattern")
+IsDirectory = adapt("io.gfile.isdir", "dirname>path")
+ListDirectory = adapt("io.gfile.listdir", "dirname>path")
+MakeDirs = adapt("io.gfile.makedirs", "dirname>path")
+MkDir = adapt("io.gfile.mkdir", "dirname>path")
+Remove = adapt("io.gfile.remove", "filename>path")
+Rename = adapt("io.gfile.rename", "oldname>src newname>dst overwrite=False")
+Stat = adapt("io.gfile.stat", "filename>path")
+Walk = adapt("io.gfile.walk", "top in_order>topdown=True")
+
+__all__ = [
+    "Copy",
+    "DeleteRecursively",
+    "Exists",
+    "FastGFile",
+    "GFile",
+    "Glob",
+    "IsDirectory",
+    "ListDirectory",
+    "MakeDirs",
+    "MkDir",
+    "Open",
+    "Remove",
+    "Rename",
+    "Stat",
+    "Walk",
+]
+__getattr__ = lazy_attributes(__name__)

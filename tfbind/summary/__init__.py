@@ -1,0 +1,25 @@
+"""Logs for TensorBoard: make a writer, make it the default, and write scalars, images and the like."""
+
+from tfbind._core.namespaces import lazy_attributes
+from tfbind.summary import experimental
+from tfbind.summary._kinds import audio, histogram, image, scalar, text
+from tfbind.summary._recording import graph, record_if, should_record_summaries, write
+from tfbind.summary._writers import SummaryWriter, create_file_writer, create_noop_writer, flush
+
+__all__ = [
+    "SummaryWriter",
+    "audio",
+    "create_file_writer",
+    "create_noop_writer",
+    "experimental",
+    "flush",
+    "graph",
+    "histogram",
+    "image",
+    "record_if",
+    "scalar",
+    "should_record_summaries",
+    "text",
+    "write",
+]
+__getattr__ = lazy_attributes(__name__)
