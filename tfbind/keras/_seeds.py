@@ -43,7 +43,7 @@ class SeedGenerator:
     def next(self, ordered: bool = True) -> Tensor:
         """The present state, which then counts up or, if not `ordered`, is scrambled."""
         seed = self.state.value()
-        self.state.assign(ops.AddV2(seed, (0, 1)) if ordered else (seed + 1) * 5387 % 633)
+        self.state.assign(ops.AddV2(seed, (0, 1)) if ordered else (seed + 1) * 5387 % 933199)
         return seed
 
     def get_config(self) -> dict[str, Any]:

@@ -58,7 +58,7 @@ class Metric:
         dtype = self._dtype if dtype is None else dtype_or_floatx(dtype)
         with init_scope():
             variable = Variable(
-                initializers.get("zeros" if initializer is None else initializer)(shape, dtype=dtype),
+                initializers.get("zeros" if initializer is None else initializer)(shape, dtype=dtype.name),
                 trainable=False,
                 name=name or _configs.auto_name("Variable"),
                 synchronization=VariableSynchronization.ON_READ,

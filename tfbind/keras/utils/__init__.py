@@ -1,0 +1,35 @@
+"""Keras's helpers for data, seeds and the user's own classes."""
+
+from tfbind._core.namespaces import lazy_attributes
+from tfbind.keras._session import clear_session, set_random_seed
+from tfbind.keras.utils._arrays import normalize, pad_sequences, to_categorical
+from tfbind.keras.utils._batches import PyDataset, pack_x_y_sample_weight, unpack_x_y_sample_weight
+from tfbind.keras.utils._registry import (
+    CustomObjectScope,
+    get_custom_objects,
+    get_registered_name,
+    get_registered_object,
+    register_keras_serializable,
+)
+
+Sequence = PyDataset
+custom_object_scope = CustomObjectScope
+
+__all__ = [
+    "CustomObjectScope",
+    "PyDataset",
+    "Sequence",
+    "clear_session",
+    "custom_object_scope",
+    "get_custom_objects",
+    "get_registered_name",
+    "get_registered_object",
+    "normalize",
+    "pack_x_y_sample_weight",
+    "pad_sequences",
+    "register_keras_serializable",
+    "set_random_seed",
+    "to_categorical",
+    "unpack_x_y_sample_weight",
+]
+__getattr__ = lazy_attributes(__name__)
