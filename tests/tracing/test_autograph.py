@@ -213,3 +213,57 @@ def test_malt_is_loaded_only_for_control_flow(tmp_path):
         "import sys, tfbind as tf\ntf.function(lambda x: tf.sin(x))(1.0)\nassert 'malt' not in sys.modules"
     )
     subprocess.run([sys.executable, script], check=True, timeout=60)
+
+
+def with_handler(x):
+    try:
+        int("x")
+    except ValueError as error:
+        x = x + len(error.args)
+    return x if x > 0 else -x
+
+
+def with_walrus(x):
+    if (size := len("abc")) > 2:
+        x = x + size - 2
+    return x if x > 0 else -x
+
+
+def with_match(x):
+    match "a", 1:
+        case "a", step:
+            x = x + step
+    return x if x > 0 else -x
+
+
+def with_comprehensions(x):
+    steps: dict = {k: v for k, v in zip("ab", (0, 1)) if v}
+    first, *_ = [*(value for value in steps.values())]
+    with tf.name_scope(f"s{first:>01}"):
+        return x + first if x > 0 else -x - first
+
+
+def with_import_and_inner_function(x, *rest, scale=1):
+    import math
+
+    def inner(y=1):
+        nonlocal x
+        if x < 0:
+            x = x + y * scale
+
+    inner(math.floor(1.5) + len(rest))
+    del inner
+    return abs(x)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "fn", [with_handler, with_walrus, with_comprehensions, with_import_and_inner_function]
+)
+def test_other_syntax_survives(fn):
+    assert int(tf.function(fn)(tf.constant(-5))) == fn(-5) == 4
+
+
+def test_match_is_left_to_python_with_a_warning():
+    with pytest.warns(RuntimeWarning, match="match"):
+        assert int(tf.function(with_match)(-5)) == 4

@@ -33,6 +33,8 @@ class ConcreteFunction:
         self._caller = Caller(traced.function)
         self._only_tensors = all(type(spec) is TensorSpec for spec in self._specs)
         self._single = isinstance(traced.structured_outputs, Tensor)
+        datasets = [x._handle for x in nest.flatten(traced.structured_outputs) if hasattr(x, "flat_map")]
+        self._datasets = [at for at, x in enumerate(traced.outputs) if any(x is y for y in datasets)]
         self._fitting: set[Any] = set()  # the layouts of calls with tensors alone that were found to fit
         self.graph = traced.graph
         self.inputs = traced.graph.inputs
@@ -87,7 +89,11 @@ class ConcreteFunction:
             outputs = self._caller(inputs)
             if not outputs and local.graph is not None and not local.graph.building_function:
                 return local.graph._operations[-1]  # for a session to run
-        return outputs[0] if self._single else self._traced.pack(outputs)
+        if self._single:
+            return outputs[0]
+        for at in self._datasets:  # it may call the Python functions of those that it was made from
+            outputs[at]._kept = [self._traced, *(x for x in inputs if hasattr(x, "_kept"))]
+        return self._traced.pack(outputs)
 
     def _structured(self, parameters: Parameters, args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[Any]:
         expected = self.structured_input_signature

@@ -75,7 +75,15 @@ def _prepare(node: ast.FunctionDef, filename: str) -> None:
     from malt.lang import directives
     from malt.pyct import anno, origin_info
 
+    for handler in ast.walk(node):  # malt cannot read `except ... as name`
+        if isinstance(handler, ast.ExceptHandler) and handler.name:
+            caught = ast.Call(ast.Attribute(ast.Name(RUNTIME, ast.Load()), "caught", ast.Load()), [], [])
+            named = ast.Assign([ast.Name(handler.name, ast.Store())], caught)
+            handler.body.insert(0, ast.fix_missing_locations(ast.copy_location(named, handler)))
+            handler.name = None
     for part in list(_statements(node)):
+        if isinstance(part, ast.Match):  # malt would take its cases to run one after another
+            raise NotImplementedError("it has a `match` statement.")
         if isinstance(part, ast.FunctionDef) and not _always_leaves(part.body):
             if any(isinstance(inner, ast.Return) and inner.value for inner in _statements(part)):
                 part.body.append(ast.copy_location(ast.Return(ast.Constant(None)), part.body[-1]))
@@ -90,6 +98,19 @@ def _prepare(node: ast.FunctionDef, filename: str) -> None:
     for part in _statements(node):
         place = origin_info.Location(filename, part.lineno, part.col_offset)
         anno.setanno(part, anno.Basic.ORIGIN, origin_info.OriginInfo(place, node.name, "", None))
+
+
+def _read_outer_names_last(node: ast.FunctionDef) -> None:
+    """Make `nonlocal` and `global` names look read at the end, or malt drops what a branch gives them."""
+    for function in [part for part in _statements(node) if isinstance(part, ast.FunctionDef)]:
+        declarations = (
+            part for part in _statements(function) if isinstance(part, (ast.Nonlocal, ast.Global))
+        )
+        names = [ast.Name(name, ast.Load()) for part in declarations for name in part.names]
+        if names:
+            block = function.body[-1].body if isinstance(function.body[-1], ast.With) else function.body
+            never = ast.BoolOp(ast.And(), [ast.Constant(False), ast.Tuple(names, ast.Load())])  # type: ignore[arg-type]
+            block.insert(len(block) - isinstance(block[-1], ast.Return), ast.Expr(never))
 
 
 def _functional(node: ast.FunctionDef, fn: FunctionType) -> ast.FunctionDef:
@@ -119,8 +140,10 @@ def _functional(node: ast.FunctionDef, fn: FunctionType) -> ast.FunctionDef:
     )
     unsupported_features_checker.verify(node)
     node = PyToPy().initial_analysis(node, context)
-    statements = (functions, break_statements, continue_statements, return_statements, control_flow)
-    for module in (*statements, conditional_expressions, logical_expressions, variables):
+    for module in (functions, break_statements, continue_statements, return_statements):
+        node = module.transform(node, context)
+    _read_outer_names_last(node)
+    for module in (control_flow, conditional_expressions, logical_expressions, variables):
         node = module.transform(node, context)
 
     # malt's trees are good for printing only, so the text is parsed again and given the old lines.

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import builtins
 import functools
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -67,6 +68,11 @@ def ldu(load: Thunk, name: str) -> Any:
         return Undefined(name)
 
 
+def caught() -> BaseException | None:
+    """The exception that is being handled."""
+    return sys.exc_info()[1]
+
+
 def not_(value: Any) -> Any:
     """`not value`."""
     return ops.LogicalNot(value) if is_staged(value) else not value
@@ -125,7 +131,7 @@ _FOR_TENSORS: dict[Any, Callable[..., Any]] = {
     max: functools.partial(_extreme, "Maximum", "Max"),
     min: functools.partial(_extreme, "Minimum", "Min"),
 }
-_BUILTINS = {id(builtin) for builtin in (*_FOR_TENSORS, enumerate)}
+_BUILTINS = {id(builtin) for builtin in (*_FOR_TENSORS, enumerate, zip)}
 
 
 def _builtin(fn: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -133,6 +139,9 @@ def _builtin(fn: Any, /, *args: Any, **kwargs: Any) -> Any:
         if fn is builtins.enumerate:
             if hasattr(args[0], "_traced_for") and hasattr(args[0], "enumerate"):
                 return args[0].enumerate(*args[1:], **kwargs)
+        elif fn is builtins.zip:
+            if not kwargs and all(hasattr(arg, "_traced_for") and hasattr(arg, "zip") for arg in args):
+                return args[0].zip(args)
         elif fn is builtins.len and isinstance(args[0], TensorArray):
             return args[0].size()
         elif not kwargs and any(map(is_staged, args)):
