@@ -67,7 +67,7 @@ _main = threading.main_thread().ident
 
 
 def interruptible(function: Callable[..., T], *args: Any) -> T:
-    """`function(*args)`. On the main thread, Ctrl-C cancels the ops that it runs and raises KeyboardInterrupt."""
+    """`function(*args)`. On the main thread, Ctrl-C cancels its ops and raises KeyboardInterrupt."""
     global _watcher
     if threading.get_ident() != _main:
         return function(*args)

@@ -47,7 +47,7 @@ def _plain_paths(paths: Any) -> Any:
 
 
 def local_paths(paths: Any, role: str) -> Tensor:
-    """Paths as a string tensor. One with a remote scheme is refused, at run time if it is not known before."""
+    """Paths as a string tensor. One with a remote scheme is refused, at run time if need be."""
     tensor = convert_to_tensor(_plain_paths(paths), dtype_hint=dtypes.string)
     if tensor.dtype is not dtypes.string:
         raise TypeError(f"`{role}` must be paths, but has the dtype {tensor.dtype.name}.")

@@ -24,7 +24,7 @@ class DatasetBase(Holder):
 
     @classmethod
     def _make(cls, op: str, inputs: Sequence[Any], spec: Any, name: str | None = None, **attrs: Any) -> Any:
-        """Run a dataset op. Datasets stand for their handles, and functions for themselves or their captures."""
+        """Run a dataset op. In `inputs` a dataset stands for its handle, a function for its captures."""
         context.refuse_after_fork("A dataset")
         sources: list[DatasetBase] = []
 

@@ -41,7 +41,7 @@ Function = Callable[..., Any]
 
 
 class Dataset(Sources):
-    """A sequence of elements that the runtime computes in its own threads. Each method gives a new dataset."""
+    """A sequence of elements that the runtime computes in its own threads. It never changes."""
 
     def __init__(self, variant_tensor: Any) -> None:
         if type(self).element_spec is Dataset.element_spec:
@@ -330,7 +330,7 @@ class Dataset(Sources):
     # Performance
 
     def cache(self, filename: Any = "", name: str | None = None) -> Dataset:
-        """The same elements, kept from the first full pass: in memory, or in files that start with `filename`."""
+        """The same elements, kept from the first full pass: in memory, or in files under `filename`."""
         path = local_paths(filename, "filename")
         if keeps_resources():
             return self._then("CacheDatasetV2", path, ops.DummyMemoryCache(), name=name)

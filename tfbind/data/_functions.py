@@ -30,7 +30,7 @@ def arguments_of(spec: Any) -> tuple[Any, ...]:
 
 
 class ElementFunction:
-    """`fn` traced for arguments of `specs`. `spec` describes its result, and `captured` are its other inputs."""
+    """`fn` traced for arguments of `specs`. `spec` describes its result, and `captured` are more inputs."""
 
     def __init__(self, fn: Callable[..., Any], specs: tuple[Any, ...], role: str) -> None:
         if not callable(fn):

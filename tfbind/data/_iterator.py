@@ -103,10 +103,15 @@ class Iterator(Holder):
             packer(self._spec),
         )
 
+    def _add_step(self, name: str | None = None) -> Any:
+        with recording_to():
+            flat = ops.IteratorGetNext(self._handle, name=name, **type_attrs(self._spec))
+        return from_flat(self._spec, flat)
+
     def get_next(self) -> Any:
         """The next element. At the end this raises OutOfRangeError."""
         if local.graph is not None:
-            return from_flat(self._spec, ops.IteratorGetNext(self._handle, **type_attrs(self._spec)))
+            return self._add_step()
         plan, inputs, pack = self._step
         return pack(interruptible(run, plan, inputs))
 

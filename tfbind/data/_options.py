@@ -79,9 +79,9 @@ class OptimizationOptions(_Group):
     """Which rewrites the runtime makes of the pipeline."""
 
     _fields = dict.fromkeys(
-        """apply_default_optimizations filter_fusion filter_parallelization inject_prefetch map_and_batch_fusion
-        map_and_filter_fusion map_fusion map_parallelization noop_elimination parallel_batch
-        shuffle_and_repeat_fusion""".split(),
+        """apply_default_optimizations filter_fusion filter_parallelization inject_prefetch
+        map_and_batch_fusion map_and_filter_fusion map_fusion map_parallelization noop_elimination
+        parallel_batch shuffle_and_repeat_fusion""".split(),
         bool,
     )
 

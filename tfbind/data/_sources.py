@@ -35,7 +35,7 @@ class Sources(DatasetBase):
 
     @classmethod
     def from_tensor_slices(cls, tensors: Any, name: str | None = None) -> Dataset:
-        """A dataset of the slices of a nest of tensors along their first axis. A list counts as one tensor."""
+        """A dataset of the slices of a nest of tensors along their first axis. A list is one tensor."""
         element = normalized(tensors)
         spec, flat = row_spec(spec_of(element)), to_flat(element, by_rows=True)
         sizes = {tensor._dims[0] for tensor in flat if tensor._dims} - {None}
