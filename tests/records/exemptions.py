@@ -36,6 +36,11 @@ NOT_A_DERIVATIVE: dict[str, str] = {
 # Rules that no record can reach.
 WITHOUT_RECORD: dict[str, str] = {
     **dict.fromkeys(["ArgMax", "ArgMin"], "No gradient arrives at an integer output."),
+    **dict.fromkeys(
+        "Case If PartitionedCall StatefulPartitionedCall StatelessCase StatelessIf StatelessWhile "
+        "TfbindPyFunc While".split(),
+        "Only graphs have these ops; their rules are tested in tracing/test_control_flow.py.",
+    ),
     "AccumulateNV2": "It has no eager kernel. It shares its rule with AddN.",
     "BlockLSTMV2": "TensorFlow's own rule mixes up two gates; tested in nn/test_beyond_the_kernels.py.",
     "CTCLossV2": "It has no CPU kernel. It shares its rule with CTCLoss.",
@@ -66,6 +71,8 @@ TESTED_ELSEWHERE: dict[str, str] = {
     "graph/test_gradients.py": "gradients hessians",
     "graph/test_variables.py": "variable_creator_scope",
     "core/test_conversion.py": "constant convert_to_tensor register_tensor_conversion_function",
+    "tracing/test_control_flow.py": "case cond foldl foldr map_fn scan switch_case vectorized_map while_loop",
+    "tracing/test_function.py": "executing_eagerly function numpy_function py_function type_spec_from_value",
     "core/test_dtypes.py": "as_dtype",
     "raw/test_raw_ops.py": "load_op_library",
 }
