@@ -100,7 +100,7 @@ class Subgraph(Graph):
         return found
 
     def _new_stand_in(self, tensor: Any) -> Tensor:
-        value = tensor
+        value = None if hasattr(tensor, "_is_asset") else tensor  # a loader gives an asset another path
         if type(tensor) is not EagerTensor:
             if not self._can_see(tensor.graph):
                 raise TypeError(

@@ -9,6 +9,7 @@ from typing import Any
 
 from tfbind._core import nest
 from tfbind._graph.scopes import name_scope
+from tfbind._variables import deferred
 from tfbind._variables.variable import Variable
 
 
@@ -45,6 +46,11 @@ class Module:
         # A graph's names cannot begin with an underscore, as that of a private class would.
         with name_scope(name.lstrip("_") or "module") as prefix:
             self._scope_name = prefix
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        if deferred.waiting:
+            deferred.look_again(self)
 
     @property
     def name(self) -> str:

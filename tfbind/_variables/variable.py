@@ -21,6 +21,7 @@ from tfbind._core.state import local, recording_to
 from tfbind._core.tensor import EagerTensor, Tensor
 from tfbind._graph.scopes import init_scope, inside_function
 from tfbind._native.library import lib
+from tfbind._variables import deferred
 from tfbind._variables.creators import Creatable
 from tfbind._variables.in_graph import InGraph
 from tfbind._variables.scatter import ScatterUpdates
@@ -51,6 +52,8 @@ class VariableAggregation(enum.Enum):
 
 class Variable(InGraph, ScatterUpdates, metaclass=Creatable):
     """A tensor of fixed dtype whose value can be assigned. It is usable wherever a tensor is."""
+
+    handle: Any = deferred.HeldHandle()
 
     def __init__(
         self,
@@ -116,6 +119,8 @@ class Variable(InGraph, ScatterUpdates, metaclass=Creatable):
             self.handle = ops.VarHandleOp(dtype=self._dtype, shape=self._shape, shared_name=ANONYMOUS)
             self.handle._variable = weakref.ref(self)  # type: ignore[attr-defined]
             ops.AssignVariableOp(self.handle, value)
+            if deferred.waiting:
+                deferred.hold_back(self)
 
     @staticmethod
     def from_proto(variable_def: Any, import_scope: str | None = None) -> Variable:
@@ -266,6 +271,8 @@ class Variable(InGraph, ScatterUpdates, metaclass=Creatable):
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         return self._as_tensor().__array__(dtype, copy)  # type: ignore[attr-defined]
+
+    __dlpack__, __dlpack_device__ = EagerTensor.__dlpack__, EagerTensor.__dlpack_device__
 
     def __bool__(self) -> bool:
         return self._graph is not None and not inside_function() or bool(self._as_tensor())

@@ -175,6 +175,9 @@ class Optimizer:
         found = [item for item in (*self._non_slots.values(), *slots) if item._graph is graph]
         return sorted(found, key=lambda variable: variable.name)
 
+    def _checkpoint_edges(self) -> dict[str, Variable]:
+        return {name: variable for (name, _), variable in self._non_slots.items()}
+
     # What subclasses use
 
     def _call_if_callable(self, param: Any) -> Any:

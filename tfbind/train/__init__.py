@@ -1,0 +1,48 @@
+"""Checkpoints, and the messages that TFRecord files usually hold."""
+
+from tfbind._core.namespaces import lazy_attributes
+from tfbind._native.protos import (
+    BytesList,
+    Example,
+    Feature,
+    FeatureList,
+    FeatureLists,
+    Features,
+    FloatList,
+    Int64List,
+    SequenceExample,
+)
+from tfbind.train._checkpoint import Checkpoint, CheckpointOptions
+from tfbind.train._checkpoint_manager import CheckpointManager
+from tfbind.train._checkpoint_state import (
+    checkpoints_iterator,
+    get_checkpoint_state,
+    latest_checkpoint,
+    list_variables,
+    load_checkpoint,
+    load_variable,
+)
+from tfbind.train._trainer import Trainer
+
+__all__ = [
+    "Trainer",
+    "BytesList",
+    "Checkpoint",
+    "CheckpointManager",
+    "CheckpointOptions",
+    "Example",
+    "Feature",
+    "FeatureList",
+    "FeatureLists",
+    "Features",
+    "FloatList",
+    "Int64List",
+    "SequenceExample",
+    "checkpoints_iterator",
+    "get_checkpoint_state",
+    "latest_checkpoint",
+    "list_variables",
+    "load_checkpoint",
+    "load_variable",
+]
+__getattr__ = lazy_attributes(__name__)
