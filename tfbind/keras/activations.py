@@ -53,7 +53,7 @@ def softmax(x: Any, axis: Any = -1) -> Tensor:
         result = _math.softmax(x, axis)
     else:
         result = ops.Exp(log_softmax(x, axis))
-    result._keras_logits = x
+    result._keras_logits = x  # type: ignore[attr-defined]
     return result
 
 
@@ -131,7 +131,7 @@ def elu(x: Any, alpha: float = 1.0) -> Tensor:
 def celu(x: Any, alpha: float = 1.0) -> Tensor:
     """x where positive, and `alpha * (exp(x / alpha) - 1)` elsewhere."""
     x = convert_to_tensor(x)
-    return ops.SelectV2(x > 0, x, ops.Expm1(ops.Minimum(x, 0) / alpha) * alpha)
+    return ops.Maximum(x, 0) + ops.Expm1(ops.Minimum(x, 0) / alpha) * alpha
 
 
 def selu(x: Any) -> Tensor:

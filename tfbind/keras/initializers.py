@@ -110,7 +110,7 @@ class _Random(Initializer):
 
     def get_config(self) -> dict[str, Any]:
         """The arguments that make an equal initializer."""
-        seed = self._given_seed
+        seed: Any = self._given_seed
         seed = _configs.describe(seed, "keras.random") if isinstance(seed, SeedGenerator) else seed
         return {"seed": seed, **{name: getattr(self, name) for name in self._arguments}}
 

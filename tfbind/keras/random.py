@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from tfbind._core import ops
+import numpy as np
+
+from tfbind._core import dtypes, ops
 from tfbind._core.convert import convert_to_tensor
 from tfbind._core.namespaces import lazy_attributes
 from tfbind._core.static import dims_of
@@ -32,6 +34,8 @@ def uniform(shape: Any, minval: Any = 0.0, maxval: Any = 1.0, dtype: Any = None,
     dtype = dtype_or_floatx(dtype)
     if not dtype.is_floating:
         raise ValueError(f"`dtype` must be a float, but is {dtype.name}. For integers there is `randint`.")
+    if dtype is dtypes.float64:  # as in Keras, plain bounds have single precision
+        minval, maxval = (float(np.float32(x)) if type(x) is float else x for x in (minval, maxval))
     return _stateless.stateless_uniform(shape, draw_seed(seed), minval, maxval, dtype)
 
 

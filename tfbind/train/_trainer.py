@@ -83,7 +83,7 @@ class Trainer:
         backward = perf_counter()
         self.optimizer.apply_gradients(zip(gradients, variables))
         end = perf_counter()
-        mean = float(loss) / samples if getattr(self.loss, "reduction", None) == "sum" else float(loss)
+        mean = float(loss.numpy()) / (samples if getattr(self.loss, "reduction", None) == "sum" else 1)
         scale = 1000 / samples
         return StepResult(
             mean, (forward - start) * scale, (backward - forward) * scale, (end - backward) * scale

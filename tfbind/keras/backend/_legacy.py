@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 import tfbind as tf
+from tfbind._core import nest
 from tfbind.keras import activations, losses
 from tfbind.keras._settings import floatx
 from tfbind.keras.losses._crossentropies import binary_terms
@@ -294,7 +295,7 @@ def dot(x: Any, y: Any) -> Any:
 
 def stop_gradient(variables: Any) -> Any:
     """A tensor or a list of them, through which no gradient flows."""
-    return tf.nest.map_structure(tf.stop_gradient, variables)
+    return nest.map_structure(tf.stop_gradient, variables)
 
 
 def zeros_like(x: Any, dtype: Any = None, name: str | None = None) -> Any:

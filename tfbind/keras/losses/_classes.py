@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from tfbind._core.tensor import Tensor
+from tfbind._core import dtypes
+from tfbind._core.tensor import EagerTensor, Tensor
 from tfbind.keras.losses import _crossentropies, _distances
 from tfbind.keras.losses._inputs import numbers
 from tfbind.keras.losses._loss import FunctionLoss
@@ -332,11 +333,23 @@ class SparseCategoricalCrossentropy(FunctionLoss):
             axis=axis,
             label_smoothing=label_smoothing,
         )
+        self._plain = ignore_class is None and axis == -1 and not label_smoothing
 
     def __call__(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> Tensor:
         """As for any loss, but the labels are spared the way through floats."""
-        mask = getattr(y_pred, "_keras_mask", None)
         if type(self) is not SparseCategoricalCrossentropy:
             return super().__call__(y_true, y_pred, sample_weight)
+        mask = getattr(y_pred, "_keras_mask", None)
+        if self._plain and type(y_true) is type(y_pred) is EagerTensor and mask is sample_weight is None:
+            logits = getattr(y_pred, "_keras_logits", y_pred if self._options["from_logits"] else None)
+            if (
+                logits is not None
+                and logits.dtype is self._dtype
+                and (y_true.dtype is dtypes.int64 or y_true.dtype is dtypes.int32)
+                and y_true._dims == logits._dims[:-1] != ()
+            ):
+                return self._reduced(
+                    _crossentropies.picked_loss(self.fn.__name__, y_true, logits), None, None
+                )
         losses = self.fn(y_true, numbers(self.name, "y_pred", y_pred, self._dtype), **self._options)
         return self._reduced(losses, sample_weight, mask)

@@ -6,7 +6,7 @@ from typing import Any
 
 from tfbind._core import dtypes, ops
 from tfbind._core.static import dims_of
-from tfbind._core.tensor import Tensor
+from tfbind._core.tensor import EagerTensor, Tensor
 from tfbind._native import errors
 from tfbind.keras import _settings, activations
 from tfbind.keras.losses._inputs import class_numbers, equal_pair, floats, pair
@@ -20,7 +20,10 @@ def _clipped(p: Tensor) -> Tensor:
     return ops.Maximum(ops.Minimum(p, 1 - _settings.fuzz), _settings.fuzz)
 
 
-def _logits(y_pred: Tensor, from_logits: bool) -> Tensor | None:
+def _logits(y_pred: Any, from_logits: bool, op_type: str = "Softmax") -> Tensor | None:
+    """The logits that a graph shows behind an op of this type, that an activation noted, or as given."""
+    if type(y_pred) is not EagerTensor and y_pred.op.type == op_type:
+        return y_pred.op.inputs[0]
     return getattr(y_pred, "_keras_logits", y_pred if from_logits else None)
 
 
@@ -34,7 +37,7 @@ def _smoothed(y_true: Tensor, amount: Any, axis: int | None) -> Tensor:
 
 def binary_terms(y_true: Tensor, y_pred: Tensor, from_logits: bool) -> Tensor:
     """The binary cross-entropy of each element."""
-    logits = _logits(y_pred, from_logits)
+    logits = _logits(y_pred, from_logits, "Sigmoid")
     if logits is not None:
         return _losses.sigmoid_cross_entropy_with_logits(y_true, logits)
     p = _clipped(y_pred)
@@ -140,9 +143,8 @@ def sparse_categorical_crossentropy(
     """-log(p) of the class that each label numbers. Samples of `ignore_class` are masked."""
     owner, mask = "sparse_categorical_crossentropy", None
     y_pred = floats(owner, "y_pred", y_pred)
-    logits = _logits(y_pred, from_logits)
-    if logits is None:
-        logits = ops.Log(_clipped(y_pred))
+    given = _logits(y_pred, from_logits)
+    logits = ops.Log(_clipped(y_pred)) if given is None else given
     if axis != -1:
         if logits.ndim == getattr(y_true, "ndim", None) and y_true.shape[axis] == 1:
             y_true = ops.Squeeze(y_true, squeeze_dims=(axis,))
@@ -152,7 +154,12 @@ def sparse_categorical_crossentropy(
         labels, mask = _kept(labels, ignore_class)
     losses = picked_loss(owner, labels, logits)
     if label_smoothing:
-        losses = losses * (1 - label_smoothing) - ops.Mean(ops.LogSoftmax(logits), -1) * label_smoothing
+        logs = (
+            moved_last(ops.Log(_distribution(y_pred, axis)), axis)
+            if given is None
+            else ops.LogSoftmax(logits)
+        )
+        losses = losses * (1 - label_smoothing) - ops.Mean(logs, -1) * label_smoothing
     return losses if mask is None else _masked(losses, mask)
 
 

@@ -97,7 +97,7 @@ def class_numbers(owner: str, y_true: Any, scores: Tensor) -> Tensor:
     return labels
 
 
-def masked_weights(owner: str, sample_weight: Any, mask: Any, dtype: DType) -> Tensor | None:
+def masked_weights(owner: str, sample_weight: Any, mask: Any, dtype: DType) -> Any:
     """The product of a sample weight and a mask, either of which may be None."""
     weights = None if sample_weight is None else numbers(owner, "sample_weight", sample_weight, dtype)
     if mask is None:

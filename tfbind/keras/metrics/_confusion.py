@@ -66,7 +66,7 @@ def _top_scores(scores: Tensor, k: int) -> Tensor:
 
 
 class _Counting(Metric):
-    """Keeps one variable for each of `_cells`: whether the label is positive, and whether the prediction is."""
+    """Has a variable for each of `_cells`, which say whether the label and the prediction are positive."""
 
     _cells: ClassVar[dict[str, tuple[bool, bool]]]
     top_k: int | None = None

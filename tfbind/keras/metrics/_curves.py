@@ -99,6 +99,8 @@ class AUC(_Curve):
         self.num_thresholds = len(self.thresholds)
         self.curve, self.summation_method = curve.upper(), summation_method.lower()
         self.multi_label, self.num_labels, self._from_logits = multi_label, num_labels, from_logits
+        if isinstance(label_weights, dict):  # a tensor, as Keras stores it
+            label_weights = label_weights["config"]["value"]
         self.label_weights = None if label_weights is None else np.asarray(label_weights, float).tolist()
         if num_labels or not multi_label:
             self._add_counts((self.num_thresholds, num_labels) if num_labels else (self.num_thresholds,))
@@ -112,7 +114,7 @@ class AUC(_Curve):
             labels = self.true_positives.shape[1] if self._variables else None
             if scores.ndim != 2 or not scores.shape.is_compatible_with((None, labels)):
                 raise ValueError(
-                    f"{self.name} expects `y_pred` of shape (batch, {labels or 'labels'}), but got {scores.shape}."
+                    f"{self.name} expects `y_pred` of shape (batch, {labels or 'n'}), not {scores.shape}."
                 )
             if labels is None:
                 self._add_counts((self.num_thresholds, scores._dims[1]))

@@ -47,7 +47,7 @@ class Metric:
         aggregation: str = "sum",
         name: str | None = None,
     ) -> Variable:
-        """A new variable of the state. Each replica has its own, and reading combines them by `aggregation`."""
+        """A new variable of the state. Reading combines the replicas' copies by `aggregation`."""
         if not hasattr(self, "_variables"):
             raise RuntimeError(
                 f"{type(self).__name__} must call `super().__init__()` before it adds variables."

@@ -26,7 +26,7 @@ class _Configured(Metric):
         name, dtype = self.name, self._dtype
         both = same_rank(numbers(name, "y_true", y_true, dtype), numbers(name, "y_pred", y_pred, dtype))
         y_true, y_pred = equal_pair(name, *both)
-        columns = self._variables[-1].shape[0] if self._variables else None
+        columns = next((variable.shape[0] for variable in self._variables if len(variable.shape)), None)
         if y_pred.ndim != 2 or y_pred._dims[1] is None or columns not in (None, y_pred._dims[1]):
             raise ValueError(
                 f"{name} expects `y_pred` of shape (batch, {columns or 'outputs'}), not {y_pred.shape}."
@@ -70,19 +70,18 @@ class FBetaScore(_Configured):
         else:
             chosen = scores > self.threshold
         p = ops.Cast(chosen, DstT=self._dtype)
+        axes = (0, 1) if self.average == "micro" else (0,)
         if not self._variables:
             for name in ("true_positives", "false_positives", "false_negatives", "intermediate_weights"):
-                setattr(self, name, self.add_weight(scores._dims[1:], name=name))
+                setattr(self, name, self.add_weight(scores._dims[len(axes) :], name=name))
         for variable, cell in zip(self._variables, (p * y, p * (1 - y), (1 - p) * y, y)):
-            variable.assign_add(ops.Sum(cell * weights, 0))
+            variable.assign_add(ops.Sum(cell * weights, axes))
 
     def result(self) -> Tensor:
         """The value for the batches so far."""
         if not self._variables:
             return ops.Cast(0, DstT=self._dtype)
-        hits, false, missed, support = (
-            ops.Sum(x, 0) if self.average == "micro" else x for x in self._variables
-        )
+        hits, false, missed, support = self._variables
         weighted_hits = hits * (1 + self.beta**2)
         scores = ops.DivNoNan(weighted_hits, weighted_hits + missed * self.beta**2 + false)
         if self.average == "weighted":
@@ -119,7 +118,8 @@ class R2Score(_Configured):
     ) -> None:
         if class_aggregation not in (None, "uniform_average", "variance_weighted_average"):
             raise ValueError(
-                f"`class_aggregation` is None, uniform_average or variance_weighted_average, not {class_aggregation!r}."
+                "`class_aggregation` must be None, uniform_average or variance_weighted_average, but is "
+                f"{class_aggregation!r}."
             )
         if num_regressors < 0:
             raise ValueError(f"`num_regressors` cannot be negative, but is {num_regressors}.")
@@ -133,7 +133,7 @@ class R2Score(_Configured):
             self.add_weight(name="num_samples")
             for name in ("squared_sum", "sum", "residual", "count"):
                 self.add_weight(p._dims[1:], name=name)
-        self._variables[0].assign_add(ops.Cast(ops.Size(y), DstT=self._dtype))
+        self._variables[0].assign_add(ops.Cast(ops.Shape(y)[0], DstT=self._dtype))
         for variable, term in zip(self._variables[1:], (y * y, y, ops.SquaredDifference(y, p), 1)):
             variable.assign_add(ops.Sum(weights * term, 0))
 
@@ -197,7 +197,7 @@ class IoU(_Configured):
         predictions = self._classes("y_pred", y_pred, self.sparse_y_pred)
         if not labels.shape.is_compatible_with(predictions.shape):
             raise ValueError(
-                f"{self.name} expects as many predictions as labels, not {predictions.shape} and {labels.shape}."
+                f"{self.name} expects a prediction per label, not {predictions.shape} and {labels.shape}."
             )
         weights = numbers(
             self.name, "sample_weight", 1 if sample_weight is None else sample_weight, self._dtype

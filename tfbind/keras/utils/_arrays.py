@@ -53,7 +53,7 @@ def pad_sequences(
     truncating: str = "pre",
     value: Any = 0.0,
 ) -> np.ndarray:
-    """An array whose rows are the sequences, filled or cut to `maxlen` at the start ("pre") or end ("post")."""
+    """The sequences as rows, filled or cut to `maxlen` at the start ("pre") or end ("post")."""
     for name, side in (("padding", padding), ("truncating", truncating)):
         if side not in ("pre", "post"):
             raise ValueError(f'`{name}` must be "pre" or "post", but is {side!r}.')
