@@ -12,7 +12,17 @@ from cffi import FFI
 ROOT = Path(__file__).resolve().parent
 # A header may use the types of those before it. Headers that are not listed come last.
 ORDER = ["status", "buffer", "tensor", "string", "graph", "function", "session", "eager"]
-SOURCES = ["symbols.c", "handles.c", "host.c", "cost.c", "crc32c.c", "execute.c", "callbacks.c"]
+SOURCES = [
+    "symbols.c",
+    "handles.c",
+    "host.c",
+    "cost.c",
+    "crc32c.c",
+    "execute.c",
+    "callbacks.c",
+    "dlpack.c",
+    "listening.c",
+]
 
 
 def declarations() -> str:

@@ -70,3 +70,40 @@ typedef struct {
 void tfb_define_callback_op(const char* name, bool stateful, TF_Status* status);
 int tfb_send_requests_to(int pipe);
 void tfb_answer(const tfb_request* request, int code, const char* message);
+
+/* listening.c */
+void tfb_narrow_binds(const char* address, int port);
+bool tfb_restore_binds(void);
+
+/* dlpack.c. The structs are those of the DLPack standard, 1.0. A capsule or list is a PyObject*. */
+enum { TFB_DL_CPU = 1 };
+typedef struct { int32_t device_type, device_id; } DLDevice;
+typedef struct { uint8_t code, bits; uint16_t lanes; } DLDataType;
+typedef struct {
+  void* data;
+  DLDevice device;
+  int32_t ndim;
+  DLDataType dtype;
+  int64_t* shape;
+  int64_t* strides; /* in elements; NULL for row-major order */
+  uint64_t byte_offset;
+} DLTensor;
+typedef struct DLManagedTensor {
+  DLTensor dl_tensor;
+  void* manager_ctx;
+  void (*deleter)(struct DLManagedTensor*);
+} DLManagedTensor;
+typedef struct DLManagedTensorVersioned {
+  uint32_t major, minor;
+  void* manager_ctx;
+  void (*deleter)(struct DLManagedTensorVersioned*);
+  uint64_t flags;
+  DLTensor dl_tensor;
+} DLManagedTensorVersioned;
+tfb_key tfb_dlpack_export(tfb_key key, int code, bool versioned, uint64_t flags, void* list); /* appends */
+void* tfb_dlpack_peek(void* capsule, bool versioned); /* NULL unless it is of this kind, and unused */
+void tfb_dlpack_discard(void* capsule, bool versioned);
+tfb_key tfb_dlpack_import(void* capsule, bool versioned, int dtype, const int64_t* dims, int rank,
+                          void* data, size_t size);
+void tfb_dlpack_exit(void); /* from now on, borrowed memory is left to the end of the process */
+int64_t tfb_live_exports(void);

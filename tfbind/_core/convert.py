@@ -107,12 +107,23 @@ def to_tensor(value: Any, dtype: DType | None = None, hint: DType | None = None)
         if converted is not None:
             return converted
         if hasattr(cls, "__array__") and not isinstance(value, (str, bytes)):
-            return to_tensor(np.asarray(value), dtype, hint)
+            return to_tensor(_foreign_array(value), dtype, hint)
     try:
         return literals.from_python(value, dtype, hint)
     except literals.HoldsTensors:
         pass
     return _packed(value, wanted)
+
+
+def _foreign_array(value: Any) -> np.ndarray:
+    try:
+        return np.asarray(value)
+    except TypeError:  # PyTorch hands over bfloat16 only through DLPack
+        if not hasattr(value, "__dlpack__"):
+            raise
+    from tfbind._core.dlpack import from_dlpack
+
+    return np.asarray(from_dlpack(value))
 
 
 def _numpy_hint(array: np.ndarray, hint: DType | None) -> DType | None:

@@ -110,6 +110,16 @@ class EagerTensor(Tensor):
             raise ValueError(f"A {self.dtype.name} tensor cannot become {np.dtype(dtype)} without a copy.")
         return array.astype(dtype)
 
+    def __dlpack__(
+        self, *, stream: Any = None, max_version: Any = None, dl_device: Any = None, copy: bool | None = None
+    ) -> Any:
+        from tfbind._core import dlpack
+
+        return dlpack.export(self, stream, max_version, dl_device, copy)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return lib.TFB_DL_CPU, 0
+
     @property
     def device(self) -> str:
         """The device of the op that made this tensor."""

@@ -1,0 +1,134 @@
+/* DLPack capsules, whose deleters may run on any thread, with or without the GIL, and at exit. */
+
+static const char* const UNUSED[] = {"dltensor", "dltensor_versioned"};
+static const char* const USED[] = {"used_dltensor", "used_dltensor_versioned"};
+
+static void delete_managed(void* managed, bool versioned) {
+  DLManagedTensor* old = managed;
+  DLManagedTensorVersioned* new = managed;
+  if (versioned && new->deleter) new->deleter(new);
+  if (!versioned && old->deleter) old->deleter(old);
+}
+
+void* tfb_dlpack_peek(void* capsule, bool versioned) {
+  const char* name = UNUSED[versioned];
+  return PyCapsule_IsValid(capsule, name) ? PyCapsule_GetPointer(capsule, name) : NULL;
+}
+
+/* Exporting. What the consumer holds is a TF_Tensor, which is freed without Python. */
+
+typedef struct {
+  union { DLManagedTensor old; DLManagedTensorVersioned new; };
+  TF_Tensor* tensor;
+  int64_t shape_then_strides[];
+} export;
+
+static int64_t live_exports;
+
+static void delete_export(export* made) {
+  TF_DeleteTensor(made->tensor);
+  free(made);
+  __atomic_sub_fetch(&live_exports, 1, __ATOMIC_RELAXED);
+}
+static void delete_old(DLManagedTensor* managed) { delete_export(managed->manager_ctx); }
+static void delete_new(DLManagedTensorVersioned* managed) { delete_export(managed->manager_ctx); }
+
+static void delete_if_unused(PyObject* capsule) {
+  for (int versioned = 0; versioned < 2; versioned++) {
+    void* managed = tfb_dlpack_peek(capsule, versioned);
+    if (managed) delete_managed(managed, versioned);
+  }
+}
+
+tfb_key tfb_dlpack_export(tfb_key key, int code, bool versioned, uint64_t flags, void* list) {
+  TFE_TensorHandle* handle = tfb_handle(key);
+  if (!handle) return fail_stale();
+  TF_Status* status = take_status();
+  TF_Tensor* tensor = TFE_TensorHandleResolve(handle, status);
+  tfb_key failure = finish(status, 0);
+  if (failure) return failure;
+  int rank = TF_NumDims(tensor);
+  export* made = malloc(sizeof *made + 2 * rank * sizeof(int64_t));
+  if (!made) {
+    TF_DeleteTensor(tensor);
+    return fail_memory();
+  }
+  __atomic_add_fetch(&live_exports, 1, __ATOMIC_RELAXED);
+  made->tensor = tensor;
+  int64_t *shape = made->shape_then_strides, *strides = shape + rank;
+  uint64_t stride = 1;
+  for (int i = rank - 1; i >= 0; i--) {
+    shape[i] = TF_Dim(tensor, i), strides[i] = (int64_t)stride;
+    stride *= shape[i] ? shape[i] : 1;
+  }
+  DLDataType dtype = {code, 8 * TF_DataTypeSize(TF_TensorType(tensor)), 1};
+  DLTensor view = {TF_TensorData(tensor), {TFB_DL_CPU, 0}, rank, dtype, shape, strides, 0};
+  if (versioned) made->new = (DLManagedTensorVersioned){1, 0, made, delete_new, flags, view};
+  else made->old = (DLManagedTensor){view, made, delete_old};
+  PyObject* capsule = PyCapsule_New(made, UNUSED[versioned], delete_if_unused);
+  if (!capsule) delete_export(made);
+  bool given = capsule && PyList_Append(list, capsule) == 0;
+  Py_XDECREF(capsule);
+  if (given) return 0;
+  PyErr_Clear();
+  return fail_memory();
+}
+
+int64_t tfb_live_exports(void) { return __atomic_load_n(&live_exports, __ATOMIC_RELAXED); }
+
+/* Importing. A producer's deleter takes the GIL and runs Python, which must not happen where TensorFlow
+ * drops a buffer: it may hold a lock that the GIL's holder waits for. So that only notes the loan as
+ * over, and it is returned between two bytecodes of the main thread, or at the next import. */
+
+typedef struct loan {
+  void* managed;
+  bool versioned;
+  struct loan* next;
+} loan;
+
+static loan* ended_loans;
+static bool return_scheduled, python_exiting;
+
+static int return_loans(void* unused) {
+  (void)unused;
+  __atomic_store_n(&return_scheduled, false, __ATOMIC_SEQ_CST);
+  for (loan *ended = __atomic_exchange_n(&ended_loans, NULL, __ATOMIC_SEQ_CST), *next; ended; ended = next) {
+    next = ended->next;
+    delete_managed(ended->managed, ended->versioned);
+    free(ended);
+  }
+  return 0;
+}
+
+static void end_loan(void* data, size_t size, void* arg) {
+  (void)data, (void)size;
+  loan* ended = arg;
+  ended->next = __atomic_load_n(&ended_loans, __ATOMIC_SEQ_CST);
+  while (!__atomic_compare_exchange_n(&ended_loans, &ended->next, ended, true, __ATOMIC_SEQ_CST,
+                                      __ATOMIC_SEQ_CST)) {}
+  if (__atomic_load_n(&python_exiting, __ATOMIC_SEQ_CST) || !Py_IsInitialized()) return;
+  if (!__atomic_exchange_n(&return_scheduled, true, __ATOMIC_SEQ_CST) && Py_AddPendingCall(return_loans, NULL))
+    __atomic_store_n(&return_scheduled, false, __ATOMIC_SEQ_CST);
+}
+
+void tfb_dlpack_exit(void) { __atomic_store_n(&python_exiting, true, __ATOMIC_SEQ_CST); }
+
+void tfb_dlpack_discard(void* capsule, bool versioned) {
+  void* managed = tfb_dlpack_peek(capsule, versioned);
+  if (!managed) return;
+  PyCapsule_SetName(capsule, USED[versioned]);
+  delete_managed(managed, versioned);
+}
+
+tfb_key tfb_dlpack_import(void* capsule, bool versioned, int dtype, const int64_t* dims, int rank,
+                          void* data, size_t size) {
+  return_loans(NULL);
+  void* managed = tfb_dlpack_peek(capsule, versioned);
+  if (!managed) return fail(TF_INVALID_ARGUMENT, "The DLPack capsule has been used already.");
+  loan* made = malloc(sizeof *made);
+  if (!made) return fail_memory();
+  *made = (loan){managed, versioned, NULL};
+  PyCapsule_SetName(capsule, USED[versioned]);
+  TF_Tensor* tensor = TF_NewTensor(dtype, dims, rank, data, size, end_loan, made);
+  return tensor ? adopt_tensor(tensor, dtype, rank, dims) : fail_memory();
+}

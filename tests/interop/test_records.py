@@ -1,0 +1,79 @@
+"""Examples and TFRecord files cross to TensorFlow and back, by v1's names."""
+
+import pytest
+import tensorflow
+
+import tfbind
+from tests.harness.compare import assert_same
+
+v1 = tfbind.compat.v1
+
+
+def messages(train):
+    ints = train.Feature(int64_list=train.Int64List(value=[1, -(2**40)]))
+    features = train.Features(
+        feature={
+            "i": ints,
+            "f": train.Feature(float_list=train.FloatList(value=[0.5])),
+            "b": train.Feature(bytes_list=train.BytesList(value=[b"\0\xff"])),
+        }
+    )
+    lists = train.FeatureLists(feature_list={"s": train.FeatureList(feature=[ints, ints])})
+    return train.Example(features=features), train.SequenceExample(context=features, feature_lists=lists)
+
+
+@pytest.mark.parametrize("compression", ["", "GZIP", "ZLIB"])
+@pytest.mark.parametrize("pair", [(tfbind, tensorflow), (tensorflow, tfbind)], ids=["ours", "theirs"])
+def test_examples_cross(pair, compression, tmp_path):
+    (source, target), path = (tf.compat.v1 for tf in pair), str(tmp_path / "a é")
+    with source.python_io.TFRecordWriter(path, compression) as writer:
+        for record in [
+            *(m.SerializeToString() for m in messages(source.train)),
+            b"",
+            bytes(range(256)) * 999,
+        ]:
+            writer.write(record)
+    example, sequence, *rest = target.python_io.tf_record_iterator(path, compression)
+    assert rest == [b"", bytes(range(256)) * 999]
+    read = target.train.Example.FromString(example), target.train.SequenceExample.FromString(sequence)
+    assert read == messages(target.train)
+    parsed = target.parse_single_example(example, {"i": target.FixedLenFeature([2], target.int64)})
+    assert parsed["i"].numpy().tolist() == [1, -(2**40)]
+
+
+def test_damage_is_named_and_a_growing_file_is_followed(tmp_path):
+    path = tmp_path / "records"
+    with v1.python_io.TFRecordWriter(path) as writer:
+        records = v1.python_io.tf_record_iterator(path)
+        for record in (b"one", b"two"):
+            writer.write(record)
+            writer.flush()
+            assert list(records) == [record]
+    whole = path.read_bytes()
+    for data, cause in ((whole[:-1], "record 1 is cut short"), (whole.replace(b"one", b"One"), "checksum")):
+        path.write_bytes(data)
+        with pytest.raises(v1.errors.DataLossError, match=f"records: .*{cause}"):
+            list(v1.python_io.tf_record_iterator(path))
+    with pytest.raises(v1.errors.DataLossError, match="decompressed"):
+        list(v1.python_io.tf_record_iterator(path, "GZIP"))
+    with pytest.raises(v1.errors.NotFoundError, match="absent"):
+        v1.python_io.tf_record_iterator(tmp_path / "absent")
+
+
+def test_gfile(tmp_path):
+    def use(gfile):
+        root = str(tmp_path / "root")
+        gfile.MakeDirs(dirname=f"{root}/a")
+        gfile.MkDir(f"{root}/a/b")
+        with gfile.Open(f"{root}/x", "w") as file:
+            file.write("é")
+        gfile.Copy(oldpath=f"{root}/x", newpath=f"{root}/y")
+        gfile.Rename(f"{root}/y", newname=f"{root}/a/z", overwrite=True)
+        seen = [gfile.FastGFile(f"{root}/a/z", "rb").read(), gfile.Stat(f"{root}/x").length]
+        gfile.Remove(f"{root}/x")
+        seen += [sorted(gfile.Glob(f"{root}/*/*")), gfile.ListDirectory(root), gfile.IsDirectory(root)]
+        seen += [top for top, _, _ in gfile.Walk(root, in_order=False)]
+        gfile.DeleteRecursively(root)
+        return [*seen, gfile.Exists(root)]
+
+    assert_same(use(v1.gfile), use(tensorflow.compat.v1.gfile))
