@@ -15,6 +15,7 @@ from tfbind._core.layout import SHIFT
 from tfbind._core.operand import Operand
 from tfbind._core.state import local
 from tfbind._core.tensor import EagerTensor, Tensor
+from tfbind._native.errors import OpError
 from tfbind.keras.layers._input_spec import check_inputs
 from tfbind.keras.layers._policy import DTypePolicy
 from tfbind.keras.layers._signatures import Parameters, parameters_of, shapes_for
@@ -300,7 +301,7 @@ class Layer(Stateful):
             for leaf in () if self._allow_non_tensor_positional_args else nest.flatten(args):
                 if leaf is not None and not isinstance(leaf, (Operand, nest.CompositeTensor, KerasTensor)):
                     raise ValueError(
-                        f"The layer {self.name!r} takes only tensors and arrays by position, but got {leaf!r}. "
+                        f"The layer {self.name!r} takes only tensors by position, but got {leaf!r}. "
                         "Make data an array, and pass settings by keyword."
                     )
         first = args[0] if args else kwargs.get(parameters.names[0]) if parameters.names else None
@@ -400,15 +401,17 @@ class Layer(Stateful):
 
     def _blame(self, error: Any, args: tuple[Any, ...]) -> None:
         """Add the innermost layer to an error's message."""
-        text = getattr(error, "_message", None) or (error.args[0] if len(error.args) == 1 else None)
+        text = (
+            error.message if isinstance(error, OpError) else error.args[0] if len(error.args) == 1 else None
+        )
         if not isinstance(text, str) or isinstance(error, KeyError) or hasattr(error, "_layer"):
             return
         tensors = [leaf for leaf in nest.flatten(args) if hasattr(leaf, "shape") and hasattr(leaf, "dtype")]
         given = ", ".join(f"{dtypes.as_dtype(leaf.dtype).name} {leaf.shape}" for leaf in tensors)
         text += f"\nThis was in the layer {self.name!r} ({type(self).__name__}), called with: {given}."
         error._layer = self.name
-        if hasattr(error, "_message"):
-            error._message = text
+        if isinstance(error, OpError):
+            error.message = text
         else:
             error.args = (text,)
 
@@ -474,6 +477,10 @@ class Layer(Stateful):
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> Any:
         """The layer for what `get_config` gave."""
+        if cls.get_config is Layer.get_config:
+            from tfbind.keras.saving import deserialize_keras_object
+
+            config = deserialize_keras_object(config)
         return cls(**config)
 
     def get_build_config(self) -> dict[str, Any] | None:
