@@ -1,0 +1,54 @@
+"""The command line: `tfbind` and `python -m tfbind`."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Sequence
+
+from tfbind._cli import Failure
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="tfbind", description="TensorFlow's kernels through its C API.", allow_abbrev=False
+    )
+    commands = parser.add_subparsers(dest="command", required=True)
+    run = commands.add_parser(
+        "run",
+        help="run a TensorFlow script, unmodified",
+        description="Run a script in which `tensorflow` and `keras` are tfbind's. Its exit status is passed on.",
+        usage="%(prog)s [OPTIONS] SCRIPT [ARGS...]",
+        allow_abbrev=False,
+    )
+    run.add_argument("argv", nargs=argparse.REMAINDER, metavar="SCRIPT [ARGS...]", help="as for `python`")
+    commands.add_parser("info", help="show the native library in use, its version and the devices")
+    inspect = commands.add_parser(
+        "inspect", help="list a checkpoint's variables or a SavedModel's signatures"
+    )
+    inspect.add_argument(
+        "path", metavar="PATH", help="a checkpoint's prefix or folder, or a SavedModel's folder"
+    )
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Carry out one command. The status is 1 for a file that cannot be read, and 2 for a wrong argument."""
+    options = _parser().parse_args(argv)
+    try:
+        if options.command == "run":
+            from tfbind._cli.scripts import run_script
+
+            run_script(options.argv[1:] if options.argv[:1] == ["--"] else options.argv)
+        else:
+            from tfbind._cli import reports
+
+            reports.show(reports.info() if options.command == "info" else reports.contents(options.path))
+    except Failure as failure:
+        print(f"tfbind {options.command}:", *str(failure).splitlines(), file=sys.stderr)
+        return failure.status
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

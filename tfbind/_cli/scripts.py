@@ -1,0 +1,51 @@
+"""`tfbind run`: a script in this process, as `python SCRIPT` would run it."""
+
+from __future__ import annotations
+
+import builtins
+import importlib.machinery
+import os
+import sys
+from collections.abc import Sequence
+from types import ModuleType, TracebackType
+
+from tfbind._cli import Failure, redirect
+
+
+def _report_from_script(error: BaseException) -> None:
+    """Leave our own frames out of the traceback. Python still decides how the process ends."""
+    hook, frames = sys.excepthook, error.__traceback__ and error.__traceback__.tb_next
+
+    def report(kind: type[BaseException], value: BaseException, _: TracebackType | None) -> None:
+        hook(kind, value.with_traceback(frames), frames)
+        if isinstance(value, ImportError) and (value.name or "").partition(".")[0] == "tfbind":
+            print(redirect.HINT, file=sys.stderr)
+
+    sys.excepthook = report
+
+
+def run_script(argv: Sequence[str]) -> None:
+    """Run `argv[0]` as `__main__`. It stays that afterwards, for threads and exit handlers."""
+    if not argv:
+        raise Failure("name the script to run.", 2)
+    path = os.path.join(os.getcwd(), argv[0])
+    try:
+        with open(path, "rb") as file:
+            source = file.read()
+    except OSError as error:
+        raise Failure(f"cannot open {argv[0]!r}: {error.strerror}.", 2) from None
+    script = ModuleType("__main__")
+    loader = importlib.machinery.SourceFileLoader("__main__", path)
+    vars(script).update(
+        __file__=path, __cached__=None, __loader__=loader, __builtins__=builtins, __annotations__={}
+    )
+    sys.modules["__main__"] = sys.modules["__mp_main__"] = script
+    redirect.install()
+    sys.argv[:] = argv
+    if not (sys.flags.isolated or getattr(sys.flags, "safe_path", False)):
+        sys.path[0] = os.path.dirname(os.path.realpath(path))
+    try:
+        exec(compile(source, path, "exec", dont_inherit=True), vars(script))
+    except BaseException as error:
+        _report_from_script(error)
+        raise

@@ -1,0 +1,25 @@
+"""The entry point of scripts that define `flags`."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from tfbind._core.namespaces import lazy_attributes
+from tfbind.compat.v1 import flags
+
+
+def run(main: Callable[[list[str]], Any] | None = None, argv: Sequence[str] | None = None) -> None:
+    """Parse the known flags, call `main` or the script's own with the rest, and exit with its result."""
+    from absl import app
+
+    app.run(
+        main or sys.modules["__main__"].main,
+        argv,
+        flags_parser=lambda args: flags.FLAGS(args, known_only=True),
+    )
+
+
+__all__ = ["flags", "run"]
+__getattr__ = lazy_attributes(__name__)

@@ -1,0 +1,51 @@
+"""The questions that scripts ask about GPUs. For comparing with TensorFlow, see `tfbind.testing`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from tfbind._core import context
+from tfbind._core.namespaces import lazy_attributes
+from tfbind._native import protos
+from tfbind._native.handles import buffer_bytes, call, own
+from tfbind._native.library import lib
+
+
+def gpu_device_name() -> str:
+    """The name of the first GPU, or an empty string."""
+    names = [name for name, kind in context.devices_of(context.handle()) if kind == "GPU"]
+    return names[0][names[0].index("/device:") :] if names else ""
+
+
+def is_gpu_available(cuda_only: bool = False, min_cuda_compute_capability: Any = None) -> bool:
+    """Whether ops can run on a GPU."""
+    found = bool(gpu_device_name()) and (not cuda_only or is_built_with_cuda())
+    if found and min_cuda_compute_capability is not None:
+        raise ValueError("`min_cuda_compute_capability` is not supported: the C API does not report that.")
+    return found
+
+
+def is_built_with_gpu_support() -> bool:
+    """Whether the native library has GPU kernels, be there a GPU or not."""
+    kernels = own(call(lib.TF_GetRegisteredKernelsForOp, b"MatMul"), lib.TF_DeleteBuffer)
+    return any(k.device_type == "GPU" for k in protos.KernelList.FromString(buffer_bytes(kernels)).kernel)
+
+
+def is_built_with_rocm() -> bool:
+    """Whether the library's GPU kernels are for AMD's ROCm."""
+    return is_built_with_gpu_support() and bool(lib.tfb_symbol(b"hipInit"))
+
+
+def is_built_with_cuda() -> bool:
+    """Whether the library's GPU kernels are for NVIDIA's CUDA."""
+    return is_built_with_gpu_support() and not is_built_with_rocm()
+
+
+__all__ = [
+    "gpu_device_name",
+    "is_built_with_cuda",
+    "is_built_with_gpu_support",
+    "is_built_with_rocm",
+    "is_gpu_available",
+]
+__getattr__ = lazy_attributes(__name__)
