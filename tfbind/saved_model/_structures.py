@@ -1,0 +1,133 @@
+"""Nests of specs and plain values, and the parameters of functions, as StructuredValue protos and back."""
+
+from __future__ import annotations
+
+import collections
+import inspect
+from collections.abc import Mapping
+from typing import Any
+
+from tfbind._core import dtypes
+from tfbind._core.shape import TensorShape
+from tfbind._core.specs import TensorSpec
+from tfbind._core.tensor import EagerTensor, from_array
+from tfbind._graph.tensor_protos import make_ndarray, make_tensor_proto
+from tfbind._native import protos
+from tfbind._tracing.composite_specs import IndexedSlicesSpec, SparseTensorSpec, TensorArraySpec
+
+_SCALARS = {bool: "bool_value", int: "int64_value", float: "float64_value", str: "string_value"}
+_COMPOSITES: dict[Any, int] = {SparseTensorSpec: 1, IndexedSlicesSpec: 2, TensorArraySpec: 4}
+_Kind = inspect.Parameter
+
+
+class Unsupported(ValueError):
+    """A value that the format, or tfbind, has no form for."""
+
+
+def encode(value: Any) -> Any:
+    """The StructuredValue of a nest."""
+    make = protos.StructuredValue
+    for kind, field in _SCALARS.items():
+        if isinstance(value, kind):
+            return make(**{field: value})
+    if value is None:
+        return make(none_value={})
+    if isinstance(value, TensorSpec):
+        shape, dtype = value.shape.as_proto(), value.dtype.as_datatype_enum
+        return make(tensor_spec_value={"name": value.name or "", "shape": shape, "dtype": dtype})
+    if type(value) in _COMPOSITES:
+        spec = {"type_spec_class": _COMPOSITES[type(value)], "type_spec_class_name": type(value).__name__}
+        spec |= {"type_state": encode(value._serialize()), "num_flat_components": len(value._component_specs)}
+        return make(type_spec_value=spec)
+    if isinstance(value, TensorShape):
+        return make(tensor_shape_value=value.as_proto())
+    if isinstance(value, dtypes.DType):
+        return make(tensor_dtype_value=value.as_datatype_enum)
+    if isinstance(value, EagerTensor):
+        return make(tensor_value=make_tensor_proto(value))
+    if isinstance(value, tuple) and hasattr(value, "_fields"):
+        pairs = [{"key": key, "value": encode(item)} for key, item in zip(value._fields, value)]
+        return make(named_tuple_value={"name": type(value).__name__, "values": pairs})
+    if isinstance(value, (list, tuple)):
+        field = "list_value" if isinstance(value, list) else "tuple_value"
+        return make(**{field: {"values": [*map(encode, value)]}})
+    if isinstance(value, Mapping) and all(isinstance(key, str) for key in value):
+        return make(dict_value={"fields": {key: encode(item) for key, item in value.items()}})
+    raise Unsupported(f"a SavedModel cannot describe a {type(value).__name__}")
+
+
+def decode(proto: Any) -> Any:
+    """The nest of a StructuredValue."""
+    kind = proto.WhichOneof("kind")
+    if kind in (None, "none_value"):
+        return None
+    value = getattr(proto, kind)
+    if kind in _SCALARS.values():
+        return value
+    if kind in ("tensor_spec_value", "bounded_tensor_spec_value"):
+        return TensorSpec(TensorShape(value.shape), dtypes.as_dtype(value.dtype), value.name or None)
+    if kind in ("list_value", "tuple_value"):
+        return (list if kind == "list_value" else tuple)(map(decode, value.values))
+    if kind == "dict_value":
+        return {key: decode(value.fields[key]) for key in sorted(value.fields)}
+    if kind == "named_tuple_value":
+        cls: Any = collections.namedtuple(value.name, [pair.key for pair in value.values])  # type: ignore[misc]
+        return cls(*(decode(pair.value) for pair in value.values))
+    if kind == "tensor_shape_value":
+        return TensorShape(value)
+    if kind == "tensor_dtype_value":
+        return dtypes.as_dtype(value)
+    if kind in ("tensor_value", "numpy_value"):
+        return constant(value)
+    for cls, number in _COMPOSITES.items():
+        if number == value.type_spec_class:
+            return cls(*decode(value.type_state))
+    raise Unsupported(f"tfbind has no {value.type_spec_class_name or 'such kind of spec'}")
+
+
+def constant(tensor_proto: Any) -> EagerTensor:
+    """The tensor of a TensorProto."""
+    return from_array(make_ndarray(tensor_proto), dtypes.as_dtype(tensor_proto.dtype))
+
+
+def _default(value: Any) -> Any:
+    """A default that cannot be described is in no saved trace, so anything may stand for it."""
+    try:
+        encode(value)
+    except Unsupported:
+        return None
+    return value
+
+
+def encode_parameters(signature: inspect.Signature, input_signature: Any = None) -> Any:
+    """The FunctionSpec of a function."""
+
+    def of(*kinds: Any) -> list[inspect.Parameter]:
+        return [found for found in signature.parameters.values() if found.kind in kinds]
+
+    positional, keyword = of(_Kind.POSITIONAL_ONLY, _Kind.POSITIONAL_OR_KEYWORD), of(_Kind.KEYWORD_ONLY)
+    arguments = inspect.FullArgSpec(
+        [x.name for x in positional],
+        next((x.name for x in of(_Kind.VAR_POSITIONAL)), None),
+        next((x.name for x in of(_Kind.VAR_KEYWORD)), None),
+        tuple(_default(x.default) for x in positional if x.default is not x.empty) or None,
+        [x.name for x in keyword],
+        {x.name: _default(x.default) for x in keyword if x.default is not x.empty} or None,
+        {},
+    )
+    return protos.FunctionSpec(fullargspec=encode(arguments), input_signature=encode(input_signature))
+
+
+def decode_parameters(spec: Any) -> inspect.Signature:
+    """The parameters that a FunctionSpec describes, without `self`."""
+    parts = {pair.key: decode(pair.value) for pair in spec.fullargspec.named_tuple_value.values}
+    names = parts["args"] or []
+    defaults = dict(zip(reversed(names), reversed(parts["defaults"] or ()))) | (parts["kwonlydefaults"] or {})
+    kinds = {
+        _Kind.POSITIONAL_OR_KEYWORD: names[1:] if spec.is_method or names[:1] == ["self"] else names,
+        _Kind.VAR_POSITIONAL: [parts["varargs"]],
+        _Kind.KEYWORD_ONLY: parts["kwonlyargs"] or [],
+        _Kind.VAR_KEYWORD: [parts["varkw"]],
+    }
+    listed = [(name, kind) for kind, group in kinds.items() for name in group if name]
+    return inspect.Signature([_Kind(x, kind, default=defaults.get(x, _Kind.empty)) for x, kind in listed])

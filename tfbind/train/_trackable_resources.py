@@ -1,0 +1,59 @@
+"""The nodes of an object graph that a loader makes anew: files, and resources such as tables."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from tfbind._core import dtypes, ops
+from tfbind._core.convert import convert_to_tensor, to_tensor
+from tfbind._core.state import local
+from tfbind._core.tensor import Tensor
+from tfbind._graph.default import GraphKeys
+from tfbind._graph.scopes import init_scope
+from tfbind.io._paths import local_path
+from tfbind.train._trackable import Trackable
+
+# A table of the second kind is freed with its handle. A session needs the first, which it finds by name.
+ANONYMOUS_TABLES = {
+    "HashTableV2": "AnonymousHashTable",
+    "MutableHashTableV2": "AnonymousMutableHashTable",
+    "MutableHashTableOfTensorsV2": "AnonymousMutableHashTableOfTensors",
+    "MutableDenseHashTableV2": "AnonymousMutableDenseHashTable",
+}
+
+
+class Asset(Trackable):
+    """A file that a SavedModel takes along. After loading, `asset_path` is the path of that copy."""
+
+    def __init__(self, path: Any) -> None:
+        with init_scope():
+            if isinstance(path, Tensor):
+                tensor = ops.Identity(convert_to_tensor(path, dtypes.string))
+            elif local.graph is None:
+                tensor = to_tensor(local_path(path))
+            else:
+                tensor = local.graph._add_constant(to_tensor(local_path(path)), "asset_path")
+            if local.graph is not None:
+                local.graph.add_to_collection(GraphKeys.ASSET_FILEPATHS, tensor)
+        tensor._is_asset = True
+        self._path: Tensor = tensor
+
+    @property
+    def asset_path(self) -> Tensor:
+        """The path, as a string tensor."""
+        return self._path
+
+
+class Resource(Trackable):
+    """Something behind a handle. A SavedModel holds its three methods as functions."""
+
+    resource_handle: Tensor
+
+    def _create_resource(self) -> Tensor:
+        raise NotImplementedError(f"{type(self).__name__} defines no `_create_resource`.")
+
+    def _initialize(self) -> Any:
+        """Fill the resource."""
+
+    def _destroy_resource(self) -> Any:
+        """Free what dropping the handle does not."""
