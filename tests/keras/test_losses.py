@@ -176,7 +176,7 @@ def test_a_subclass_lists_dtypes_and_empty_batches():
         ("CategoricalCrossentropy", (LABELS, P), "categorical_crossentropy expects .* sparse variant"),
         ("BinaryCrossentropy", (HOT[..., :1], P), "binary_crossentropy expects `y_true` to have the shape"),
         (SPARSE, (HOT, P), "sparse_categorical_crossentropy expects one class number"),
-        (SPARSE, (LABELS + 1, P), r"(?s)(?=.*sparse_categorical_crossentropy).*(0 to 4|\[0, 5\))"),
+        (SPARSE, (LABELS + 1, P), "sparse_categorical_crossentropy expects labels from 0 to"),
         ("SparseCategoricalFocalCrossentropy", (LABELS - 1, P), "sparse_categorical_focal_crossentropy"),
     ],
 )

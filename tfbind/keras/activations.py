@@ -222,7 +222,7 @@ def deserialize(config: Any, custom_objects: dict[str, Any] | None = None) -> An
     if isinstance(config, Mapping) and config.get("class_name") != "function":
         from tfbind.keras import layers
 
-        return layers.deserialize(config, custom_objects)
+        return layers.deserialize(dict(config), custom_objects)
     return _configs.find_callable(config, _KNOWN, custom_objects, "an activation")
 
 

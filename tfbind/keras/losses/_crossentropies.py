@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from tfbind._core import dtypes, ops
-from tfbind._core.static import dims_of
+from tfbind._core.state import local
+from tfbind._core.static import all_axes, dims_of
 from tfbind._core.tensor import EagerTensor, Tensor
 from tfbind._native import errors
 from tfbind.keras import _settings, activations
@@ -101,8 +102,20 @@ def categorical_focal_crossentropy(
     return -ops.Sum((1 - p) ** gamma * alpha * _smoothed(y_true, label_smoothing, axis) * ops.Log(p), axis)
 
 
+def _checked_in_graph(owner: str, labels: Tensor, logits: Tensor) -> Tensor:
+    """The labels after an assertion, since the kernel's own error cannot say which loss it serves."""
+    classes = (logits._dims or (None,))[-1] or ops.Shape(logits, out_type=labels.dtype)[-1]
+    inside = ops.All(ops.Equal(ops.FloorMod(labels, classes), labels), all_axes(labels))
+    expected = f"{owner} expects labels from 0 to one less than the number of classes in `y_pred`, which is"
+    check = ops.Assert(inside, [expected, classes, "but `y_true` is", labels], summarize=64)
+    with local.graph.control_dependencies([check]):
+        return ops.Identity(labels)
+
+
 def picked_loss(owner: str, labels: Tensor, logits: Tensor) -> Tensor:
-    """-log(softmax(logits)) at `labels`. The op checks their range, and is named for errors in graphs."""
+    """-log(softmax(logits)) at `labels`. A label that is out of range is an error that names `owner`."""
+    if local.graph is not None:
+        labels = _checked_in_graph(owner, labels, logits)
     dims = logits._dims
     try:
         if dims is not None and len(dims) == 2 and logits.dtype is not dtypes.float16:

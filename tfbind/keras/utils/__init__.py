@@ -6,6 +6,7 @@ from tfbind.keras.utils._arrays import normalize, pad_sequences, to_categorical
 from tfbind.keras.utils._batches import PyDataset, pack_x_y_sample_weight, unpack_x_y_sample_weight
 from tfbind.keras.utils._registry import (
     CustomObjectScope,
+    custom_object_scope,
     get_custom_objects,
     get_registered_name,
     get_registered_object,
@@ -13,7 +14,6 @@ from tfbind.keras.utils._registry import (
 )
 
 Sequence = PyDataset
-custom_object_scope = CustomObjectScope
 
 __all__ = [
     "CustomObjectScope",

@@ -55,3 +55,6 @@ class CustomObjectScope:
         for name in self.custom_objects:
             _configs.custom_objects.pop(name, None)
         _configs.custom_objects.update(self._hidden)
+
+
+custom_object_scope = CustomObjectScope
