@@ -75,12 +75,13 @@ def building(tf, D):
     return list(dataset), rest
 
 
-def passing_through(tf, D):
+def test_a_returned_dataset_keeps_its_generator():
+    tf, D = tfbind, tfbind.data.Dataset
     doubled = tf.function(lambda dataset: dataset.map(lambda x: 2 * x))(
         D.from_generator(lambda: [1, 2], tf.int32)
     )
     gc.collect()
-    return list(doubled)
+    assert list(doubled) == [2, 4]
 
 
 def zipping(tf, D):
@@ -157,7 +158,7 @@ def switching(tf, D):
 
 
 PROGRAMS = [
-    *(summing, leaving_early, training, stepping, building, passing_through, zipping, by_signature),
+    *(summing, leaving_early, training, stepping, building, zipping, by_signature),
     *(one_shot, initializable, switching),
 ]
 

@@ -90,7 +90,7 @@ PIPELINES = {
     "map": lambda tf, D: D.from_tensor_slices((ROWS, ROWS)).map(lambda x, y: [x + y, {"k": 1, "none": None}]),
     "map a named tuple": lambda tf, D: D.from_tensor_slices(Pair(ROWS, ROWS)).map(lambda pair: pair.x),
     "map in parallel": lambda tf, D: D.range(9).map(branching, tf.data.AUTOTUNE, deterministic=True),
-    "map with captures": lambda tf, D: D.range(3).map(lambda x, v=tf.Variable(ROWS): v[x], synchronous=True),
+    "map with captures": lambda tf, D: D.range(3).map(tf.Variable(ROWS).sparse_read, synchronous=True),
     "map sparse": lambda tf, D: (
         D.from_tensor_slices(sparse(tf)).batch(2).map(lambda x: (x, tf.sparse.to_dense(x)))
     ),
@@ -167,7 +167,6 @@ MISTAKES = {
     "shard too far": lambda tf, D: D.range(3).shard(2, 2),
     "window of none": lambda tf, D: D.range(3).window(0),
     "filter by a number": lambda tf, D: D.range(3).filter(lambda x: x),
-    "interleave a tensor": lambda tf, D: D.range(3).interleave(lambda x: x),
     "map too few": lambda tf, D: D.range(3).map(lambda x, y: x),
     "map no calls": lambda tf, D: D.range(3).map(lambda x: x, 0),
     "map fails": lambda tf, D: D.range(3).map(lambda x: 1 // x),
@@ -326,6 +325,29 @@ def test_paths_may_be_path_objects_but_not_remote(folder):
             use("madeup://place/file")
     with pytest.raises(tfbind.errors.InvalidArgumentError, match=r"local files only.*madeup://"):
         list(data.TextLineDataset(data.Dataset.from_tensors("madeup://place/file")))
+
+
+def test_sizes_beyond_the_memory_do_not_end_the_process(folder):
+    five, huge = tfbind.data.Dataset.range(5).map(lambda x: x + 1), 2**60
+    assert sorted(five.shuffle(huge).as_numpy_iterator()) == [1, 2, 3, 4, 5]
+    unknown = five.filter(lambda x: True).map(lambda x: x + 1)
+    for batches in (five.batch(huge), five.padded_batch(huge), unknown.batch(huge)):
+        assert batches.get_single_element().shape == [5]
+    assert list(five.batch(huge, drop_remainder=True)) == []
+    for role, use in [
+        ("buffer_size", lambda: unknown.shuffle(huge)),
+        ("batch_size", lambda: unknown.batch(huge, drop_remainder=True)),
+        ("num_parallel_calls", lambda: five.map(abs, huge)),
+        ("padded_shapes", lambda: five.batch(2).padded_batch(2, [huge])),
+        ("buffer_size", lambda: tfbind.data.TextLineDataset(folder / "0.txt", buffer_size=huge)),
+    ]:
+        with pytest.raises(ValueError, match=role):
+            use()
+
+
+def test_flat_map_needs_a_function_that_gives_datasets():
+    with pytest.raises(TypeError, match="`map_func` must return a Dataset"):
+        tfbind.data.Dataset.range(3).flat_map(lambda x: x)
 
 
 def test_tensorflow_reads_our_cache_files(tmp_path):

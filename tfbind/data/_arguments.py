@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tfbind._core import dtypes, ops
+from tfbind._core import dtypes, ops, seeds
 from tfbind._core.convert import convert_to_tensor
 from tfbind._core.operand import Operand
 from tfbind._core.state import local
@@ -19,11 +19,42 @@ from tfbind.random._seeds import _LIMIT, get_seed
 AUTOTUNE = -1
 INFINITE_CARDINALITY = -1
 UNKNOWN_CARDINALITY = -2
+_HUGE = 1 << 24
+_BYTES_PER_SLOT = 24  # an empty std::vector
 
 
 def int64(value: Any, default: int | None = None) -> Tensor:
     """A count as the ops take it."""
     return convert_to_tensor(default if value is None else value, dtypes.int64)
+
+
+def is_huge(count: Tensor) -> bool:
+    """Whether a count is so large that it probably means "all"."""
+    known = static_value(count)
+    return known is not None and known.ndim == 0 and known > _HUGE
+
+
+def check_room(count: Any, bytes_each: int, role: str) -> None:
+    """Refuse a count for which a kernel would reserve more memory than there is, and so end the process."""
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    known = static_value(count) if isinstance(count, Tensor) else count
+    if known is not None and np.ndim(known) == 0 and int(known) * bytes_each > memory:
+        raise ValueError(f"`{role}` asks for room for {known} items, which is more than this machine has.")
+
+
+def reserved(value: Any, bytes_each: int, role: str, default: int | None = None) -> Tensor:
+    """`int64` for a count of items that the kernel makes room for at once."""
+    count = int64(value, default)
+    check_room(count, bytes_each, role)
+    return count
+
+
+def buffer_size_for(dataset: Any, value: Any, role: str) -> Tensor:
+    """`reserved` for a buffer of elements. It need not be much longer than the dataset."""
+    count = int64(value)
+    if local.graph is None and is_huge(count) and 0 <= int(dataset.cardinality()) < int(count.numpy()):
+        count = dataset.cardinality() + 1
+    return reserved(count, _BYTES_PER_SLOT, role)
 
 
 def determinism(deterministic: bool | None) -> str:
@@ -35,6 +66,8 @@ def seed_inputs(seed: Any) -> tuple[Tensor, Tensor]:
     """The two seeds of a random dataset, which are zeros if nothing is seeded."""
     if not isinstance(seed, Operand):
         first, second = get_seed(seed)
+        if first is None and seeds.shared:  # workers split each batch, so they must all shuffle alike
+            first, second = seeds.shared.randrange(1, _LIMIT), 0
         return int64(first, 0), int64(second, 0)
     first, given = get_seed(1)[0], int64(seed) % _LIMIT
     return int64(first), given if first else ops.SelectV2(ops.Equal(given, 0), int64(_LIMIT), given)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from tfbind._core.static import static_value
 from tfbind._core.tensor import Tensor
 from tfbind._tracing.autograph.conversion import converted
 from tfbind._tracing.composite_specs import SparseTensorSpec
-from tfbind.data._arguments import int64
+from tfbind.data._arguments import buffer_size_for, check_room, int64
 from tfbind.data._elements import batched_spec, row_spec, to_flat
 
 
@@ -51,6 +52,7 @@ def _padded_shape(given: Any, spec: TensorSpec) -> tuple[Tensor, TensorShape]:
     pairs = zip(shape._dims, spec.shape._dims or ())
     if spec.shape.rank not in (None, shape.rank) or any(a is not None and a < (b or 0) for a, b in pairs):
         raise ValueError(f"Values of the shape {spec.shape} cannot be padded to {shape}.")
+    check_room(math.prod(size or 1 for size in shape._dims), spec.dtype.size or 1, "padded_shapes")
     return int64([-1 if size is None else size for size in shape._dims]), shape
 
 
@@ -83,7 +85,13 @@ def padded_batch(dataset: Any, size: Any, shapes: Any, values: Any, drop: Any, n
     )
     inputs, known = zip(*map(_padded_shape, shapes, leaves))
     padded = nest.pack_sequence_as(spec, [TensorSpec(shape, x.dtype) for shape, x in zip(known, leaves)])
-    arguments = (dataset, size, list(inputs), [*map(_padding, values, leaves)], drop)
+    arguments = (
+        dataset,
+        buffer_size_for(dataset, size, "batch_size"),
+        list(inputs),
+        [*map(_padding, values, leaves)],
+        drop,
+    )
     return dataset._make(
         "PaddedBatchDatasetV2", arguments, batched_spec(padded, static_size(size, drop)), name
     )

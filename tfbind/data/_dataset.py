@@ -16,9 +16,12 @@ from tfbind.data import _batching
 from tfbind.data._arguments import (
     AUTOTUNE,
     INFINITE_CARDINALITY,
+    buffer_size_for,
     determinism,
     int64,
+    is_huge,
     local_paths,
+    reserved,
     seed_inputs,
 )
 from tfbind.data._base import checked_dataset, keeps_resources
@@ -129,7 +132,9 @@ class Dataset(Sources):
             deterministic=determinism(deterministic),
             use_unbounded_threadpool=use_unbounded_threadpool or None,
         )
-        return self._make("ParallelMapDatasetV2", (self, f, int64(num_parallel_calls)), f.spec, name, **attrs)
+        return self._make(
+            "ParallelMapDatasetV2", (self, f, _calls(num_parallel_calls)), f.spec, name, **attrs
+        )
 
     def filter(self, predicate: Function, name: str | None = None) -> Dataset:
         """The elements for which `predicate` holds."""
@@ -161,7 +166,7 @@ class Dataset(Sources):
         inputs: list[Any] = [self, f, int64(cycle_length, AUTOTUNE), int64(block_length, 1)]
         if num_parallel_calls is None:
             return self._make("InterleaveDataset", inputs, spec, name, f=f)
-        inputs += [int64(AUTOTUNE), int64(AUTOTUNE), int64(num_parallel_calls)]
+        inputs += [int64(AUTOTUNE), int64(AUTOTUNE), _calls(num_parallel_calls)]
         order = determinism(deterministic)
         return self._make("ParallelInterleaveDatasetV4", inputs, spec, name, f=f, deterministic=order)
 
@@ -191,10 +196,14 @@ class Dataset(Sources):
     ) -> Dataset:
         """Runs of `batch_size` elements, stacked. The last is shorter, unless it is dropped."""
         size = int64(batch_size)
+        source = self
+        if is_huge(size):
+            source = self.take(2**63 - 1)  # or a map before it would be fused, and run `size` times
+            size = size if drop_remainder is False else buffer_size_for(self, size, "batch_size")
         spec = batched_spec(self._spec, _batching.static_size(size, drop_remainder))
         if num_parallel_calls is None:
-            return self._make("BatchDatasetV2", (self, size, drop_remainder), spec, name)
-        inputs = (self, size, int64(num_parallel_calls), drop_remainder)
+            return self._make("BatchDatasetV2", (source, size, drop_remainder), spec, name)
+        inputs = (source, size, _calls(num_parallel_calls), drop_remainder)
         return self._make(
             "ParallelBatchDataset", inputs, spec, name, deterministic=determinism(deterministic)
         )
@@ -281,7 +290,7 @@ class Dataset(Sources):
         name: str | None = None,
     ) -> Dataset:
         """The elements in random order, each drawn from the next `buffer_size`."""
-        inputs = (int64(buffer_size), *seed_inputs(seed))
+        inputs = (buffer_size_for(self, buffer_size, "buffer_size"), *seed_inputs(seed))
         again = reshuffle_each_iteration is None or bool(reshuffle_each_iteration)
         if not keeps_resources():
             return self._then("ShuffleDataset", *inputs, reshuffle_each_iteration=again, name=name)
@@ -377,6 +386,10 @@ class DatasetSpec(HolderSpec):
 
     def _with_shape(self, shape: TensorShape) -> DatasetSpec:
         return DatasetSpec(self._element_spec, shape)
+
+
+def _calls(count: Any) -> Tensor:
+    return reserved(count, 1024, "num_parallel_calls")
 
 
 def _inner_spec(function: ElementFunction, role: str) -> Any:

@@ -11,12 +11,16 @@ from tfbind._core.shape import TensorShape
 from tfbind._core.specs import TensorSpec
 from tfbind._core.static import static_value
 from tfbind._core.tensor import Tensor
-from tfbind.data._arguments import AUTOTUNE, int64, local_paths
+from tfbind.data._arguments import AUTOTUNE, int64, local_paths, reserved
 from tfbind.data._dataset import Dataset
 from tfbind.data._elements import specs_match
 
 _BUFFER_BYTES = 256 * 1024
 _RECORD = TensorSpec((), dtypes.string)
+
+
+def _buffer(size: Any) -> Tensor:
+    return reserved(size, 2, "buffer_size", _BUFFER_BYTES)
 
 
 def _compression(kind: Any) -> Tensor:
@@ -59,7 +63,7 @@ class TextLineDataset(_Reader):
         num_parallel_reads: Any = None,
         name: str | None = None,
     ) -> None:
-        inputs = _compression(compression_type), int64(buffer_size, _BUFFER_BYTES)
+        inputs = _compression(compression_type), _buffer(buffer_size)
         self._open(
             filenames,
             num_parallel_reads,
@@ -79,7 +83,7 @@ class TFRecordDataset(_Reader):
         num_parallel_reads: Any = None,
         name: str | None = None,
     ) -> None:
-        inputs = _compression(compression_type), int64(buffer_size, _BUFFER_BYTES)
+        inputs = _compression(compression_type), _buffer(buffer_size)
         self._open(
             filenames,
             num_parallel_reads,
@@ -103,7 +107,7 @@ class FixedLengthRecordDataset(_Reader):
         name: str | None = None,
     ) -> None:
         sizes = int64(header_bytes, 0), int64(record_bytes), int64(footer_bytes, 0)
-        inputs = *sizes, int64(buffer_size, _BUFFER_BYTES), _compression(compression_type)
+        inputs = *sizes, _buffer(buffer_size), _compression(compression_type)
 
         def reader(paths: Tensor) -> Tensor:
             return ops.FixedLengthRecordDatasetV2(paths, *inputs, name=name)
