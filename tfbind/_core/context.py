@@ -49,6 +49,11 @@ def handle() -> Any:
     return _handle
 
 
+def devices_changed() -> None:
+    """Retire the kept ops, after the context's devices have been replaced."""
+    lib.tfb_set_context(handle(), _one_device)
+
+
 def devices_of(context: Any) -> list[tuple[str, str]]:
     """The full name and the type of each device of a TFE_Context."""
     devices = own(call(lib.TFE_ContextListDevices, context), lib.TF_DeleteDeviceList)

@@ -40,11 +40,35 @@ class Recorder(Protocol):
         """Whether an op on `tensor` would be recorded."""
 
 
+class Distribution(Protocol):
+    """Where a thread is under a distribution strategy. Traces are kept apart by this object."""
+
+    strategy: Any
+    replicas: int
+    in_replica: bool  # inside `run`, as opposed to only `scope`
+
+    def across(self) -> AbstractContextManager[Any]:
+        """A scope outside the replica, in which an update goes to this process's copy as it is."""
+
+    def adopt(self, variable: Any, value: Tensor) -> Tensor:
+        """Take in a new variable, which may get `_copies`, and give its first value."""
+
+    def scaled(self, mean: Tensor) -> Tensor:
+        """This replica's part of a mean over the whole batch, from the mean over its own rows."""
+
+    def whole(self, count: Tensor) -> Tensor:
+        """The divisor for the sum over this replica's rows, so that `scaled` makes a weighted mean of it."""
+
+    def sum_gradients(self, grads: Sequence[Any], variables: Sequence[Any]) -> list[Any]:
+        """The sums over all replicas."""
+
+
 class ThreadState(threading.local):
     """The class attributes are what a thread sees until it sets its own."""
 
     graph: Any = None  # a GraphBuilder; None while executing eagerly
     recorders: tuple[Recorder, ...] = ()  # outermost first
+    distribution: Distribution | None = None
     device: str = ""  # of eager ops
     name_scope: str = ""  # of eager variables; empty, or ending in a slash
 

@@ -82,7 +82,7 @@ class Function:
         if switches.eager:
             return self.python_function(*args, **kwargs)
         layouts = None
-        if not kwargs and local.graph is None:
+        if not kwargs and local.graph is None and local.distribution is None:
             layouts = tuple([type(x) is EagerTensor and x._key >> SHIFT for x in args])
             concrete = self._shortcuts.get(layouts)
             if concrete is not None:
@@ -109,8 +109,10 @@ class Function:
         return concrete._call_parts(parts)
 
     def _context(self) -> Any:
-        """What a trace depends on besides its arguments: the graph of the sessions that it is for."""
+        """What a trace depends on besides its arguments: the graph of its sessions, or its place in a strategy."""
         graph = outside_functions(local.graph)
+        if graph is None and local.distribution is not None and local.distribution.replicas > 1:
+            return local.distribution
         return graph and Held(graph)
 
     def _bound(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[tuple[Any, ...], dict[str, Any]]:

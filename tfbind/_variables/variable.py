@@ -53,6 +53,9 @@ class VariableAggregation(enum.Enum):
 class Variable(InGraph, ScatterUpdates, metaclass=Creatable):
     """A tensor of fixed dtype whose value can be assigned. It is usable wherever a tensor is."""
 
+    _strategy: Any = None  # in whose scope it was made
+    _copies: Any = None  # with several replicas, what combines reads and updates with those of the others
+
     handle: Any = deferred.HeldHandle()
 
     def __init__(
@@ -116,6 +119,8 @@ class Variable(InGraph, ScatterUpdates, metaclass=Creatable):
             value = convert_to_tensor(initial_value() if callable(initial_value) else initial_value, dtype)
             self._describe(value, shape, validate_shape)
             self._name = f"{local.name_scope}{name}:0"
+            if local.distribution is not None:
+                value = local.distribution.adopt(self, value)
             self.handle = ops.VarHandleOp(dtype=self._dtype, shape=self._shape, shared_name=ANONYMOUS)
             self.handle._variable = weakref.ref(self)  # type: ignore[attr-defined]
             ops.AssignVariableOp(self.handle, value)
@@ -163,7 +168,13 @@ class Variable(InGraph, ScatterUpdates, metaclass=Creatable):
         return self.handle
 
     def _as_tensor(self) -> Tensor:
-        return _READ[self._dtype.as_datatype_enum](self._accessed())
+        value = _READ[self._dtype.as_datatype_enum](self._accessed())
+        return value if self._copies is None else self._copies.read(self, value)
+
+    def _written(self, value: Any) -> Tensor:
+        """What an update with `value` applies here."""
+        tensor = as_operand(value, self._dtype)
+        return tensor if self._copies is None else self._copies.written(self, tensor)
 
     def _as_operand(self) -> Tensor:
         # Under one eager tape, a read serves until any variable may have changed: a loop reads once.
@@ -201,7 +212,7 @@ class Variable(InGraph, ScatterUpdates, metaclass=Creatable):
         self, value: Any, use_locking: Any = None, name: str | None = None, read_value: bool = True
     ) -> Any:
         """Replace the value. A resource variable always locks."""
-        tensor = as_operand(value, self._dtype)
+        tensor = self._written(value)
         if tensor._dims != self._shape._dims and not self._shape.is_compatible_with(tensor.shape):
             raise ValueError(
                 f"{self._name} has the shape {self._shape}, so it cannot take a value of {tensor.shape}."
@@ -213,7 +224,7 @@ class Variable(InGraph, ScatterUpdates, metaclass=Creatable):
     ) -> Any:
         """Add `delta`, which has the variable's shape."""
         return self._updated(
-            ops.AssignAddVariableOp(self.handle, as_operand(delta, self._dtype), name=name), read_value
+            ops.AssignAddVariableOp(self.handle, self._written(delta), name=name), read_value
         )
 
     def assign_sub(
@@ -221,12 +232,15 @@ class Variable(InGraph, ScatterUpdates, metaclass=Creatable):
     ) -> Any:
         """Subtract `delta`, which has the variable's shape."""
         return self._updated(
-            ops.AssignSubVariableOp(self.handle, as_operand(delta, self._dtype), name=name), read_value
+            ops.AssignSubVariableOp(self.handle, self._written(delta), name=name), read_value
         )
 
     def _scatter(self, kind: str, indices: Any, updates: Any, use_locking: Any, name: str | None) -> Any:
         update = getattr(ops, f"ResourceScatter{kind}")
-        return self._updated(update(self.handle, indices, as_operand(updates, self._dtype), name=name))
+        updates = as_operand(updates, self._dtype)
+        if self._copies is not None:
+            indices, updates = self._copies.scattered(self, kind, indices, updates)
+        return self._updated(update(self.handle, indices, updates, name=name))
 
     def count_up_to(self, limit: int) -> Tensor:
         """Add 1 to an integer scalar and give its old value, or fail with OutOfRangeError at `limit`."""
@@ -254,7 +268,7 @@ class Variable(InGraph, ScatterUpdates, metaclass=Creatable):
         return part
 
     def _assign_slice(self, part: slicing.Subscript, value: Any, name: str | None) -> Any:
-        value = as_operand(value, self._dtype)
+        value = self._written(value)
         return self._updated(
             ops.ResourceStridedSliceAssign(self.handle, *part.bounds, value, name=name, **part.plan.attrs)
         )

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-import sys
 from typing import Any
 
 from tfbind._core import dtypes, ops
 from tfbind._core.convert import convert_to_tensor
+from tfbind._core.state import local
 from tfbind._core.static import all_axes, static_value
 from tfbind._core.tensor import Tensor
 from tfbind._native import errors
@@ -97,9 +97,8 @@ def l2_loss(t: Any, name: str | None = None) -> Tensor:
 
 
 def _replicas() -> int:
-    """How many replicas train in step. There is one unless `distribute` is in use."""
-    distribute = sys.modules.get("tfbind.distribute")
-    return distribute.get_strategy().num_replicas_in_sync if distribute else 1
+    """How many replicas train in step."""
+    return 1 if local.distribution is None else local.distribution.replicas
 
 
 def _weighted(losses: Tensor, sample_weight: Any) -> Tensor:

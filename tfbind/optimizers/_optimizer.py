@@ -269,7 +269,13 @@ class Optimizer:
         if not self.built:
             self.build(variables)
             self.built = True
-        if not (self._can_batch() and self._steps.run(self._step, grads, variables)):
+        distribution = local.distribution
+        if distribution is not None and distribution.in_replica:
+            grads, variables = self._checked(grads, variables)
+            grads = distribution.sum_gradients(grads, variables)
+            with distribution.across():  # so that no variable aggregates its update again
+                Optimizer.apply(self, grads, variables)
+        elif not (self._can_batch() and self._steps.run(self._step, grads, variables)):
             self._step(grads, variables)
 
     def _can_batch(self) -> bool:
@@ -283,16 +289,17 @@ class Optimizer:
         if name not in ("_steps", "_step_values"):  # a batch has the old settings built in
             self._steps = RepeatedSteps()
 
-    def _step(self, grads: Sequence[Any], variables: Sequence[Variable]) -> None:
+    def _checked(self, grads: Sequence[Any], variables: Sequence[Variable]) -> tuple[Any, Any]:
         for variable in variables:
             self._get_variable_index(variable)
         for grad in grads:
             if grad is None:
                 grads, variables = _with_gradients(grads, variables)
                 break
-        grads = self._combine(
-            [_gradients.checked(grad, variable) for grad, variable in zip(grads, variables)]
-        )
+        return [_gradients.checked(grad, variable) for grad, variable in zip(grads, variables)], variables
+
+    def _step(self, grads: Sequence[Any], variables: Sequence[Variable]) -> None:
+        grads, variables = self._checked(grads, variables)
         if scale := self.loss_scale_factor:
             grads = [_gradients.mapped(lambda values: values / scale, grad) for grad in grads]
 
@@ -306,10 +313,6 @@ class Optimizer:
         for variable in variables:
             if variable.constraint is not None:
                 variable.assign(variable.constraint(variable))
-
-    def _combine(self, grads: list[Any]) -> list[Any]:
-        """The gradients over all replicas."""
-        return grads
 
     def _accumulate(self, grads: Sequence[Any], variables: Sequence[Variable]) -> None:
         steps = self.gradient_accumulation_steps
@@ -490,7 +493,7 @@ def _with_gradients(grads: Sequence[Any], variables: Sequence[Variable]) -> tupl
     ]
     if len(missing) == len(variables):
         raise ValueError(f"No variable has a gradient: {missing}. Does the loss depend on them?")
-    warnings.warn(f"These variables have no gradient, and are not updated: {missing}.", stacklevel=4)
+    warnings.warn(f"These variables have no gradient, and are not updated: {missing}.", stacklevel=5)
     kept = [at for at, grad in enumerate(grads) if grad is not None]
     return [grads[at] for at in kept], [variables[at] for at in kept]
 

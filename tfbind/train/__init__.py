@@ -23,6 +23,7 @@ from tfbind.train._checkpoint_state import (
     load_variable,
 )
 from tfbind.train._trainer import Trainer
+from tfbind.train._cluster_spec import ClusterSpec
 
 __all__ = [
     "Trainer",
@@ -30,6 +31,7 @@ __all__ = [
     "Checkpoint",
     "CheckpointManager",
     "CheckpointOptions",
+    "ClusterSpec",
     "Example",
     "Feature",
     "FeatureList",

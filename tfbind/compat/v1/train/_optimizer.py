@@ -113,12 +113,17 @@ class Optimizer:
         skip_gradients_aggregation: bool = False,
     ) -> Any:
         """Update the variables and then add 1 to `global_step`. In a graph, give the op that does."""
-        del skip_gradients_aggregation  # there is one replica
         given = list(grads_and_vars)
         pairs = [(self._checked(grad, variable), variable) for grad, variable in given if grad is not None]
         if not pairs:
             names = [getattr(variable, "name", variable) for _, variable in given]
             raise ValueError(f"None of the variables has a gradient: {names}. Does the loss depend on them?")
+        distribution = local.distribution
+        if distribution is not None and distribution.in_replica:
+            grads, variables = zip(*pairs)
+            sums = grads if skip_gradients_aggregation else distribution.sum_gradients(grads, variables)
+            with distribution.across():  # so that no variable aggregates its update again
+                return Optimizer.apply_gradients(self, zip(sums, variables), global_step, name)
         with init_scope():
             self._create_slots([variable for _, variable in pairs])
         with name_scope(name or self._name) as scope:
