@@ -355,7 +355,11 @@ class Layer(Stateful):
         mask = _masks_of(first)
         if parameters.masks:
             named = {**dict(zip(parameters.positional, args)), **kwargs}
+            # As in Keras, a plain `mask` is filled in only when there is just one tensor argument.
+            alone = sum(any(isinstance(x, Operand) for x in nest.flatten(v)) for v in named.values()) == 1
             for name in parameters.masks:
+                if name == "mask" and not alone:
+                    continue
                 if named.get(name) is None and name not in parameters.positional[: len(args)]:
                     found = mask if name == "mask" else _masks_of(named.get(name[:-5]))
                     if found is not None:
