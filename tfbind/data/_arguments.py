@@ -31,7 +31,7 @@ def int64(value: Any, default: int | None = None) -> Tensor:
 def is_huge(count: Tensor) -> bool:
     """Whether a count is so large that it probably means "all"."""
     known = static_value(count)
-    return known is not None and known.ndim == 0 and known > _HUGE
+    return known is not None and known.ndim == 0 and int(known) > _HUGE
 
 
 def check_room(count: Any, bytes_each: int, role: str) -> None:
@@ -66,7 +66,7 @@ def seed_inputs(seed: Any) -> tuple[Tensor, Tensor]:
     """The two seeds of a random dataset, which are zeros if nothing is seeded."""
     if not isinstance(seed, Operand):
         first, second = get_seed(seed)
-        if first is None and seeds.shared:  # workers split each batch, so they must all shuffle alike
+        if first is None and seeds.shared and local.graph is None:  # workers must all shuffle alike
             first, second = seeds.shared.randrange(1, _LIMIT), 0
         return int64(first, 0), int64(second, 0)
     first, given = get_seed(1)[0], int64(seed) % _LIMIT

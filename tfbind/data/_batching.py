@@ -47,7 +47,7 @@ def _padded_shape(given: Any, spec: TensorSpec) -> tuple[Tensor, TensorShape]:
     if isinstance(given, (list, tuple, np.ndarray)):
         given = [None if size == -1 else size for size in given]
     shape = TensorShape([None] if isinstance(given, int) and given == -1 else given)
-    if shape.rank is None:
+    if shape._dims is None:
         raise ValueError(f"`padded_shapes` must give the rank of {spec}, which is not known.")
     pairs = zip(shape._dims, spec.shape._dims or ())
     if spec.shape.rank not in (None, shape.rank) or any(a is not None and a < (b or 0) for a, b in pairs):
@@ -71,7 +71,7 @@ def _padding(value: Any, spec: TensorSpec) -> Tensor:
 
 def padded_batch(dataset: Any, size: Any, shapes: Any, values: Any, drop: Any, name: str | None) -> Any:
     """See Dataset.padded_batch."""
-    spec, size = dataset.element_spec, int64(size)
+    spec, size = dataset.element_spec, buffer_size_for(dataset, size, "batch_size")
     leaves = nest.flatten(spec)
     if not all(isinstance(leaf, TensorSpec) for leaf in leaves):
         raise TypeError(f"Only dense tensors can be padded, but the elements are {spec}.")
@@ -85,13 +85,7 @@ def padded_batch(dataset: Any, size: Any, shapes: Any, values: Any, drop: Any, n
     )
     inputs, known = zip(*map(_padded_shape, shapes, leaves))
     padded = nest.pack_sequence_as(spec, [TensorSpec(shape, x.dtype) for shape, x in zip(known, leaves)])
-    arguments = (
-        dataset,
-        buffer_size_for(dataset, size, "batch_size"),
-        list(inputs),
-        [*map(_padding, values, leaves)],
-        drop,
-    )
+    arguments = (dataset, size, list(inputs), [*map(_padding, values, leaves)], drop)
     return dataset._make(
         "PaddedBatchDatasetV2", arguments, batched_spec(padded, static_size(size, drop)), name
     )
@@ -107,15 +101,15 @@ def _sliceable(dataset: Any) -> Any:
 def unbatch(dataset: Any, name: str | None) -> Any:
     """See Dataset.unbatch."""
     spec = row_spec(dataset.element_spec)
-    sizes = _first_sizes(dataset.element_spec) - {None}
+    sizes = _first_sizes(dataset.element_spec)
     if len(sizes) > 1:
         raise ValueError(f"The parts of an element must have one batch size, but have {sorted(sizes)}.")
     return dataset._make("UnbatchDataset", [_sliceable(dataset)], spec, name)
 
 
-def _first_sizes(spec: Any) -> set[int | None]:
+def _first_sizes(spec: Any) -> set[int]:
     shapes = [leaf.shape for leaf in nest.flatten(spec) if hasattr(leaf, "shape")]
-    return {shape._dims[0] if shape._dims else None for shape in shapes}
+    return {shape._dims[0] for shape in shapes if shape._dims} - {None}
 
 
 def rebatch(dataset: Any, batch_size: Any, drop: Any, name: str | None) -> Any:
@@ -123,7 +117,7 @@ def rebatch(dataset: Any, batch_size: Any, drop: Any, name: str | None) -> Any:
     rows, sizes = row_spec(dataset.element_spec), int64(batch_size)
     if sizes.ndim not in (0, 1, None):
         raise ValueError(f"`batch_size` must be a scalar or a vector, but has the shape {sizes.shape}.")
-    known, before = static_value(sizes), _first_sizes(dataset.element_spec) - {None}
+    known, before = static_value(sizes), _first_sizes(dataset.element_spec)
     if len(before) > 1:
         raise ValueError(f"The parts of an element must have one batch size, but have {sorted(before)}.")
     if known is not None and (known.size == 0 or known.min() < 0 or known.max() == 0):

@@ -59,7 +59,7 @@ class _Group:
             if issubclass(kind, _Group):
                 getattr(self, name)._read(getattr(proto, stored), mutable)
             elif stored in given:
-                vars(self)[name] = kind(given[stored])
+                vars(self)[name] = self._fields[name](given[stored])
         vars(self)["_mutable"] = mutable
 
 
