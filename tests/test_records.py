@@ -16,7 +16,7 @@ from tests.harness.sessions import evaluate_in_session
 RECORDS = all_records([name for name in os.environ.get("RECORDS", "").split(",") if name])
 
 
-@functools.lru_cache(maxsize=len(RECORDS))
+@functools.lru_cache(maxsize=1)
 def expected(record):
     """TensorFlow's eager result and gradients, which every mode is compared with."""
     return reference(tensorflow, record)
@@ -38,28 +38,25 @@ def check_eagerly(record):
         check_finite_differences(tfbind, record, ours)
 
 
-@pytest.mark.parametrize("name", RECORDS)
-def test_eager(name):
-    check_eagerly(RECORDS[name])
-
-
-@pytest.mark.parametrize(
-    "name", [name for name, record in RECORDS.items() if record.graph and not record.raises]
-)
-def test_session(name):
-    record = RECORDS[name]
+def check_in_graph(record, evaluate_in, **static):
     theirs = expected(record)
     if record.seed is not None:  # a graph seeds its ops in another way than eager mode
-        theirs = evaluate_in_session(tensorflow, record, len(theirs) - 1, static=True)
-    assert_same(evaluate_in_session(tfbind, record, len(theirs) - 1), theirs, record.tol)
+        theirs = evaluate_in(tensorflow, record, len(theirs) - 1, **static)
+    assert_same(evaluate_in(tfbind, record, len(theirs) - 1), theirs, record.tol)
 
 
-@pytest.mark.parametrize(
-    "name", [name for name, record in RECORDS.items() if record.graph and not record.raises]
-)
-def test_function(name):
-    record = RECORDS[name]
-    theirs = expected(record)
-    if record.seed is not None:
-        theirs = evaluate_in_function(tensorflow, record, len(theirs) - 1)
-    assert_same(evaluate_in_function(tfbind, record, len(theirs) - 1), theirs, record.tol)
+MODES = {
+    "eager": check_eagerly,
+    "session": lambda record: check_in_graph(record, evaluate_in_session, static=True),
+    "function": lambda record: check_in_graph(record, evaluate_in_function),
+}
+CASES = [
+    (name, mode)
+    for name, record in RECORDS.items()
+    for mode in (MODES if record.graph and not record.raises else ["eager"])
+]
+
+
+@pytest.mark.parametrize("name, mode", CASES)
+def test_record(name, mode):
+    MODES[mode](RECORDS[name])

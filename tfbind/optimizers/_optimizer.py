@@ -1,4 +1,4 @@
-"""Optimizer: the state, the steps, and all that happens around a variable's own update."""
+"""Optimizer: a step, and all that happens around a variable's own update."""
 
 from __future__ import annotations
 
@@ -8,24 +8,25 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from tfbind import _configs
-from tfbind._core import dtypes, opdef, ops
+from tfbind._core import opdef, ops
 from tfbind._core.convert import convert_to_tensor, to_tensor
-from tfbind._core.devices import copy_to, device
+from tfbind._core.devices import copy_to
 from tfbind._core.gate import execute
 from tfbind._core.indexed_slices import IndexedSlices
 from tfbind._core.plan import plan_for
 from tfbind._core.state import local
-from tfbind._core.tensor import EagerTensor, Tensor
+from tfbind._core.tensor import Tensor
 from tfbind._graph.batch import may_batch
-from tfbind._variables.variable import Variable, VariableAggregation
+from tfbind._variables.variable import Variable
 from tfbind.optimizers import _gradients, schedules
 from tfbind.optimizers._repeats import RepeatedSteps
+from tfbind.optimizers._state import OptimizerState
 
 _OPTIONS = """weight_decay clipnorm global_clipnorm clipvalue use_ema ema_momentum ema_overwrite_frequency
 loss_scale_factor gradient_accumulation_steps""".split()
 
 
-class Optimizer:
+class Optimizer(OptimizerState):
     """The base of optimizers. A subclass makes its slots in `build` and gives `update_step`.
 
     A step accumulates, adds the L1 and L2 terms, clips, decays the weights, updates, averages and
@@ -70,162 +71,13 @@ class Optimizer:
         self.clipnorm, self.clipvalue, self.global_clipnorm = clipnorm, clipvalue, global_clipnorm
         self.use_ema, self.ema_momentum, self.ema_overwrite_frequency = use_ema, ema_momentum, every
         self.loss_scale_factor, self.gradient_accumulation_steps = loss_scale_factor, steps
-        self.built = False
         self._steps = RepeatedSteps()
-        self._variables: list[Variable] = []
-        self._trainable_variables: list[Variable] = []
-        self._positions: dict[int, int] = {}  # by the variable's serial number, as are the next two
-        self._multipliers: dict[int, tuple[float, float]] = {}
+        self._multipliers: dict[int, tuple[float, float]] = {}  # by the variable's serial number
         self._undecayed: set[int] = set()
         self._undecayed_names: list[str] = []
-        self._devices: list[str] = []
         self._constants: dict[Any, list[Tensor]] = {}
         self._step_values: dict[int, Any] | None = None
-        self._iterations = self.add_variable((), dtype=dtypes.int64, name="iteration")
-        self._learning_rate: Any = learning_rate
-        if not callable(learning_rate):
-            self._learning_rate = self.add_variable((), _rate(learning_rate), name="learning_rate")
-
-    # State
-
-    @property
-    def variables(self) -> list[Variable]:
-        """The step count, the learning rate unless it is a schedule, and the slots."""
-        return self._variables[:]
-
-    @property
-    def iterations(self) -> Any:
-        """How many updates have been made."""
-        steps = self.gradient_accumulation_steps
-        return self._iterations // steps if steps else self._iterations
-
-    @property
-    def learning_rate(self) -> Any:
-        """The present rate: a variable, or what a schedule gives now."""
-        rate = self._learning_rate
-        if isinstance(rate, schedules.LearningRateSchedule):
-            return rate(self._iterations)  # as in Keras, this counts accumulated steps too
-        return rate() if callable(rate) else rate
-
-    @learning_rate.setter
-    def learning_rate(self, rate: Any) -> None:
-        if callable(rate):
-            self._variables = [
-                variable for variable in self._variables if variable is not self._learning_rate
-            ]
-            self._learning_rate = rate
-        elif callable(self._learning_rate):
-            raise TypeError(
-                "This optimizer follows a schedule, so its learning rate cannot be set to a number."
-            )
-        else:
-            self._learning_rate.assign(_rate(rate))
-
-    def add_variable(
-        self,
-        shape: Any,
-        initializer: Any = "zeros",
-        dtype: Any = None,
-        aggregation: str = "none",
-        layout: None = None,
-        name: str | None = None,
-    ) -> Variable:
-        """A new variable of its own. `initializer` is "zeros", "ones", a number or `f(shape, dtype)`."""
-        if layout is not None:
-            raise ValueError("`layout` is not supported.")
-        dtype = dtypes.as_dtype(dtype or dtypes.float32)
-        if isinstance(initializer, str):
-            if initializer not in ("zeros", "ones"):
-                raise ValueError(f'`initializer` can be "zeros" or "ones" by name, but not {initializer!r}.')
-            initializer = int(initializer == "ones")
-
-        def initial_value() -> Any:
-            if callable(initializer):
-                return initializer(tuple(shape), dtype=dtype)
-            return ops.Fill(tuple(shape), convert_to_tensor(initializer, dtype))
-
-        combine = VariableAggregation[aggregation.upper()]
-        variable = Variable(
-            initial_value, False, name=f"{self.name}/{name or 'variable'}", aggregation=combine
-        )
-        self._variables.append(variable)
-        return variable
-
-    def add_variable_from_reference(
-        self, reference_variable: Variable, name: str | None = None, initializer: Any = "zeros"
-    ) -> Variable:
-        """A slot with the shape and dtype of a variable."""
-        prefix = re.sub(
-            r"[/:]", "_", getattr(reference_variable, "path", reference_variable.name).removesuffix(":0")
-        )
-        with device(reference_variable.device or None):
-            shape, dtype = reference_variable.shape, reference_variable.dtype
-            return self.add_variable(shape, initializer, dtype, name=f"{prefix}_{name or 'var'}")
-
-    def add_optimizer_variables(
-        self, trainable_variables: Sequence[Variable], name: Any, initializer: Any = "zeros"
-    ) -> Any:
-        """A slot per variable. With a list of names, a tuple of such lists."""
-        names = [name] if isinstance(name, str) else name
-        initializers = initializer if isinstance(initializer, (list, tuple)) else [initializer] * len(names)
-        slots: tuple[list[Variable], ...] = tuple([] for _ in names)
-        for variable in trainable_variables:
-            for made, slot_name, start in zip(slots, names, initializers, strict=True):
-                made.append(self.add_variable_from_reference(variable, slot_name, start))
-        return slots[0] if isinstance(name, str) else slots
-
-    def build(self, variables: Sequence[Variable]) -> None:
-        """Take these as the variables to update, and make their slots. Only the first call counts."""
-        if self.built:
-            return
-        variables = list(variables)
-        for variable in variables:
-            if not isinstance(variable, Variable) or not (
-                variable.dtype.is_floating or variable.dtype.is_complex
-            ):
-                raise ValueError(f"An optimizer updates variables of a float dtype, but got {variable!r}.")
-        self._trainable_variables = variables
-        self._positions = {variable._serial: at for at, variable in enumerate(variables)}
-        self._devices = [
-            variable.device if type(variable.handle) is EagerTensor else "" for variable in variables
-        ]
-        if self.use_ema:
-            self._model_variables_moving_average = self.add_optimizer_variables(variables, "average")
-        if self.gradient_accumulation_steps:
-            self._accumulated_gradients = self.add_optimizer_variables(variables, "gradient_accumulator")
-        self._build_slots(variables)
-        self.built = True
-
-    def _build_slots(self, variables: list[Variable]) -> None:
-        """Where our own optimizers make their slots."""
-
-    def _get_variable_index(self, variable: Variable) -> int:
-        at = self._positions.get(getattr(variable, "_serial", -1))
-        if at is None:
-            raise ValueError(
-                f"{self.name} was built for other variables than {getattr(variable, 'name', variable)!r}. "
-                "Call its `build` with all of them first, or make a new optimizer."
-            )
-        return at
-
-    def set_weights(self, weights: Sequence[Any]) -> None:
-        """Assign all of `variables`, or none if any value does not fit."""
-        if not self.built:
-            raise ValueError("An optimizer must be built before its weights are set.")
-        if len(weights) != len(self._variables):
-            raise ValueError(
-                f"{self.name} has {len(self._variables)} variables, but got {len(weights)} values."
-            )
-        values = [
-            convert_to_tensor(value, variable.dtype) for value, variable in zip(weights, self._variables)
-        ]
-        for value, variable in zip(values, self._variables):
-            if value.shape != variable.shape:
-                raise ValueError(
-                    f"{variable.name} has the shape {variable.shape}, but its value has {value.shape}."
-                )
-        for value, variable in zip(values, self._variables):
-            variable.assign(value)
+        super().__init__(learning_rate)
 
     # Settings per variable
 
@@ -479,14 +331,6 @@ def fused(op_name: str, *inputs: Tensor, **attrs: Any) -> None:
     execute(plan_for(opdef.get(op_name), attrs), inputs)
 
 
-def _rate(value: Any) -> Any:
-    if isinstance(value, (Tensor, Variable)):
-        return ops.Cast(value, DstT=dtypes.float32)
-    if value is None or isinstance(value, (str, bytes)):
-        raise ValueError(f"`learning_rate` must be a number, a schedule or a function, but got {value!r}.")
-    return float(value)
-
-
 def _with_gradients(grads: Sequence[Any], variables: Sequence[Variable]) -> tuple[list[Any], list[Variable]]:
     missing = [
         getattr(variable, "path", variable.name) for grad, variable in zip(grads, variables) if grad is None
@@ -503,6 +347,6 @@ def _when(condition: Tensor, action: Callable[[], None]) -> None:
         if condition:
             action()
         return
-    import tfbind._api.tracing as tracing
+    from tfbind._tracing.branches import cond  # late: eager programs never load tracing
 
-    tracing.cond(condition, action, lambda: None)
+    cond(condition, action, lambda: None)
