@@ -17,10 +17,11 @@ def _parser() -> argparse.ArgumentParser:
     run = commands.add_parser(
         "run",
         help="run a TensorFlow script, unmodified",
-        description="Run a script in which `tensorflow` and `keras` are tfbind's. Its exit status is passed on.",
+        description="Run a script with tfbind as its `tensorflow` and `keras`, and pass on its exit status.",
         usage="%(prog)s [OPTIONS] SCRIPT [ARGS...]",
         allow_abbrev=False,
     )
+    run.add_argument("--workers", type=int, metavar="N", help="run it in a cluster of N local processes")
     run.add_argument("argv", nargs=argparse.REMAINDER, metavar="SCRIPT [ARGS...]", help="as for `python`")
     commands.add_parser("info", help="show the native library in use, its version and the devices")
     inspect = commands.add_parser(
@@ -37,9 +38,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(argv)
     try:
         if options.command == "run":
-            from tfbind._cli.scripts import run_script
+            script = options.argv[1:] if options.argv[:1] == ["--"] else options.argv
+            if options.workers is None:
+                from tfbind._cli.scripts import run_script
 
-            run_script(options.argv[1:] if options.argv[:1] == ["--"] else options.argv)
+                run_script(script)
+            else:
+                from tfbind._cli.workers import run_workers
+
+                run_workers(options.workers, script)
         else:
             from tfbind._cli import reports
 

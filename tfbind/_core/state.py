@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -46,6 +47,7 @@ class Distribution(Protocol):
     strategy: Any
     replicas: int
     in_replica: bool  # inside `run`, as opposed to only `scope`
+    in_fit: bool  # in a step that must give what one process gets from the whole batch
 
     def across(self) -> AbstractContextManager[Any]:
         """A scope outside the replica, in which an update goes to this process's copy as it is."""
@@ -55,6 +57,12 @@ class Distribution(Protocol):
 
     def scaled(self, mean: Tensor) -> Tensor:
         """This replica's part of a mean over the whole batch, from the mean over its own rows."""
+
+    def unscaled(self, part: Tensor) -> Tensor:
+        """The reverse of `scaled`."""
+
+    def total(self, part: Tensor) -> Tensor:
+        """The sum over the replicas, with a gradient."""
 
     def whole(self, count: Tensor) -> Tensor:
         """The divisor for the sum over this replica's rows, so that `scaled` makes a weighted mean of it."""
@@ -79,6 +87,16 @@ local = ThreadState()
 def executing_eagerly() -> bool:
     """Whether this thread runs ops at once, as opposed to adding them to a graph."""
     return local.graph is None
+
+
+@contextlib.contextmanager
+def undistributed() -> Iterator[None]:
+    """A scope outside every strategy, whose new variables belong to this process alone."""
+    outer, local.distribution = local.distribution, None
+    try:
+        yield
+    finally:
+        local.distribution = outer
 
 
 class recording_to:

@@ -53,7 +53,6 @@ class VariableAggregation(enum.Enum):
 class Variable(InGraph, ScatterUpdates, metaclass=Creatable):
     """A tensor of fixed dtype whose value can be assigned. It is usable wherever a tensor is."""
 
-    _strategy: Any = None  # in whose scope it was made
     _copies: Any = None  # with several replicas, what combines reads and updates with those of the others
 
     handle: Any = deferred.HeldHandle()

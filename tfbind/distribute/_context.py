@@ -17,6 +17,8 @@ from tfbind.distribute._variables import adopt
 class Place:
     """Fulfils `state.Distribution`. A strategy has one for `scope` and one for `run`."""
 
+    in_fit = False
+
     def __init__(self, strategy: Any, in_replica: bool) -> None:
         self.strategy, self.in_replica = strategy, in_replica
         self.group = strategy._group
@@ -38,11 +40,16 @@ class Place:
         return self.strategy._across.entered()
 
     def adopt(self, variable: Any, value: Tensor) -> Tensor:
-        variable._strategy = self.strategy
-        return value if self.group is None else adopt(self.strategy, self.group, variable, value)
+        return value if self.group is None else adopt(self.group, variable, value)
 
     def scaled(self, mean: Tensor) -> Tensor:
         return mean if self.group is None else mean / self.replicas
+
+    def unscaled(self, part: Tensor) -> Tensor:
+        return part if self.group is None else part * self.replicas
+
+    def total(self, part: Tensor) -> Tensor:
+        return _reductions.all_reduce(self.group, "SUM", part)
 
     def whole(self, count: Tensor) -> Tensor:
         return count
@@ -53,8 +60,8 @@ class Place:
         for variable in variables:
             if variable._copies is None:
                 raise ValueError(
-                    f"{getattr(variable, 'path', variable.name)} was made outside `strategy.scope()`, so each "
-                    "worker has its own values. Make the model and its variables inside the scope."
+                    f"{getattr(variable, 'path', variable.name)} was made outside `strategy.scope()`, so "
+                    "each worker has its own values. Make the model and its variables inside the scope."
                 )
         return self.group.sum_all(grads, [variable.shape for variable in variables])
 

@@ -69,14 +69,14 @@ def split(group: Group | None, dataset: Any) -> Any:
         return dataset
     if not _is_batched(dataset.element_spec):
         raise ValueError(
-            f"Only a dataset of batches can be split among workers, but its elements are {dataset.element_spec}. "
+            f"Only batches can be split among workers, but the elements are {dataset.element_spec}. "
             "Call `batch` first."
         )
     policy, size = dataset.options().experimental_distribute.auto_shard_policy, group.size
     if policy is AutoShardPolicy.FILE:
         raise ValueError(
-            "The `auto_shard_policy` FILE is not supported. Use `distribute_datasets_from_function`, and `shard` "
-            "the files there."
+            "The `auto_shard_policy` FILE is not supported. Use `distribute_datasets_from_function`, "
+            "and `shard` the files there."
         )
     if policy is AutoShardPolicy.OFF:  # each worker goes through all the parts of its own batches
 

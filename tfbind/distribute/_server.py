@@ -70,7 +70,7 @@ def _start(tasks: list[Task], own: Task) -> None:
     context.devices_changed()
     if address and not narrowed:
         warnings.warn(
-            f"This build of TensorFlow cannot be kept to one address: port {own.port} is open on every interface.",
+            f"This library cannot be kept to one address: port {own.port} is open on every interface.",
             stacklevel=4,
         )
 

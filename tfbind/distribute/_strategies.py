@@ -15,7 +15,7 @@ from tfbind.distribute.cluster_resolver import TFConfigClusterResolver
 
 
 class MultiWorkerMirroredStrategy(Strategy):
-    """Trains in step on the processes that TF_CONFIG lists, or alone without it. Make it before any variable."""
+    """Trains in step with the processes in TF_CONFIG, or alone without it. Make it before any variable."""
 
     def __init__(self, cluster_resolver: Any = None, communication_options: Any = None) -> None:
         options = merged(communication_options)

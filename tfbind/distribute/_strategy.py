@@ -25,6 +25,7 @@ class Strategy:
     """The base of strategies."""
 
     cluster_resolver: Any = None
+    _shares: Any = None  # the places of steps over a shared batch
 
     def __init__(self, group: Group | None = None, device_name: Any = None) -> None:
         self._group, self._device = group, device_name

@@ -21,10 +21,10 @@ def _in_replica() -> bool:
 
 
 class Mirrored:
-    """The copies are kept equal. An update in a replica is first combined, by `aggregation`, with the others'."""
+    """The copies are kept equal. The replicas' updates are first combined by `aggregation`."""
 
-    def __init__(self, strategy: Any, group: Group) -> None:
-        self.strategy, self._group = strategy, group
+    def __init__(self, group: Group) -> None:
+        self._group = group
 
     def _combined(self, variable: Variable, value: Tensor) -> Tensor:
         if variable.aggregation is FIRST:
@@ -52,7 +52,7 @@ class Mirrored:
             return indices, updates
         if how is not FIRST and kind not in ("Add", "Sub", "NdAdd", "NdSub"):
             raise NotImplementedError(
-                f"{variable.name} has the `aggregation` {how.name}, so a replica can only add or subtract parts."
+                f"{variable.name} has the `aggregation` {how.name}, so a scatter must add or subtract."
             )
         indices = convert_to_tensor(indices)
         if how is FIRST and group.rank:
@@ -64,12 +64,16 @@ class Mirrored:
 class SyncOnRead(Mirrored):
     """Each replica changes its own copy. Outside a replica, reading combines them by `aggregation`."""
 
+    combined: Tensor | None = None  # set while the copies' sum is at hand already
+
     def read(self, variable: Variable, value: Tensor) -> Tensor:
+        if self.combined is not None:
+            return self.combined
         if _in_replica():
             return value
         if variable.aggregation is NONE:
             raise ValueError(
-                f"{variable.name} is synchronized ON_READ, so reading it outside `run` needs an `aggregation`."
+                f"{variable.name} is ON_READ, so reading it outside `run` needs an `aggregation`."
             )
         return self._combined(variable, value)
 
@@ -86,7 +90,7 @@ class SyncOnRead(Mirrored):
         return indices, updates
 
 
-def adopt(strategy: Any, group: Group, variable: Variable, value: Tensor) -> Tensor:
+def adopt(group: Group, variable: Variable, value: Tensor) -> Tensor:
     """Make a new variable a copy of the chief's, and give its first value."""
     if variable.synchronization is VariableSynchronization.NONE:
         raise ValueError(f"{variable.name} is made under a strategy, so `synchronization` cannot be NONE.")
@@ -98,5 +102,5 @@ def adopt(strategy: Any, group: Group, variable: Variable, value: Tensor) -> Ten
             "Every worker must make the same variables in the same order."
         )
     on_read = variable.synchronization is VariableSynchronization.ON_READ
-    variable._copies = (SyncOnRead if on_read else Mirrored)(strategy, group)
+    variable._copies = (SyncOnRead if on_read else Mirrored)(group)
     return group.chiefs(value)

@@ -9,6 +9,7 @@ from typing import Any
 
 from tfbind._core import dtypes, ops
 from tfbind._core.convert import convert_to_tensor
+from tfbind._core.state import undistributed
 from tfbind._core.tensor import Tensor
 from tfbind._graph.scopes import init_scope, inside_function, name_scope, session_for
 from tfbind._native import errors
@@ -118,7 +119,7 @@ class Checkpoint(Trackable):
             counter = _trackable.edges(self._root).get("save_counter")
             if not isinstance(counter, Variable):
                 first = VariableAggregation.ONLY_FIRST_REPLICA
-                with init_scope(), name_scope(""):
+                with init_scope(), name_scope(""), undistributed():  # the chief may be the only one to save
                     counter = Variable(0, False, name="save_counter", dtype=dtypes.int64, aggregation=first)
             self._save_counter = counter
         return self._save_counter

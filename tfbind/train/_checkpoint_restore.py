@@ -10,6 +10,7 @@ from typing import Any
 from google.protobuf.message import DecodeError
 
 from tfbind._core import ops
+from tfbind._core.state import undistributed
 from tfbind._native import errors, protos
 from tfbind._variables import deferred
 from tfbind._variables.variable import Variable
@@ -184,7 +185,8 @@ class Restore:
             for at, variable, key in variables:
                 if variable._graph is None:
                     deferred.release(variable)
-                    ops.AssignVariableOp(variable.handle, values.pop(key))
+                    with undistributed():
+                        ops.AssignVariableOp(variable.handle, variable._written(values.pop(key)))
                 else:
                     self.for_sessions.append((variable, values.pop(key)))
                 self.restored.add(_trackable.identity(variable))

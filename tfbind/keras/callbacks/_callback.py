@@ -36,6 +36,13 @@ class Callback:
             getattr(getattr(self, name), "__func__", None) is not getattr(Callback, name) for name in names
         )
 
+    @property
+    def _is_chief(self) -> bool:
+        """Whether this process writes the files. Of several workers, only one does."""
+        from tfbind.keras.models._workers import is_chief
+
+        return is_chief(self._model)
+
     def _abandon(self) -> None:
         """Let go of files when training ends in an error."""
 

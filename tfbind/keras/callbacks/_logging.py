@@ -21,12 +21,16 @@ class CSVLogger(Callback):
         self.keys: list[str] | None = None
 
     def on_train_begin(self, logs: Any = None) -> None:
+        if not self._is_chief:
+            return
         with open(self.filename, "a+" if self.append else "w+", newline="", encoding="utf-8") as file:
             file.seek(0)
             header = next(csv.reader(file, delimiter=self.sep), None)
         self.keys = header[1:] if header else None
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+        if not self._is_chief:
+            return
         logs, rows = logs or {}, []
         if self.keys is None:
             self.keys = sorted(logs)
@@ -89,7 +93,10 @@ class TensorBoard(Callback):
         from tfbind import summary
 
         if name not in self._writers:
-            self._writers[name] = summary.create_file_writer(os.path.join(self.log_dir, name))
+            folder = os.path.join(self.log_dir, name)
+            self._writers[name] = (
+                summary.create_file_writer(folder) if self._is_chief else summary.create_noop_writer()
+            )
         return self._writers[name]
 
     def _scalars(self, folder: str, values: dict[str, Any], step: Any) -> None:

@@ -57,7 +57,7 @@ class _Monitor(Callback):
 
 
 class EarlyStopping(_Monitor):
-    """Stops training after `patience` epochs in which `monitor` has not improved by more than `min_delta`."""
+    """Stops training after `patience` epochs in which `monitor` has not improved by `min_delta`."""
 
     def __init__(
         self,
@@ -105,7 +105,7 @@ class EarlyStopping(_Monitor):
 
 
 class ReduceLROnPlateau(_Monitor):
-    """Multiplies the learning rate by `factor` after `patience` epochs in which `monitor` has not improved."""
+    """Multiplies the learning rate by `factor` after `patience` epochs without a better `monitor`."""
 
     def __init__(
         self,
@@ -215,7 +215,7 @@ class ModelCheckpoint(_Monitor):
         ending = ".weights.h5" if save_weights_only else ".keras"
         if not self.filepath.endswith(ending):
             raise ValueError(
-                f"With save_weights_only={save_weights_only}, `filepath` must end in {ending}, but is {filepath}."
+                f"With save_weights_only={save_weights_only}, `filepath` must end in {ending}: {filepath}"
             )
         self._epoch, self._last_batch, self._unsaved = 0, -1, 0
 
@@ -248,8 +248,9 @@ class ModelCheckpoint(_Monitor):
             if self.verbose:
                 print(f"Epoch {fields['epoch']}: {self.monitor} is {value:.5f}, and no better than before.")
             return
-        os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
-        (self.model.save_weights if self.save_weights_only else self.model.save)(path)
+        if self._is_chief:
+            os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
+            (self.model.save_weights if self.save_weights_only else self.model.save)(path)
         self.best = self.best if value is None else value
-        if self.verbose:
+        if self.verbose and self._is_chief:
             print(f"Epoch {fields['epoch']}: saved to {path}")

@@ -10,6 +10,7 @@ import numpy as np
 
 from tfbind._array import cast
 from tfbind._core import dtypes, ops
+from tfbind._core.state import local
 from tfbind._core.static import dims_of
 from tfbind._core.tensor import Tensor
 from tfbind.keras import _settings
@@ -126,13 +127,18 @@ class BatchNormalization(_AlongAxes):
     def call(self, inputs: Any, training: Any = None, mask: Any = None) -> Any:
         """The standardised inputs. Masked positions do not count towards the statistics."""
         x, training = self._floats(inputs), bool(training and self._trainable)
-        if self._fusable and (mask is None or not training) and 0 not in (x._dims or ()):
+        place = local.distribution if training and self.synchronized else None
+        shared = place is not None and place.in_replica and place.replicas > 1
+        if self._fusable and not shared and (mask is None or not training) and 0 not in (x._dims or ()):
             return self._fused(x, training)
         x = _wide(x)
         if not training:
             mean, variance = self._aligned(self.moving_mean), self._aligned(self.moving_variance)
             return self._affine((x - mean) * ops.Rsqrt(variance + self.epsilon))
-        mean, variance = _moments(x, self._others) if mask is None else self._masked_moments(x, mask)
+        if shared:
+            mean, variance = self._shared_moments(x, mask, place)
+        else:
+            mean, variance = _moments(x, self._others) if mask is None else self._masked_moments(x, mask)
         x = (x - mean) * ops.Rsqrt(variance + self.epsilon)
         mean, variance = (ops.StopGradient(ops.Reshape(each, (-1,))) for each in (mean, variance))
         if self.renorm:
@@ -176,6 +182,17 @@ class BatchNormalization(_AlongAxes):
         return mean, ops.Sum(
             ops.Square(ops.SelectV2(mask, x - mean, 0.0)), self._others, keep_dims=True
         ) / count
+
+    def _shared_moments(self, x: Tensor, mask: Any, place: Any) -> tuple[Tensor, Tensor]:
+        """The moments over the rows of all replicas."""
+        counted = ops.OnesLike(x)
+        if mask is not None:
+            counted = ops.SelectV2(ops.ExpandDims(as_mask(mask), self._kept[0]), counted, 0.0)
+        sums = [ops.Sum(each, self._others, keep_dims=True) for each in (ops.MulNoNan(x, counted), counted)]
+        total, count = ops.Unpack(place.total(ops.Pack(sums)), num=2)
+        mean = ops.DivNoNan(total, count)
+        squares = ops.Sum(ops.Square(ops.MulNoNan(x - mean, counted)), self._others, keep_dims=True)
+        return mean, ops.DivNoNan(place.total(squares), count)
 
     def _renormalized(self, x: Tensor, mean: Tensor, stddev: Tensor) -> Tensor:
         """Standardised values, corrected to what the running statistics would have given."""

@@ -7,11 +7,11 @@ from typing import Any
 
 from tfbind import _configs
 from tfbind._core import nest, ops
+from tfbind._core.state import local
 from tfbind._core.static import all_axes
 from tfbind._core.tensor import Tensor
 from tfbind.keras import _settings
 from tfbind.keras.losses._inputs import check_broadcast, masked_weights, numbers, same_rank
-from tfbind.nn._losses import _replicas
 
 _PLAIN_MEANS = ("sum_over_batch_size", "mean")
 _REDUCTIONS = (*_PLAIN_MEANS, "mean_with_sample_weight", "sum", "none", None)
@@ -27,6 +27,10 @@ class Reduction:
 
 def _total(x: Tensor) -> Tensor:
     return ops.Sum(x, all_axes(x))
+
+
+def _divisor(weights: Tensor) -> Tensor:
+    return _total(weights) if local.distribution is None else local.distribution.whole(_total(weights))
 
 
 def _count(x: Tensor) -> Tensor:
@@ -76,24 +80,25 @@ class Loss:
             mask = own_mask if mask is None else ops.LogicalAnd(mask, own_mask)
         if mask is not None and reduction in _PLAIN_MEANS:  # the mean is over what the mask leaves
             mask = numbers(self.name, "mask", mask, self._dtype)
-            mask = mask * ops.DivNoNan(_count(mask), _total(mask))
+            mask = mask * ops.DivNoNan(_count(mask), _divisor(mask))
         if mask is not None or sample_weight is not None:
             losses, weights = same_rank(losses, masked_weights(self.name, sample_weight, mask, self._dtype))
             check_broadcast(self.name, "the losses of the samples and their weights", losses, weights)
             losses = losses * weights
         dims = losses._dims
+        if dims == () and reduction in _PLAIN_MEANS and local.distribution and local.distribution.in_fit:
+            return local.distribution.scaled(losses)  # `call` has taken the mean itself
         if reduction is None or reduction == "none" or dims in ((), (0,)):
             return losses
         if reduction == "sum":
             return _total(losses)
         if weights is not None and reduction == "mean_with_sample_weight":
-            mean = ops.DivNoNan(_total(losses), _total(weights))
+            mean = ops.DivNoNan(_total(losses), _divisor(weights))
         elif dims is not None and all(dims):
             mean = ops.Mean(losses, 0 if len(dims) == 1 else all_axes(losses))
         else:
             mean = ops.DivNoNan(_total(losses), _count(losses))
-        replicas = _replicas()
-        return mean if replicas == 1 else mean / replicas
+        return mean if local.distribution is None else local.distribution.scaled(mean)
 
     def get_config(self) -> dict[str, Any]:
         """The arguments that make an equal loss."""

@@ -84,7 +84,8 @@ class Metric:
     def reset_state(self) -> None:
         """Set every variable to zero."""
         for variable in self.variables:
-            variable.assign(ops.ZerosLike(variable))
+            own = ops.ReadVariableOp(variable.handle, dtype=variable.dtype)  # no other worker is asked
+            variable.assign(ops.ZerosLike(own))
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         """`update_state`, then `result`."""

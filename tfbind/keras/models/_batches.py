@@ -14,6 +14,7 @@ from tfbind._core import nest, ops
 from tfbind._core.convert import to_tensor
 from tfbind._core.operand import Operand
 from tfbind.keras import _settings
+from tfbind.keras.models import _workers
 from tfbind.keras.utils._batches import unpack_x_y_sample_weight as unpack
 
 
@@ -123,7 +124,7 @@ def split(x: Any, y: Any, sample_weight: Any, share: float) -> tuple[Any, Any]:
 def _order(count: int) -> np.ndarray:
     from tfbind import random
 
-    return random.shuffle(ops.Range(0, count, 1)).numpy()  # type: ignore[no-any-return]
+    return _workers.chiefs(random.shuffle(ops.Range(0, count, 1))).numpy()  # type: ignore[no-any-return]
 
 
 def _from_arrays(data: Any, count: int, size: int, shuffle: Any) -> Source:
@@ -180,8 +181,9 @@ def source_of(
     steps: int | None = None,
     shuffle: Any = False,
     class_weight: Any = None,
+    shared: bool = True,
 ) -> Source:
-    """The batches of arrays, a dataset, a PyDataset or any other iterable."""
+    """The batches of arrays, a dataset, a PyDataset or any other iterable. Workers split `shared` ones."""
     _check_count(batch_size, "batch_size")
     if not _is_stream(x):
         (x, y, sample_weight), count = _arrays(x, y, sample_weight)
@@ -196,10 +198,13 @@ def source_of(
             raise ValueError(f"`x` is a {type(x).__name__}, so `{name}` must come in its batches.")
     if hasattr(x, "on_epoch_end"):
         return _from_sequence(x, shuffle, class_weight)
+    x, own_part = _workers.stream_and_marker(x) if shared else (x, None)
     length = _length(x)
     if length == math.inf and steps is None:
         raise ValueError("The dataset repeats for ever, so the number of steps must be given.")
     known = None if length is None or length == math.inf else int(length)
+    if own_part:
+        return Source(lambda: (own_part(as_batch(batch, class_weight)) for batch in x), known)
     if hasattr(x, "element_spec") and class_weight is None:
         return Source(lambda: iter(x), known)
     return Source(lambda: (as_batch(batch, class_weight) for batch in x), known)

@@ -13,6 +13,7 @@ from tfbind._graph.scopes import init_scope
 from tfbind._tracing.autograph.conversion import converted, converted_in_trace
 from tfbind.keras import _settings, losses, metrics
 from tfbind.keras.losses._loss import FunctionLoss
+from tfbind.keras.models._workers import unscaled
 
 
 class _Output(NamedTuple):
@@ -141,7 +142,7 @@ class CompiledLoss:
                 raise ValueError(f"The loss {loss.name!r} needs targets, but `y` has none{output}.")
             value = cast(loss(targets[at], predictions[at], sample_weights[at]), _settings.float_dtype)
             if mean is not None:
-                mean.update_state(value, sample_weight=batch_size_of(predictions[at]))
+                mean.update_state(unscaled(value), sample_weight=batch_size_of(predictions[at]))
             value = value if weight is None else value * weight
             total = value if total is None else total + value
         return total

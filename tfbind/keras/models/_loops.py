@@ -10,7 +10,7 @@ import numpy as np
 from tfbind._core import nest
 from tfbind._core.state import local
 from tfbind.keras.callbacks import CallbackList
-from tfbind.keras.models import _batches
+from tfbind.keras.models import _batches, _workers
 from tfbind.keras.models._steps import Steps, as_arrays, as_numbers
 
 
@@ -85,6 +85,7 @@ class Loops(Steps):
         results = self.get_metrics_result() if compiled is None or compiled.built else {}
         return results if results.keys() == logs.keys() else logs
 
+    @_workers.in_scope
     def fit(
         self,
         x: Any = None,
@@ -137,6 +138,7 @@ class Loops(Steps):
                     logs.update(
                         self._validate(validation, validation_data, size, validation_steps, listeners)
                     )
+                logs = dict(sorted(logs.items()))
                 listeners.on_epoch_end(epoch, logs)
                 if self.stop_training:
                     break
@@ -166,6 +168,7 @@ class Loops(Steps):
             self._validation = None
         return {f"val_{name}": value for name, value in logs.items()}
 
+    @_workers.in_scope
     def evaluate(
         self,
         x: Any = None,
@@ -190,6 +193,7 @@ class Loops(Steps):
         listeners.on_test_end(logs)
         return logs if return_dict else self._in_order(logs)
 
+    @_workers.in_scope
     def predict(
         self,
         x: Any,
@@ -199,7 +203,7 @@ class Loops(Steps):
         callbacks: Any = None,
     ) -> Any:
         """The outputs for all samples, as arrays."""
-        batches = _batches.epochs_of(x, None, None, batch_size, steps)
+        batches = _batches.epochs_of(x, None, None, batch_size, steps, shared=False)
         listeners = self._listeners(callbacks, verbose, False, epochs=1, steps=batches.length)
         function, results = self.make_predict_function(), []
 

@@ -9,11 +9,12 @@ from typing import Any
 
 from tfbind import _configs
 from tfbind._core import nest
+from tfbind._core.state import local
 from tfbind.keras import saving
 from tfbind.keras.layers._input_spec import dims_of
 from tfbind.keras.layers._layer import Layer
 from tfbind.keras.layers._signatures import parameters_of
-from tfbind.keras.layers._symbolic import KerasTensor, shapes_of
+from tfbind.keras.layers._symbolic import KerasTensor
 from tfbind.keras.models import _network_config
 from tfbind.keras.models._loops import Loops
 from tfbind.keras.models._network import Network, is_operator, with_mask
@@ -35,9 +36,12 @@ class Model(Loops):
     _first_inputs: Any = None  # KerasTensors like those that it was built for
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Any:
-        return super().__new__(
+        model = super().__new__(
             Functional if cls is Model and _is_functional(args, kwargs) else cls, *args, **kwargs
         )
+        if local.distribution is not None:
+            model._set_untracked(_strategy=local.distribution.strategy)
+        return model
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         if not _is_functional(args, kwargs):
@@ -143,8 +147,8 @@ class Model(Loops):
         if name in ("inputs", "outputs"):
             return nest.flatten(self._ends()[name == "outputs"])
         if name in ("input_shape", "output_shape"):
-            self._ends()
-            return shapes_of(self._end(name == "output_shape"))
+            shapes = [tensor.shape for tensor in nest.flatten(self._ends()[name == "output_shape"])]
+            return shapes[0] if len(shapes) == 1 else shapes
         if name == "output_names":
             return [tensor._keras_history.operation.name for tensor in self.outputs]
         return object.__getattribute__(self, name)
@@ -184,7 +188,7 @@ class Model(Loops):
         verbose: bool | None = None,
         input_signature: Any = None,
     ) -> None:
-        """Write a SavedModel for inference, with the function `serve`, which is also its default signature."""
+        """Write a SavedModel for inference, whose function `serve` is also its default signature."""
         from tfbind.keras.saving._export import export
 
         export(self, filepath, format, verbose, input_signature)
@@ -201,7 +205,7 @@ class Model(Loops):
         return self._network is not None and _takes_ends(type(self))
 
     def get_config(self) -> dict[str, Any]:
-        """The arguments that make this model again: for a functional one, its layers and their connections."""
+        """The arguments that make this model again: for a functional one, its connected layers."""
         if not self._is_made_from_ends():
             return super().get_config()
         with saving._objects.sharing():

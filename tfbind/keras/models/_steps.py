@@ -1,4 +1,5 @@
 """`compile`, and what a model does with one batch."""
+# ruff: noqa: ARG002  (overrides of these methods may need more than we do)
 
 from __future__ import annotations
 
@@ -17,7 +18,7 @@ from tfbind._graph.scopes import init_scope
 from tfbind.keras import _settings
 from tfbind.keras.layers._layer import Layer
 from tfbind.keras.layers._weights import unique
-from tfbind.keras.models import _batches
+from tfbind.keras.models import _batches, _workers
 
 
 def as_numbers(logs: Any) -> dict[str, Any]:
@@ -42,6 +43,7 @@ def as_arrays(outputs: Any) -> Any:
 class Steps(Layer):
     """The part of Model that a subclass overrides to change what a step does."""
 
+    _strategy: Any = None  # the one that it was made under
     compiled = False
     optimizer: Any = None
     loss: Any = None
@@ -56,6 +58,7 @@ class Steps(Layer):
     test_function: Any = None
     predict_function: Any = None
 
+    @_workers.in_scope
     def compile(
         self,
         optimizer: Any = "rmsprop",
@@ -66,7 +69,7 @@ class Steps(Layer):
         run_eagerly: bool = False,
         steps_per_execution: int = 1,
         jit_compile: Any = "auto",
-        auto_scale_loss: bool = True,  # noqa: ARG002  (it acts only under mixed precision)
+        auto_scale_loss: bool = True,  # it acts only under mixed precision
     ) -> None:
         """Set what `fit` and `evaluate` use. With several outputs, give lists or dicts by output name.
 
@@ -195,19 +198,20 @@ class Steps(Layer):
         y: Any = None,
         y_pred: Any = None,
         sample_weight: Any = None,
-        training: bool = True,  # noqa: ARG002
+        training: bool = True,
     ) -> Any:
         """The compiled loss plus `losses`."""
         total = None if self._compiled_loss is None else self._compiled_loss(y, y_pred, sample_weight)
         for term in self.losses:
             term = term if term.dtype is _settings.float_dtype else ops.Cast(term, DstT=_settings.float_dtype)
             term = term if term.shape.rank == 0 else ops.Sum(ops.Reshape(term, (-1,)), 0)
+            term = term if local.distribution is None else local.distribution.scaled(term)
             total = term if total is None else total + term
         if total is None:
             raise ValueError(f"{self.name!r} has no loss. Give `compile` one, or call add_loss in a layer.")
         return total
 
-    def compute_metrics(self, x: Any, y: Any, y_pred: Any, sample_weight: Any = None) -> dict[str, Any]:  # noqa: ARG002
+    def compute_metrics(self, x: Any, y: Any, y_pred: Any, sample_weight: Any = None) -> dict[str, Any]:
         """Add a batch to the compiled metrics, and give the value of every metric."""
         if self._compiled_metrics is not None:
             self._compiled_metrics.update_state(y, y_pred, sample_weight)
@@ -215,7 +219,7 @@ class Steps(Layer):
 
     def compiled_loss(
         self, y: Any, y_pred: Any, sample_weight: Any = None, regularization_losses: Any = None
-    ) -> Any:  # noqa: ARG002
+    ) -> Any:
         """The older form of `compute_loss`, which includes the regularization losses by itself."""
         return self.compute_loss(None, y, y_pred, sample_weight)
 
@@ -238,7 +242,7 @@ class Steps(Layer):
         y_pred = self(x, training=training)
         more = {"training": training} if parameters_of(self.compute_loss).has_training else {}
         loss = self._overridable("compute_loss")(x=x, y=y, y_pred=y_pred, sample_weight=sample_weight, **more)
-        self._loss_tracker.update_state(loss, sample_weight=batch_size_of(x))
+        self._loss_tracker.update_state(_workers.unscaled(loss), sample_weight=batch_size_of(x))
         return y_pred, loss
 
     def train_step(self, data: Any) -> dict[str, Any]:
@@ -279,13 +283,15 @@ class Steps(Layer):
             model = weakref.ref(self)
 
             def step(data: Any) -> Any:
-                return model()._overridable(f"{kind}_step")(data)  # type: ignore[union-attr]
+                method = model()._overridable(f"{kind}_step")  # type: ignore[union-attr]
+                return _workers.overall_logs(model(), method, data)
 
             step.__name__ = f"{kind}_step"
             if not self._run_eagerly:
                 step = function(step, jit_compile=self._jit_compile, reduce_retracing=True)
             self._set_untracked(**{f"{kind}_function": step})
-        return getattr(self, f"{kind}_function")
+        found = getattr(self, f"{kind}_function")
+        return found if kind == "predict" else _workers.on_share(self, found)
 
     def make_train_function(self, force: bool = False) -> Any:
         """`train_step` as `fit` runs it. `force` traces it anew."""
@@ -327,6 +333,7 @@ class Steps(Layer):
         """The loss and the metrics for one batch."""
         return self._on_batch("test", (x, y, sample_weight), None, return_dict)
 
+    @_workers.in_scope
     def predict_on_batch(self, x: Any) -> Any:
         """The outputs for one batch, as arrays."""
         return as_arrays(self.make_predict_function()(_batches.as_batch((x,))))
