@@ -52,9 +52,7 @@ def sequential(keras):
     model = keras.Sequential(
         [keras.Input((4,)), hidden, layers.BatchNormalization(), layers.Dense(3, "softmax")]
     )
-    model.compile(
-        "adam", "sparse_categorical_crossentropy", metrics=["accuracy"], weighted_metrics=["accuracy"]
-    )
+    model.compile("adam", "sparse_categorical_crossentropy", metrics=["accuracy"], weighted_metrics=["acc"])
     return seeded(model), X, LABELS
 
 

@@ -6,7 +6,19 @@ import numpy as np
 import pytest
 
 import tfbind as tf
-from tests.keras.models import LABELS, MODELS, TARGETS, WEIGHTS, X, assert_close, both, seeded, sequential
+from tests.keras.models import (
+    LABELS,
+    MODELS,
+    TARGETS,
+    WEIGHTS,
+    X,
+    assert_close,
+    both,
+    functional,
+    named_outputs,
+    seeded,
+    sequential,
+)
 
 QUIET = {"verbose": 0, "shuffle": False}
 
@@ -25,6 +37,8 @@ def assert_same(scenario):
 def test_training_equals_keras(make):
     def scenario(keras):
         model, x, y = make(keras)
+        # Traced, Keras gives a short last batch too little weight in the loss of each of several outputs.
+        model.run_eagerly = keras is not tf.keras and make in (functional, named_outputs)
         history = model.fit(x, y, 8, 2, validation_data=(x, y), **QUIET).history
         assert all(type(value) is float for value in history["loss"])
         return history, model.get_weights(), model.evaluate(x, y, 8, verbose=0), model.predict(x, verbose=0)

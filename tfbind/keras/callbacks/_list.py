@@ -64,7 +64,7 @@ class CallbackList(Callback):
             callback._abandon()
 
     def _batch_hooks(self, kind: str) -> tuple[Any, Any]:
-        """What to call before a batch with its number, and after it also with its result. None for nothing."""
+        """What to call before a batch with its number, and after it also with its result, or None."""
         from tfbind.keras.models._steps import as_numbers
 
         first, last = f"on_{kind}_batch_begin", f"on_{kind}_batch_end"

@@ -37,9 +37,9 @@ class Operator(Layer):
         return {"name": self.name}
 
 
-_FUNCTIONS = """Add add Subtract sub Multiply mul TrueDivide truediv Divide truediv FloorDivide floordiv Mod mod
-Power pow Matmul matmul LogicalAnd and_ LogicalOr or_ LogicalNot invert Less lt LessEqual le Greater gt
-GreaterEqual ge Equal eq NotEqual ne Negative neg Absolute abs GetItem getitem""".split()
+_FUNCTIONS = """Add add Subtract sub Multiply mul TrueDivide truediv Divide truediv FloorDivide floordiv
+Mod mod Power pow Matmul matmul LogicalAnd and_ LogicalOr or_ LogicalNot invert Less lt LessEqual le
+Greater gt GreaterEqual ge Equal eq NotEqual ne Negative neg Absolute abs GetItem getitem""".split()
 OPERATORS: dict[str, Any] = {
     name: type(name, (Operator,), {"_function": getattr(operator, function), "__module__": __name__})
     for name, function in zip(_FUNCTIONS[::2], _FUNCTIONS[1::2])

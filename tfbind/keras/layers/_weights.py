@@ -16,7 +16,7 @@ from tfbind._core.state import local
 from tfbind._core.tensor import EagerTensor
 from tfbind._variables.module import Module
 from tfbind._variables.variable import VariableAggregation, VariableSynchronization
-from tfbind.keras.layers import _tracking
+from tfbind.keras.layers import _edges, _tracking
 from tfbind.keras.layers._weight import Variable, member, path
 
 with_losses: dict[int, Any] = {}  # weak references to the layers that hold losses from a call, by id
@@ -92,6 +92,13 @@ class Stateful(Module):
     def _set_untracked(self, **attributes: Any) -> None:
         """Store attributes without owning what is in them."""
         vars(self).update(attributes)
+
+    def _checkpoint_edges(self) -> dict[str, Any]:
+        return _edges.checkpoint_edges(self)
+
+    def _saved_model_edges(self) -> dict[str, Any]:
+        """Functions may also use the variables of seed generators and metrics, which checkpoints omit."""
+        return {"variables": self.variables, "trainable_variables": self.trainable_variables}
 
     def add_weight(
         self,

@@ -64,7 +64,9 @@ def clone_model(
         network = model._network
         if inputs is None:
             inputs = nest.map_structure(_new_input, network.input_structure)
-        outputs = network.run(network.flat_inputs(inputs, model.name), apply=apply)
+        elif len(nest.flatten(inputs)) != len(network.inputs):
+            raise ValueError(f"`input_tensors` must be {len(network.inputs)} tensor(s), but got {inputs!r}.")
+        outputs = network.run(nest.flatten(inputs), apply=apply)
         return (type(model) if model._is_made_from_ends() else Model)(inputs, outputs, name=model.name)
 
     if isinstance(model, Sequential) or model._network is not None:

@@ -181,6 +181,12 @@ class Model(Loops):
         """Read the weights from a `.weights.h5` or `.keras` file: all of them, or none."""
         saving.load_weights(self, filepath, skip_mismatch)
 
+    def _default_signature(self) -> Any:
+        """What `saved_model.save` serves, unless it is told otherwise."""
+        from tfbind.keras.saving._export import default_signature
+
+        return default_signature(self)
+
     def export(
         self,
         filepath: Any,

@@ -1,4 +1,4 @@
-"""`.keras` and `.weights.h5` files. A `.keras` file is a zip of metadata.json, config.json and the weights."""
+"""`.keras` and `.weights.h5` files. The first is a zip of metadata.json, config.json and the weights."""
 
 from __future__ import annotations
 
@@ -124,8 +124,11 @@ def save_model(
 
 
 def load_model(
-    filepath: Any, custom_objects: Any = None, compile: bool = True, safe_mode: bool = True
-) -> Any:  # noqa: ARG001
+    filepath: Any,
+    custom_objects: Any = None,
+    compile: bool = True,
+    safe_mode: bool = True,  # noqa: ARG001
+) -> Any:
     """The model in a `.keras` file. Whatever `safe_mode` says, no code in the file is run."""
     path = os.fsdecode(filepath)
     with _reading(path):

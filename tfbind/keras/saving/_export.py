@@ -32,6 +32,11 @@ def _signature(model: Any) -> list[Any]:
     return [nest.map_structure(lambda x: TensorSpec(x.shape and (None, *x.shape[1:]), x.dtype), inputs)]
 
 
+def default_signature(model: Any) -> Any:
+    """The model as a function of the inputs that it is known to take."""
+    return function(lambda inputs: model(inputs, training=False), input_signature=_signature(model))
+
+
 def export(model: Any, filepath: Any, format: str, verbose: bool | None, input_signature: Any) -> None:
     """Write `serve`, which is also the signatures "serve" and "serving_default", and the variables."""
     if format != "tf_saved_model":

@@ -83,7 +83,7 @@ def _describe_function(function: Any) -> dict[str, Any]:
         count = met.setdefault(function, len(met))
         name += f"_{count}" * bool(count)
         warnings.warn(
-            f"Code is never saved, so a lambda is saved only by the name {name!r}. Loading the model needs it "
+            f"Code is never saved, so a lambda is saved only by the name {name!r}. Loading needs it "
             "under that name in `custom_objects`, so prefer a named function.",
             stacklevel=3,
         )
@@ -238,8 +238,10 @@ def _rebuilt(entry: Any) -> Any:
 
 
 def deserialize_keras_object(
-    config: Any, custom_objects: Mapping[str, Any] | None = None, safe_mode: bool = True
-) -> Any:  # noqa: ARG001
+    config: Any,
+    custom_objects: Mapping[str, Any] | None = None,
+    safe_mode: bool = True,  # noqa: ARG001
+) -> Any:
     """The reverse of `serialize_keras_object`. Whatever `safe_mode` says, no code in `config` is run."""
     with loading(custom_objects):
         return _rebuilt(config)
