@@ -10,8 +10,9 @@ from typing import Any
 
 from tfbind._core.namespaces import lazy_attributes
 from tfbind._tracing.autograph import conversion, rewriting
+from tfbind.debugging._settings import get_logger
 
-__all__ = ["experimental", "to_code", "to_graph"]
+__all__ = ["experimental", "set_verbosity", "to_code", "to_graph"]
 
 
 def _tree(entity: Any, recursive: bool, features: Any) -> ast.FunctionDef:
@@ -35,6 +36,21 @@ def to_code(entity: Any, recursive: bool = True, experimental_optional_features:
     tree = _tree(entity, recursive, experimental_optional_features)
     tree.name = "tf__" + entity.__name__.strip("<>")
     return ast.unparse(tree) + "\n"
+
+
+def set_verbosity(level: int, alsologtostdout: bool = False) -> None:
+    """Above 0, name each function as it is converted: in `get_logger()` at INFO, and if asked on stdout."""
+    announce = _log_and_print if alsologtostdout else _log
+    conversion.announce = announce if level > 0 else None
+
+
+def _log(message: str) -> None:
+    get_logger().info(message)
+
+
+def _log_and_print(message: str) -> None:
+    _log(message)
+    print(message)
 
 
 def do_not_convert(func: Callable[..., Any] | None = None) -> Any:

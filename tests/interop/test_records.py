@@ -77,3 +77,17 @@ def test_gfile(tmp_path):
         return [*seen, gfile.Exists(root)]
 
     assert_same(use(v1.gfile), use(tensorflow.compat.v1.gfile))
+
+
+def test_strings_as_the_runtime_packs_them():
+    strings = [[b"", b"a\0"], [b"x" * 300, b"\xff"]]
+    proto = tfbind.make_tensor_proto(strings)
+    proto.ClearField("string_val")
+    proto.tensor_content = b"\0\2\xac\2\1" + b"".join(sum(strings, []))
+    assert (
+        tensorflow.io.parse_tensor(proto.SerializeToString(), tensorflow.string).numpy().tolist() == strings
+    )
+    assert tfbind.make_ndarray(proto).tolist() == strings
+    proto.tensor_content = proto.tensor_content[:-1]
+    with pytest.raises(ValueError, match="4 strings"):
+        tfbind.make_ndarray(proto)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import re
+import sys
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -38,8 +39,9 @@ def _refuse_after_fork() -> None:
         raise context.fork_error("A session")
 
 
-def _delete(c_session: Any) -> None:
-    if _threads_pid == os.getpid():  # a forked child would wait for threads that it does not have
+def _delete(c_session: Any, exiting: Any = sys.is_finalizing) -> None:
+    # At exit the module's names may be gone, and a forked child would wait for threads that it lacks.
+    if not exiting() and _threads_pid == os.getpid():
         call(lib.TF_DeleteSession, c_session)
 
 

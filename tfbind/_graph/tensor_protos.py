@@ -72,12 +72,28 @@ def make_tensor_proto(
     return proto
 
 
+def _packed_strings(content: bytes, count: int) -> np.ndarray:
+    """The runtime's form of strings: every length as a varint, and then all the bytes."""
+    lengths, length, shift, at = [], 0, 0, 0
+    while len(lengths) < count and at < len(content):
+        length, shift = length | (content[at] & 127) << shift, shift + 7
+        if content[at] < 128:
+            lengths.append(length)
+            length = shift = 0
+        at += 1
+    if len(lengths) < count or at + sum(lengths) != len(content):
+        raise ValueError(f"The content of this TensorProto is not {count} strings.")
+    return np.array([content[at : (at := at + length)] for length in lengths], object)
+
+
 def make_ndarray(tensor: Any) -> np.ndarray:
     """The array that a TensorProto holds."""
     dtype = dtypes.as_dtype(tensor.dtype).base_dtype
     if dtype._numpy is None:
         raise TypeError(f"A {dtype.name} tensor cannot become a NumPy array.")
     dims = [dim.size for dim in tensor.tensor_shape.dim]
+    if tensor.tensor_content and dtype is dtypes.string:
+        return _packed_strings(tensor.tensor_content, math.prod(dims)).reshape(dims)
     if tensor.tensor_content:
         return np.frombuffer(tensor.tensor_content, dtype._numpy).reshape(dims).copy()
     name, item = _field(dtype)

@@ -1,4 +1,4 @@
-"""Checkpoints, and the messages that TFRecord files usually hold."""
+"""Checkpoints, moving averages, and the messages that TFRecord files usually hold."""
 
 from tfbind._core.namespaces import lazy_attributes
 from tfbind._native.protos import (
@@ -22,8 +22,9 @@ from tfbind.train._checkpoint_state import (
     load_checkpoint,
     load_variable,
 )
-from tfbind.train._trainer import Trainer
 from tfbind.train._cluster_spec import ClusterSpec
+from tfbind.train._moving_average import ExponentialMovingAverage
+from tfbind.train._trainer import Trainer
 
 __all__ = [
     "Trainer",
@@ -33,6 +34,7 @@ __all__ = [
     "CheckpointOptions",
     "ClusterSpec",
     "Example",
+    "ExponentialMovingAverage",
     "Feature",
     "FeatureList",
     "FeatureLists",

@@ -23,6 +23,7 @@ _NEVER_TRACED = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_G
 _STANDARD_FOLDER = functools.__file__.rpartition("functools")[0]
 _codes: weakref.WeakKeyDictionary[CodeType, CodeType | None] = weakref.WeakKeyDictionary()
 _lock = threading.RLock()
+announce: Callable[[str], None] | None = None  # see autograph.set_verbosity
 
 
 def _is_library(fn: FunctionType) -> bool:
@@ -42,6 +43,8 @@ def _function(fn: FunctionType) -> FunctionType:
     with _lock:
         if code not in _codes:
             _codes[code] = rewriting.converted_code(fn)
+            if announce is not None:
+                announce(f"{fn.__qualname__} is {'converted' if _codes[code] else 'left as it is'}.")
         new = _codes[code]
     if new is None:
         return fn

@@ -16,4 +16,8 @@ parse_single_example = adapt("io.parse_single_example", "serialized features nam
 serialize_many_sparse = adapt("io.serialize_many_sparse", "sp_input name=None out_type=string")
 serialize_sparse = adapt("io.serialize_sparse", "sp_input name=None out_type=string")
 
-__getattr__ = falling_back(__name__, "tfbind.io")
+__getattr__ = falling_back(
+    __name__,
+    "tfbind.io",
+    {name: f"compat.v1.python_io.{name}" for name in ("TFRecordCompressionType", "tf_record_iterator")},
+)

@@ -1,11 +1,11 @@
-"""v1's logging functions, on the standard logger "tfbind"."""
+"""v1's logging functions, on the logger that `get_logger` gives."""
 
-import logging as _logging
 from logging import DEBUG, ERROR, FATAL, INFO, WARN
 
 from tfbind._core.namespaces import lazy_attributes
+from tfbind.debugging._settings import get_logger as _get_logger
 
-_logger = _logging.getLogger("tfbind")
+_logger = _get_logger()
 debug, info, error, fatal, log = _logger.debug, _logger.info, _logger.error, _logger.critical, _logger.log
 warn = warning = _logger.warning
 get_verbosity = _logger.getEffectiveLevel
@@ -14,8 +14,6 @@ get_verbosity = _logger.getEffectiveLevel
 def set_verbosity(v: int | str) -> None:
     """Show the messages of this level and above."""
     _logger.setLevel(v)
-    if not _logger.hasHandlers():  # Python's last resort shows warnings only
-        _logger.addHandler(_logging.StreamHandler())
 
 
 __all__ = [

@@ -18,6 +18,7 @@ from tfbind.compat.v1.train._global_step import (
     get_or_create_global_step,
     global_step,
 )
+from tfbind.compat.v1.train._meta_graphs import export_meta_graph, import_meta_graph
 from tfbind.compat.v1.train._optimizer import Optimizer
 from tfbind.compat.v1.train._optimizers import (
     AdadeltaOptimizer,
@@ -30,6 +31,7 @@ from tfbind.compat.v1.train._optimizers import (
     ProximalGradientDescentOptimizer,
     RMSPropOptimizer,
 )
+from tfbind.compat.v1.train._saver import Saver
 
 __all__ = [
     "AdadeltaOptimizer",
@@ -42,14 +44,17 @@ __all__ = [
     "ProximalAdagradOptimizer",
     "ProximalGradientDescentOptimizer",
     "RMSPropOptimizer",
+    "Saver",
     "assert_global_step",
     "cosine_decay",
     "cosine_decay_restarts",
     "create_global_step",
     "exponential_decay",
+    "export_meta_graph",
     "get_global_step",
     "get_or_create_global_step",
     "global_step",
+    "import_meta_graph",
     "inverse_time_decay",
     "natural_exp_decay",
     "piecewise_constant",
@@ -59,5 +64,9 @@ __all__ = [
 __getattr__ = falling_back(
     __name__,
     "tfbind.train",
-    {"summary_iterator": "compat.v1.summary._events.summary_iterator", "write_graph": "io.write_graph"},
+    {
+        "summary_iterator": "compat.v1.summary._events.summary_iterator",
+        "write_graph": "io.write_graph",
+        "NewCheckpointReader": "train.load_checkpoint",
+    },
 )

@@ -1,0 +1,94 @@
+"""ExponentialMovingAverage."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from tfbind._core import dtypes, ops
+from tfbind._core.convert import convert_to_tensor
+from tfbind._core.state import local
+from tfbind._graph.default import GraphKeys, get_default_graph
+from tfbind._graph.grouping import group
+from tfbind._graph.scopes import init_scope, name_scope
+from tfbind._variables.variable import Variable
+
+
+class ExponentialMovingAverage:
+    """Keeps averages that each `apply` moves towards their variables by `1 - decay` of the distance.
+
+    With `num_updates`, the decay is at most `(1 + num_updates) / (10 + num_updates)`.
+    """
+
+    def __init__(
+        self,
+        decay: Any,
+        num_updates: Any = None,
+        zero_debias: bool = False,
+        name: str = "ExponentialMovingAverage",
+    ) -> None:
+        if zero_debias:
+            raise ValueError("`zero_debias=True` is not supported.")
+        self._decay, self._num_updates, self._name = decay, num_updates, name
+        self._averages: dict[Any, Variable] = {}
+
+    @property
+    def name(self) -> str:
+        """The last part of the averages' names."""
+        return self._name
+
+    def _new_average(self, source: Any) -> Variable:
+        """A variable's average starts at its value, and a tensor's at zero."""
+        with init_scope(), name_scope(""):
+            if not isinstance(source, Variable):
+                start = ops.Fill(source.shape, convert_to_tensor(0, source.dtype))
+            elif local.graph is None:
+                start = source.value()
+            else:
+                start = source.initialized_value()
+                local.graph.add_to_collection(GraphKeys.MOVING_AVERAGE_VARIABLES, source)
+            return Variable(start, trainable=False, name=self.average_name(source))
+
+    def apply(self, var_list: Any = None) -> Any:
+        """Update the averages of these variables or tensors, by default the graph's trainable variables."""
+        if var_list is None:
+            var_list = get_default_graph().get_collection(GraphKeys.TRAINABLE_VARIABLES)
+        sources = list(var_list)
+        for source in sources:
+            if not source.dtype.is_floating:
+                raise TypeError(f"Only floats have a moving average, but got {source!r}.")
+        decay = ops.Cast(self._decay, DstT=dtypes.float32)
+        if self._num_updates is not None:
+            count = ops.Cast(self._num_updates, DstT=dtypes.float32)
+            decay = ops.Minimum(decay, (1 + count) / (10 + count))
+        updates = []
+        for source in sources:
+            if source.ref() not in self._averages:
+                self._averages[source.ref()] = self._new_average(source)
+            average = self._averages[source.ref()]
+            change = (average - source) * ops.Cast(1 - decay, DstT=average.dtype)
+            updates.append(average.assign_sub(change, read_value=False))
+        return None if local.graph is None else group(updates, name=self._name)
+
+    def average(self, var: Any) -> Variable | None:
+        """The variable that holds the average of `var`, or None before its first `apply`."""
+        return self._averages.get(var.ref())
+
+    def average_name(self, var: Any) -> str:
+        """The name that the average of `var` has, or would have, in a checkpoint."""
+        average = self.average(var)
+        if average is not None:
+            return average.name.rpartition(":")[0]
+        return f"{getattr(var, 'name', 'Tensor:0').rpartition(':')[0]}/{self._name}"
+
+    def variables_to_restore(self, moving_avg_variables: Any = None) -> dict[str, Any]:
+        """For a Saver: loads the averages into their variables, and all other variables as usual."""
+        collection = get_default_graph().get_collection
+        if moving_avg_variables is None:
+            keys = (GraphKeys.TRAINABLE_VARIABLES, GraphKeys.MOVING_AVERAGE_VARIABLES)
+            moving_avg_variables = [variable for key in keys for variable in collection(key)]
+        averaged = {self.average_name(variable): variable for variable in moving_avg_variables}
+        taken = {variable.ref() for variable in averaged.values()}
+        others = [
+            variable for variable in collection(GraphKeys.GLOBAL_VARIABLES) if variable.ref() not in taken
+        ]
+        return {variable.name.rpartition(":")[0]: variable for variable in others} | averaged
