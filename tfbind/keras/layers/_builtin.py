@@ -20,7 +20,7 @@ _KINDS: dict[str, Any] = {
     "regularizer": regularizers,
 }
 _OF_LAYER = ("name", "dtype", "activity_regularizer")
-_UNSUPPORTED = ("lora_rank", "lora_alpha", "quantization_config", "flash_attention", "synchronized")
+_UNSUPPORTED = ("lora_rank", "lora_alpha", "quantization_config", "flash_attention")
 
 
 class BuiltIn(Layer):

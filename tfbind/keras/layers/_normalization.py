@@ -72,7 +72,8 @@ class _AlongAxes(BuiltIn):
 class BatchNormalization(_AlongAxes):
     """Standardises each channel by the batch's statistics in training, and else by their moving averages.
 
-    A layer that is not `trainable` always uses the averages.
+    A layer that is not `trainable` always uses the averages. With `synchronized`, the batch is that of all
+    the replicas of a strategy.
     """
 
     def __init__(
