@@ -10,7 +10,7 @@ from tfbind._core.convert import convert_to_tensor
 from tfbind._core.operand import Operand
 from tfbind._core.sparse_tensor import SparseTensor
 from tfbind._core.tensor import Tensor
-from tfbind._graph.default import GraphKeys, add_to_collection
+from tfbind._graph.default import GraphKeys, get_default_graph
 from tfbind._graph.scopes import executing_eagerly_outside_functions, init_scope
 from tfbind.lookup._initializers import _outside
 from tfbind.train._trackable import Trackable
@@ -57,7 +57,7 @@ class StaticHashTable(_Table, Resource):
             self.resource_handle = self._create_resource()
             self.initializer = self._initialize()
             if self.initializer is not None:
-                add_to_collection(GraphKeys.TABLE_INITIALIZERS, self.initializer)
+                get_default_graph().add_to_collection(GraphKeys.TABLE_INITIALIZERS, self.initializer)
 
     def _create_resource(self) -> Tensor:
         kinds = {"key_dtype": self.key_dtype, "value_dtype": self.value_dtype}

@@ -39,6 +39,14 @@ def asset_path(folder: str, filename: str) -> str:
     return path
 
 
+def add_asset(assets: dict[str, str], path: str) -> str:
+    """Enter a file into `assets` under a name that no other file has there, and return that name."""
+    name = os.path.basename(os.path.normpath(path))
+    while assets.setdefault(name, path) != path:
+        name = f"{len(assets)}_{name}"
+    return name
+
+
 def read_proto(path: str, message: Any, as_text: bool) -> Any:
     """The message in a file. An OSError names the file if it is not one."""
     with accessing(path), open(path, "rb") as stream:

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from tfbind._core import dtypes
+from tfbind._core.specs import TensorSpec
 from tfbind._core.tensor import EagerTensor, Tensor
 from tfbind._graph.scopes import inside_function
 from tfbind._native import protos
@@ -34,6 +35,10 @@ _IDENTIFIERS = {
 }
 
 
+def _without_arguments(method: Any) -> Any:
+    return lambda: method()
+
+
 def _children(value: Any) -> dict[Any, Any]:
     """The edges of a checkpoint, and those to functions, which may be methods."""
     if isinstance(value, Signatures):
@@ -44,14 +49,16 @@ def _children(value: Any) -> dict[Any, Any]:
         for name, child in _trackable.edges(value).items()
         if _trackable.is_followed(child, _LEAVES) or (is_owner and type(child) is list and not child)
     }
+    if hasattr(type(value), "_saved_model_edges"):
+        found |= value._saved_model_edges()
     for cls in type(value).__mro__ if is_owner else ():
         for name in vars(cls):
             if isinstance(vars(cls)[name], Function) and isinstance(method := getattr(value, name), Function):
                 found.setdefault(name, method)
     if isinstance(value, Resource):
         for name in ("_create_resource", "_initialize", "_destroy_resource"):
-            if name not in found:
-                found[name] = function(getattr(value, name), input_signature=(), autograph=False)
+            if not isinstance(found.get(name), Function):
+                found[name] = function(_without_arguments(getattr(value, name)), (), autograph=False)
     return found
 
 
@@ -152,9 +159,13 @@ class _Export:
 
     def _add_trace(self, path: str, concrete: ConcreteFunction) -> str:
         name = concrete._traced.function.name
+        outputs = concrete._traced.output_specs
+        for key, spec in outputs.items() if type(outputs) is dict else ():
+            if type(spec) is TensorSpec and isinstance(key, str):
+                outputs[key] = TensorSpec.from_spec(spec, key)
         saved = protos.SavedConcreteFunction(
             canonicalized_input_signature=_structures.encode(concrete.structured_input_signature),
-            output_signature=_structures.encode(concrete._traced.output_specs),
+            output_signature=_structures.encode(outputs),
         )
         saved.bound_inputs.extend(self._node_of(path, tensor) for tensor in concrete.captured_inputs)
         self.proto.concrete_functions[name].CopyFrom(saved)

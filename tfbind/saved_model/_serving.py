@@ -16,7 +16,7 @@ from tfbind._native import protos
 from tfbind._tracing.call import call_op
 from tfbind._tracing.concrete import ConcreteFunction
 from tfbind._variables.variable import Variable
-from tfbind.saved_model._files import INIT_OP
+from tfbind.saved_model._files import INIT_OP, add_asset
 from tfbind.train._trackable import GRAPH_KEY
 from tfbind.train._trackable_resources import ANONYMOUS_TABLES
 
@@ -100,10 +100,7 @@ class ServingGraph:
 
     def add_asset(self, tensor: Any) -> int:
         """Add a file, and return its position among the AssetFileDefs."""
-        path = os.fsdecode(tensor.numpy())
-        name = base = os.path.basename(os.path.normpath(path))
-        while self.assets.setdefault(name, path) != path:
-            name = f"{len(self.assets)}_{base if name == base else name}"
+        name = add_asset(self.assets, os.fsdecode(tensor.numpy()))
         with self._graph.as_default():
             fed = self._fed[tensor._key] = ops.Placeholder(dtype=dtypes.string, shape=(), name="asset_path")
             handle = self._handle("asset", dtypes.string, ())
