@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 from tfbind._core.namespaces import lazy_attributes
 from tfbind.compat.v1 import flags
 
 
-def run(main: Callable[[list[str]], Any] | None = None, argv: Sequence[str] | None = None) -> None:
+def run(main: Callable[[list[str]], Any] | None = None, argv: list[str] | None = None) -> None:
     """Parse the known flags, call `main` or the script's own with the rest, and exit with its result."""
     from absl import app
 
