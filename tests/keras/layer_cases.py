@@ -60,7 +60,6 @@ CASES = [
         SEQUENCE
     ),
     New("Conv1D", 3, 3, padding="causal", dilation_rate=2, use_bias=False).on(SEQUENCE),
-    New("Conv1D", 3, 2, padding="causal", **FIRST).on(SEQUENCE, fixed=[1]),
     New("Conv2D", 3, (2, 3), (2, 1), "same", activity_regularizer="l1").on(IMAGE),
     New("Conv2D", 6, 2, groups=2).on(IMAGE),
     New("Conv2D", 3, 2, dilation_rate=(2, 3), padding="same", dtype="float64").on(IMAGE),

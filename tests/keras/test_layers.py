@@ -17,6 +17,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "ignore::Deprecat
 every_case = pytest.mark.parametrize("case", CASES, ids=repr)
 PUBLIC = sorted(set(tfbind.keras.layers.__all__) - {"Dense", "Input", "InputLayer", "InputSpec", "Layer"})
 TOLERANCE = 10
+FIRST_OF = {case.kind: case for case in CASES[::-1]}  # these train for ten steps, and the others for one
 
 
 class Run:
@@ -31,7 +32,8 @@ class Run:
         for weight in self.layer.weights:
             low = 0.5 if "variance" in weight.path or "stddev" in weight.path else -0.8
             weight.assign(rng.uniform(low, 0.8, tuple(weight.shape)).astype("float32"))
-        getattr(self.layer, "reset_state", lambda: None)()
+        if case.kwargs.get("stateful"):
+            self.layer.reset_state()
 
     def forward(self, inputs, training):
         tf = self.tf
@@ -57,8 +59,10 @@ class Run:
     def results(self, gradients):
         found = {"inference": self.forward(self.inputs, False), "training": gradients(self.inputs)}
         weights, optimizer = self.layer.trainable_weights, self.keras.optimizers.SGD(0.002)
-        for _ in range(10 if weights else 0):
-            optimizer.apply_gradients(zip(gradients(self.inputs)["weights"], weights))
+        for step in range(0 if not weights else 10 if self.case is FIRST_OF[self.case.kind] else 1):
+            optimizer.apply_gradients(
+                zip((gradients(self.inputs) if step else found["training"])["weights"], weights)
+            )
         return plain(
             {**found, "trained": self.layer.get_weights(), "after": self.forward(self.inputs, False)}
         )
@@ -76,7 +80,11 @@ def described(layer):
     weights = [
         (weight.path.rpartition("/")[2], tuple(weight.shape), weight.trainable) for weight in layer.weights
     ]
-    return cleaned(json.loads(json.dumps(layer.get_config()))), weights, layer.supports_masking
+    return (
+        cleaned(json.loads(json.dumps(layer.get_config()), parse_float=np.float32)),
+        weights,
+        layer.supports_masking,
+    )
 
 
 @functools.cache

@@ -96,17 +96,19 @@ class _Conv(_Convolution):
 
     def convolution_op(self, inputs: Any, kernel: Any) -> Tensor:
         """The bare convolution of inputs whose channels are last. A subclass may replace it."""
-        if self.rank == 2:
-            return ops.Conv2D(inputs, kernel, **self._attrs)
-        if self.rank == 1:
-            rows = ops.Conv2D(ops.ExpandDims(inputs, 1), ops.ExpandDims(kernel, 0), **self._attrs)
-            return ops.Squeeze(rows, squeeze_dims=(1,))
-        # The 3-D kernel has neither groups nor dilations on a CPU.
-        options = (self.strides, self._padding, None, self.dilation_rate)
         if self.groups == 1:
-            return convolution(inputs, kernel, *options)
+            return self._one_group(inputs, kernel)
+        # In a graph, a convolution is fused with its bias into a kernel that has no groups.
         pairs = zip(*(ops.Split(-1, whole, num_split=self.groups) for whole in (inputs, kernel)))
-        return ops.ConcatV2([convolution(*pair, *options) for pair in pairs], -1)
+        return ops.ConcatV2([self._one_group(*pair) for pair in pairs], -1)
+
+    def _one_group(self, x: Tensor, kernel: Any) -> Tensor:
+        if self.rank == 2:
+            return ops.Conv2D(x, kernel, **self._attrs)
+        if self.rank == 3:  # this kernel has no dilations on a CPU
+            return convolution(x, kernel, self.strides, self._padding, None, self.dilation_rate)
+        rows = ops.Conv2D(ops.ExpandDims(x, 1), ops.ExpandDims(kernel, 0), **self._attrs)
+        return ops.Squeeze(rows, squeeze_dims=(1,))
 
 
 class _ConvTranspose(_Convolution):

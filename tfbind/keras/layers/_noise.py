@@ -56,14 +56,18 @@ class _SpatialDropout(Spatial, Dropout):
         super()._init(given, **more)
         self.noise_shape = tuple(1 if axis in self._spatial_axes else None for axis in range(self.rank + 2))
 
+    def get_config(self) -> dict[str, Any]:
+        """The arguments that make this layer again."""
+        config = {**super().get_config(), "dtype": self.dtype}
+        del config["trainable"]
+        return config
+
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> Any:
-        """The layer for what `get_config` gave."""
-        layer = cls(
+        """The layer for what `get_config` gave. Earlier versions of Keras wrote two more entries."""
+        return cls(
             **{name: value for name, value in config.items() if name not in ("trainable", "noise_shape")}
         )
-        layer.trainable = config.get("trainable", True)
-        return layer
 
 
 class SpatialDropout1D(_SpatialDropout, rank=1):
