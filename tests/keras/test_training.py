@@ -112,7 +112,9 @@ def test_custom_train_step():
 
         x = keras.Input((4,))
         model = seeded(Custom(x, keras.layers.Dense(2)(x)))
-        model.compile("adam", "mse", metrics=["mae"])
+        model.compile(
+            "adam", "mse", metrics=["mae"], run_eagerly=keras is not tf.keras
+        )  # it converts no `if`
         return dict(sorted(model.fit(X, TARGETS, 11, 2, **QUIET).history.items())), model.get_weights()
 
     assert_same(scenario)

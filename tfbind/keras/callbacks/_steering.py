@@ -50,7 +50,7 @@ class _Monitor(Callback):
         value = (logs or {}).get(self.monitor)
         if value is None:
             warnings.warn(
-                f"{type(self).__name__} monitors {self.monitor!r}, but the logs have only {list(logs or ())}.",
+                f"{type(self).__name__} monitors {self.monitor!r}, but the logs have {list(logs or ())}.",
                 stacklevel=2,
             )
         return value

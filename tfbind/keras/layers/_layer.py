@@ -473,7 +473,7 @@ class Layer(Stateful):
         takes_any = getattr(init, "__wrapped__", init).__code__.co_flags & 8  # it has **kwargs
         if len(args) > len(parameters.positional):
             raise NotImplementedError(f"{type(self).__name__} takes *args, so it must define `get_config`.")
-        for name, value in base.items():
+        for name, value in {**base, "dtype": self.dtype}.items():
             if name not in parameters.names and takes_any or name == "name" and name in parameters.names:
                 config[name] = value
         return config

@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import inspect
 import warnings
 import weakref
 from collections.abc import Callable, Mapping
@@ -38,6 +39,14 @@ def as_numbers(logs: Any) -> dict[str, Any]:
 def as_arrays(outputs: Any) -> Any:
     """A nest with arrays in place of tensors."""
     return nest.map_structure(lambda leaf: leaf.numpy() if isinstance(leaf, Operand) else leaf, outputs)
+
+
+def _by_name(value: Any) -> Any:
+    """A loss or metric function of ours as its name, since Keras finds each under only one of its modules."""
+    ours = inspect.isfunction(value) and value.__module__.startswith(
+        ("tfbind.keras.losses", "tfbind.keras.metrics")
+    )
+    return value.__name__ if ours else value
 
 
 class Steps(Layer):
@@ -109,7 +118,8 @@ class Steps(Layer):
 
         if not self.compiled:
             return None
-        config = {"optimizer": self.optimizer, **self._compile_config, "run_eagerly": self._run_eagerly}
+        given = nest.map_structure(_by_name, self._compile_config)
+        config = {"optimizer": self.optimizer, **given, "run_eagerly": self._run_eagerly}
         config.update(steps_per_execution=self.steps_per_execution, jit_compile=self._jit_compile)
         return serialize_keras_object(config)  # type: ignore[no-any-return]
 
