@@ -83,7 +83,7 @@ def interruptible(function: Callable[..., T], *args: Any) -> T:
         finally:
             watcher.busy = False
             _restore(displaced)
-    except KeyboardInterrupt:
+    except BaseException:  # a function that fails cancels the manager too
         _restore(displaced)  # it may have come in the middle of that
         watcher.recover()
         raise
