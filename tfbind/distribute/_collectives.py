@@ -75,10 +75,15 @@ class Group:
             )
         flat = _carried(tensor)
         flat = flat if flat.ndim == 1 else ops.Reshape(flat, (-1,))
-        length = _size(flat)
-        if length == 0:
-            return flat
-        keys = self.size, kind + flat.dtype.as_datatype_enum, ops.Size(flat) if length is None else length
+        if length := _size(flat):
+            return self._run(kind, flat, length)
+        count = ops.Size(flat)  # a gather of nothing crashes the runtime, so then a zero goes instead
+        filler = ops.Fill([ops.Maximum(1 - count, 0)], np.zeros((), flat.dtype._numpy))
+        result = self._run(kind, ops.ConcatV2([flat, filler], 0), ops.Maximum(count, 1))
+        return result[: count if kind == _SUM else count * self.size]
+
+    def _run(self, kind: int, flat: Tensor, length: Any) -> Tensor:
+        keys = self.size, kind + flat.dtype.as_datatype_enum, length
         hint = self._options.implementation.value.lower()
         op: Any = ops.CollectiveGatherV2
         if kind == _SUM:
@@ -86,7 +91,7 @@ class Group:
 
         def collective(value: Tensor) -> Tensor:
             run = functools.partial(op, value, *keys, [], communication_hint=hint)
-            return interruptible(run) if graph is None else run()
+            return interruptible(run) if local.graph is None else run()
 
         return self.watchdog.within(self._options.timeout_seconds, collective, flat)
 
