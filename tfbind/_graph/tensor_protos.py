@@ -86,18 +86,6 @@ def _packed_strings(content: bytes, count: int) -> np.ndarray:
     return np.array([content[at : (at := at + length)] for length in lengths], object)
 
 
-def _strings(content: bytes, count: int) -> list[bytes]:
-    """Strings as the runtime packs them: all the lengths as varints, and then all the bytes."""
-    ends, at = [0], 0
-    for _ in range(count):
-        length = shift = 0
-        while content[at] & 128:
-            length, shift, at = length | (content[at] & 127) << shift, shift + 7, at + 1
-        ends.append(ends[-1] + (length | content[at] << shift))
-        at += 1
-    return [content[at + start : at + end] for start, end in zip(ends, ends[1:])]
-
-
 def make_ndarray(tensor: Any) -> np.ndarray:
     """The array that a TensorProto holds."""
     dtype = dtypes.as_dtype(tensor.dtype).base_dtype
@@ -106,8 +94,6 @@ def make_ndarray(tensor: Any) -> np.ndarray:
     dims = [dim.size for dim in tensor.tensor_shape.dim]
     if tensor.tensor_content and dtype is dtypes.string:
         return _packed_strings(tensor.tensor_content, math.prod(dims)).reshape(dims)
-    if tensor.tensor_content and dtype is dtypes.string:
-        return np.array(_strings(tensor.tensor_content, math.prod(dims)), object).reshape(dims)
     if tensor.tensor_content:
         return np.frombuffer(tensor.tensor_content, dtype._numpy).reshape(dims).copy()
     name, item = _field(dtype)

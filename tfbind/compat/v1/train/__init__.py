@@ -66,7 +66,6 @@ __getattr__ = falling_back(
     "tfbind.train",
     {
         "summary_iterator": "compat.v1.summary._events.summary_iterator",
-        "NewCheckpointReader": "train.load_checkpoint",
         "write_graph": "io.write_graph",
         "NewCheckpointReader": "train.load_checkpoint",
     },
