@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from typing import Any
 
 from tfbind import errors
 from tfbind._array import cast
 from tfbind._core import dtypes, ops
+from tfbind._core.convert import convert_to_tensor
 from tfbind._core.static import static_value
+from tfbind._graph.scopes import control_dependencies
 from tfbind.keras.layers._builtin import BuiltIn
 
 
@@ -57,9 +58,8 @@ class Embedding(BuiltIn):
                 raise ValueError(f"Expected integer ids, but got a {ids.dtype.name} tensor.")
             ids = cast(ids, dtypes.int32)
         values = static_value(ids)
-        if values is None:  # the kernel checks the range, and its error shows the name of the op
-            name = re.sub(r"[^A-Za-z0-9_]", "_", f"ids_of_{self.name}")
-            return self.embeddings.sparse_read(ops.SelectV2(ids < 0, ids + size, ids), name=name)
+        if values is None:
+            return self._checked_in_graph(ids)
         low, high = (values.min(), values.max()) if values.size else (0, 0)
         if low < -size or high >= size:
             message = (
@@ -67,6 +67,16 @@ class Embedding(BuiltIn):
             )
             raise errors.InvalidArgumentError(None, None, message)
         return self.embeddings.sparse_read(ops.FloorMod(ids, size) if low < 0 else ids)
+
+    def _checked_in_graph(self, ids: Any) -> Any:
+        """The lookup after a check of our own, since the kernel's error would not name the layer."""
+        size = self.input_dim
+        rows = ops.SelectV2(ids < 0, ids + size, ids)
+        flat = ops.Reshape(rows, (-1,))
+        valid = ops.LogicalAnd(ops.Min(flat, 0) >= 0, ops.Max(flat, 0) < size)
+        message = f"The layer {self.name!r} (Embedding) expected ids in [0, {size}), as `input_dim` says."
+        with control_dependencies([ops.Assert(valid, [convert_to_tensor(message)])]):
+            return self.embeddings.sparse_read(rows)
 
     def compute_mask(self, inputs: Any, mask: Any = None) -> Any:  # noqa: ARG002
         """With `mask_zero`, where the ids are not 0."""

@@ -27,10 +27,18 @@ class _Pooling(Spatial):
             "padding": self.padding.upper(),
         }
 
+    def build(self, input_shape: Any) -> None:
+        """Check that the window fits. As in Keras, missing it by at most a stride gives an empty result."""
+        sizes = zip((input_shape[axis] for axis in self._spatial_axes), self.pool_size, self.strides)
+        if (
+            input_shape
+            and self.padding == "valid"
+            and any(n is not None and n < span - step for n, span, step in sizes)
+        ):
+            self._check_fit(input_shape, self.pool_size)
+
     def call(self, inputs: Any) -> Any:
         """One value for each window and channel."""
-        if self.padding == "valid" and inputs._dims and (None in inputs._dims or not self._called):
-            self._check_fit(inputs._dims, [size - step for size, step in zip(self.pool_size, self.strides)])
         x = self._channels_last(inputs)
         if self.rank == 1:
             x = ops.Squeeze(self._pool(ops.ExpandDims(x, 1), **self._attrs), squeeze_dims=(1,))
