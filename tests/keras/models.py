@@ -97,6 +97,9 @@ def subclass_of(keras):
             self.scale = self.add_weight(shape=(2,), initializer="ones")
             self.size = keras.metrics.Mean(name="size")
 
+        def get_config(self):
+            return {**super().get_config(), "width": self.z.units}
+
         def call(self, x):
             x = self.by_name["k"](self.blocks[1][0](self.blocks[0](self.z(x))))
             self.add_loss(x[0, 0] ** 2)

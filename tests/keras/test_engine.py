@@ -163,6 +163,26 @@ def test_parts_of_a_model_make_models():
     assert_close(model(X), front(X))
 
 
+def test_activations_take_keras_tensors(tmp_path):
+    x = keras.Input((4,))
+    keras.Model(x, keras.activations.tanh(keras.activations.relu(x, 0.5))).save(tmp_path / "a.keras")
+    assert_close(keras.models.load_model(tmp_path / "a.keras")(X), np.tanh(np.maximum(X, X / 2)))
+
+
+def test_a_layer_without_get_config_is_saved_by_its_arguments(tmp_path):
+    class Scaled(layers.Layer):
+        def __init__(self, inner, factor=1, **kwargs):
+            super().__init__(**kwargs)
+            self.inner, self.factor = inner, factor
+
+        def call(self, x):
+            return self.inner(x) * self.factor
+
+    model = keras.Sequential([keras.Input((4,)), Scaled(layers.Dense(2), factor=3)])
+    model.save(tmp_path / "a.keras")
+    assert_close(keras.models.load_model(tmp_path / "a.keras", {"Scaled": Scaled})(X), model(X))
+
+
 def test_dtypes():
     assert layers.Dense(2)(X).dtype == tf.float32
     assert layers.Dense(2, dtype="float64")(tf.ones((1, 2))).dtype == tf.float64

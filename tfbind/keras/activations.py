@@ -10,6 +10,7 @@ from tfbind._core import ops
 from tfbind._core.convert import convert_to_tensor
 from tfbind._core.namespaces import lazy_attributes
 from tfbind._core.tensor import Tensor
+from tfbind.keras._as_layer import symbolic
 from tfbind.math import _activations as _math
 from tfbind.math._reductions import reduce_logsumexp
 from tfbind.nn import _activations as _nn
@@ -268,5 +269,12 @@ __all__ = [
     "tanh_shrink",
     "threshold",
 ]
+globals().update(
+    {
+        name: symbolic(function)
+        for name, function in _configs.public_callables(globals()).items()
+        if function is not linear
+    }
+)
 _KNOWN = _configs.public_callables(globals()) | {"softmax_v2": softmax}
 __getattr__ = lazy_attributes(__name__)

@@ -31,7 +31,8 @@ class CSVLogger(Callback):
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         if not self._is_chief:
             return
-        logs, rows = logs or {}, []
+        logs = logs or {}
+        rows: list[Any] = []
         if self.keys is None:
             self.keys = sorted(logs)
             if not any(key.startswith("val_") for key in logs):  # validation may come in a later epoch

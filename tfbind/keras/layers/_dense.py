@@ -6,8 +6,8 @@ import numbers
 from typing import Any
 
 from tfbind._core import ops
-from tfbind._core.operand import Operand
 from tfbind._core.static import dims_of
+from tfbind._core.tensor import Tensor
 from tfbind.keras import activations, constraints, initializers, regularizers
 from tfbind.keras.layers._input_spec import InputSpec
 from tfbind.keras.layers._layer import Layer
@@ -16,6 +16,16 @@ from tfbind.keras.layers._symbolic import KerasTensor
 
 class Dense(Layer):
     """`activation(inputs @ kernel + bias)` along the last axis. The kernel is (input size, units)."""
+
+    units: int
+    use_bias: bool
+    activation: Any
+    kernel_initializer: Any
+    bias_initializer: Any
+    kernel_regularizer: Any
+    bias_regularizer: Any
+    kernel_constraint: Any
+    bias_constraint: Any
 
     def __init__(
         self,
@@ -87,8 +97,8 @@ class Dense(Layer):
 
         if not inputs.dtype.is_numeric and not inputs.dtype.is_bool:
             raise ValueError(f"Expected numbers, but got a {inputs.dtype.name} tensor.")
-        inputs = cast(inputs, self._dtype)
-        if not isinstance(inputs, Operand):
+        inputs = cast(inputs._as_tensor() if hasattr(inputs, "assign") else inputs, self._dtype)
+        if not isinstance(inputs, Tensor):
             return ops.SparseTensorDenseMatMul(inputs.indices, inputs.values, inputs.dense_shape, self.kernel)
         if inputs._dims is None:
             return ops.BatchMatMulV2(inputs, self.kernel)

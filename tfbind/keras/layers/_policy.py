@@ -10,6 +10,8 @@ from tfbind._core import dtypes
 class DTypePolicy:
     """One dtype for both computation and weights. Mixed and quantized policies are refused."""
 
+    name: str
+
     def __init__(self, name: Any = None) -> None:
         if isinstance(name, dict):
             name = name.get("config", name).get("name") or name.get("class_name")

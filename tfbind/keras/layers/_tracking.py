@@ -80,7 +80,8 @@ class TrackedDict(dict):  # type: ignore[type-arg]
         super().__setitem__(key, item if self._owner is None else tracked(item, self._owner))
 
     def __delitem__(self, key: Any) -> None:
-        item = super().pop(key)
+        item = self[key]
+        super().__delitem__(key)
         if self._owner is not None and not any(item is other for other in self.values()):
             self._owner.forget(item)
 

@@ -165,7 +165,8 @@ class Stateful(Module):
         if found.version == _tracking.version:
             return found
         version, layers = _tracking.version, self._descendants({id(self)})
-        weights, variables = [], []
+        weights: list[Any] = []
+        variables: list[Any] = []
         for layer in (self, *layers):
             owned = layer._tracked
             own = owned.trainable + owned.fixed + [v for module in owned.modules for v in module.variables]

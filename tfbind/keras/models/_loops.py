@@ -120,7 +120,8 @@ class Loops(Steps):
         if validation_data is not None:
             _is_due(validation_freq, 0)
             validation_data = _batches.unpack(validation_data)
-            validation = _batches.epochs_of(*validation_data, size, validation_steps)
+            val_x, val_y, val_weights = validation_data
+            validation = _batches.epochs_of(val_x, val_y, val_weights, size, validation_steps)
         listeners = self._listeners(callbacks, verbose, True, epochs=epochs, steps=batches.length)
         self.stop_training, logs = False, {}
         listeners.on_train_begin()

@@ -38,7 +38,7 @@ def node_of(tensor: KerasTensor) -> Node:
 
 def fitted(value: Any, wanted: KerasTensor, model_name: str, check_sizes: bool) -> Any:
     """A model's input with the dtype of `wanted`, and with its rank if only a last axis of size 1 differs."""
-    if not isinstance(value, (Operand, nest.CompositeTensor, KerasTensor)):
+    if not hasattr(value, "dtype"):
         if value is None and wanted._keras_history.operation.optional:
             return None
         raise ValueError(

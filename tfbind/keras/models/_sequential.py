@@ -19,7 +19,7 @@ class Sequential(Model):
     """A model that applies its layers one after the other. With an Input first, it is built at once."""
 
     _chain: tuple[Any, ...] = ()
-    _tensors: tuple[Any, ...] = ()  # the Input, if there is one, and then what each layer makes of it
+    _tensors: Any = ()  # the Input, if there is one, and then what each layer makes of it
     _rank = -1
     _input_type: Any = None
 

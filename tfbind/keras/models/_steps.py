@@ -13,9 +13,10 @@ import numpy as np
 
 from tfbind import optimizers
 from tfbind._core import nest, ops
-from tfbind._core.operand import Operand
 from tfbind._core.state import local
+from tfbind._core.tensor import Tensor
 from tfbind._graph.scopes import init_scope
+from tfbind._variables.variable import Variable
 from tfbind.keras import _settings
 from tfbind.keras.layers._layer import Layer
 from tfbind.keras.layers._weights import unique
@@ -31,14 +32,16 @@ def as_numbers(logs: Any) -> dict[str, Any]:
         if isinstance(value, Mapping):
             numbers.update(as_numbers(value))
         else:
-            value = value.numpy() if isinstance(value, Operand) else value
+            value = value.numpy() if isinstance(value, (Tensor, Variable)) else value
             numbers[name] = float(value) if isinstance(value, (np.number, int)) else value
     return numbers
 
 
 def as_arrays(outputs: Any) -> Any:
     """A nest with arrays in place of tensors."""
-    return nest.map_structure(lambda leaf: leaf.numpy() if isinstance(leaf, Operand) else leaf, outputs)
+    return nest.map_structure(
+        lambda leaf: leaf.numpy() if isinstance(leaf, (Tensor, Variable)) else leaf, outputs
+    )
 
 
 def _by_name(value: Any) -> Any:
@@ -180,7 +183,7 @@ class Steps(Layer):
             metric.reset_state()
 
     def _metric_results(self) -> dict[str, Any]:
-        results = {}
+        results: dict[str, Any] = {}
         for metric in self.metrics:
             result = metric.result()
             results.update(result if isinstance(result, Mapping) else {metric.name: result})

@@ -10,6 +10,8 @@ from tfbind._core import nest
 from tfbind._core.specs import TensorSpec
 from tfbind._tracing.function import function
 from tfbind._variables.module import Module
+from tfbind.keras import _seeds
+from tfbind.keras.models import Sequential
 
 
 def _spec(like: Any, named: bool) -> TensorSpec:
@@ -22,7 +24,12 @@ def _spec(like: Any, named: bool) -> TensorSpec:
 
 def _signature(model: Any) -> list[Any]:
     """The model's Inputs, or else what it was first called with, for any batch size."""
-    if hasattr(model, "inputs") and (model._network is not None or model._first_inputs is None):
+    if (
+        model._network is not None
+        or isinstance(model, Sequential)
+        and model._tensors
+        and model._first_inputs is None
+    ):
         return [nest.map_structure(lambda tensor: _spec(tensor, True), model._ends()[0])]
     inputs = model._first_inputs
     if inputs is None and model._build_shapes:
@@ -51,6 +58,8 @@ def export(model: Any, filepath: Any, format: str, verbose: bool | None, input_s
     root.variables = model.variables
     root.trainable_variables = model.trainable_variables
     root.non_trainable_variables = model.non_trainable_variables
+    # What else a call may touch: metrics in layers, and the generator of unseeded random ops.
+    root.other_variables = model.metrics_variables + [generator.state for generator in _seeds.shared]
     saved_model.save(root, os.fsdecode(filepath), signatures={"serve": concrete, "serving_default": concrete})
     if verbose is None or verbose:
         print(f"Saved to {os.fsdecode(filepath)}. Its function `serve` takes {specs}.")

@@ -18,6 +18,8 @@ from tfbind._core.operand import Operand
 from tfbind._core.shape import TensorShape
 from tfbind.keras.utils._registry import CustomObjectScope
 
+__all__ = ["deserialize_keras_object", "serialize_keras_object"]
+
 # Where a name is looked up: in the first of these that is a part of its module, and else in each.
 _FAMILIES = (
     "schedules optimizers layers activations initializers regularizers constraints losses metrics".split()

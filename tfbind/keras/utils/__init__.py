@@ -32,4 +32,4 @@ __all__ = [
     "to_categorical",
     "unpack_x_y_sample_weight",
 ]
-__getattr__ = lazy_attributes(__name__)
+__getattr__ = lazy_attributes(__name__, ["tfbind.keras.saving._objects"])
