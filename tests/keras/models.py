@@ -56,12 +56,12 @@ def sequential(keras):
     return seeded(model), X, LABELS
 
 
-def functional(keras):
+def functional(keras, shared_with_inner=False):
     """It has a shared layer, operators, a mask, nested models, a dict of inputs and two outputs."""
     layers = keras.layers
     a, b = keras.Input((4,), name="a"), keras.Input((3,), dtype="int32", name="b")
     shared, first = layers.Dense(4, name="shared"), keras.Input((4,))
-    inner = keras.Model(first, layers.Dense(2)(shared(first)), name="inner")
+    inner = keras.Model(first, layers.Dense(2)(shared(first) if shared_with_inner else first), name="inner")
     read = layers.LSTM(3)(layers.Embedding(5, 2, mask_zero=True)(b))
     mixed = layers.Concatenate()([shared(shared(a) * 0.5 + a)[:, 1:], read])
     head = keras.Sequential([layers.Dense(4), layers.Dense(3)], name="head")

@@ -58,7 +58,7 @@ def test_resumed_training_equals_uninterrupted(tmp_path):
 
 
 def test_json_clones_and_copies_keep_the_structure():
-    model, x, _ = functional(tf.keras)
+    model, x, _ = functional(tf.keras, shared_with_inner=True)
     models = tf.keras.models
     assert_close(copy.deepcopy(model)(x), model(x))
     for other in (models.model_from_json(model.to_json()), models.clone_model(model, recursive=True)):
