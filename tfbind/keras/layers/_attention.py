@@ -42,6 +42,7 @@ class MultiHeadAttention(BuiltIn):
 
     _passes_masks = True
     _not_in_config = ("flash_attention",)
+    attention_axes: Any
 
     query_dense, key_dense = _projection("query"), _projection("key")
     value_dense, output_dense = _projection("value"), _projection("output")
@@ -87,7 +88,8 @@ class MultiHeadAttention(BuiltIn):
             (*[None] * (free - 1), *sizes),
             activation,
             _LETTERS[inner:new] if self.use_bias else None,
-            *(_anew(each) for each in (self.kernel_initializer, self.bias_initializer)),
+            _anew(self.kernel_initializer),
+            _anew(self.bias_initializer),
             *(self.kernel_regularizer, self.bias_regularizer, self.kernel_constraint, self.bias_constraint),
             activity_regularizer=self.activity_regularizer,
             dtype=self.dtype_policy,

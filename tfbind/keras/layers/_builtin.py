@@ -102,7 +102,9 @@ class BuiltIn(Layer):
     def _axes(self, axis: Any, shape: Any) -> tuple[int, ...]:
         """One axis or several, counted from the front and in rising order."""
         given = list(axis) if isinstance(axis, (list, tuple)) else [axis]
-        if not all(isinstance(each, numbers.Integral) and -len(shape) <= each < len(shape) for each in given):
+        if not all(
+            isinstance(each, numbers.Integral) and -len(shape) <= int(each) < len(shape) for each in given
+        ):
             raise self._refuse("axis", f"among the axes of the input shape {tuple(shape)}", axis)
         return tuple(sorted({int(each) % len(shape) for each in given}))
 

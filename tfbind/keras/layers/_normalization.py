@@ -213,6 +213,8 @@ class BatchNormalization(_AlongAxes):
 class LayerNormalization(_AlongAxes):
     """Standardises each sample over `axis`, and then scales by gamma and shifts by beta."""
 
+    axis: Any
+
     def __init__(
         self,
         axis: Any = -1,
@@ -246,6 +248,8 @@ class LayerNormalization(_AlongAxes):
 
 class GroupNormalization(_AlongAxes):
     """Standardises each sample within each of `groups` groups of channels. With -1, each channel is one."""
+
+    groups: int
 
     def __init__(
         self,
@@ -294,6 +298,7 @@ class RMSNormalization(_AlongAxes):
     """Divides by the root mean square over `axis`, and multiplies by a learned scale."""
 
     _passes_masks = False
+    axis: Any
 
     def __init__(self, axis: Any = -1, epsilon: float = 1e-6, **kwargs: Any) -> None:
         self._init(locals())

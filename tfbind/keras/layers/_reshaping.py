@@ -47,7 +47,7 @@ class Reshape(BuiltIn):
         self._init(locals())
         sizes = list(target_shape)
         if (
-            not all(isinstance(size, numbers.Integral) and size >= -1 for size in sizes)
+            not all(isinstance(size, numbers.Integral) and int(size) >= -1 for size in sizes)
             or sizes.count(-1) > 1
         ):
             raise self._refuse("target_shape", "integers, of which at most one is -1", target_shape)

@@ -49,7 +49,7 @@ class Spatial(BuiltIn):
     def _per_axis(self, name: str, value: Any, least: int = 1, count: int = 0) -> tuple[int, ...]:
         count = count or self.rank
         sizes = list(value) if hasattr(value, "__iter__") else [value] * count
-        if len(sizes) != count or not all(isinstance(n, numbers.Integral) and n >= least for n in sizes):
+        if len(sizes) != count or not all(isinstance(n, numbers.Integral) and int(n) >= least for n in sizes):
             raise self._refuse(name, f"an integer of at least {least}, or {count} of them", value)
         return tuple(map(int, sizes))
 
