@@ -138,8 +138,8 @@ def test_slots_of_v1_optimizers_cross_before_they_exist(writer, reader, tmp_path
     first, second = parts(writer), parts(reader)
     first["optimizer"].apply_gradients([(writer.constant([3.0, -1.0]), first["v"])])
     status = reader.train.Checkpoint(**second).read(writer.train.Checkpoint(**first).write(tmp_path / "c"))
-    for tf, side in ((writer, first), (reader, second)):
-        side["optimizer"].apply_gradients([(tf.constant([-1.0, 5.0]), side["v"])])
+    for library, side in ((writer, first), (reader, second)):
+        side["optimizer"].apply_gradients([(library.constant([-1.0, 5.0]), side["v"])])
     status.assert_consumed()
     assert_same_values([first["v"]], [second["v"]], rtol=1e-6)
 
@@ -299,9 +299,9 @@ def test_variables_of_a_graph(tmp_path):
 
 @both_ways
 def test_a_manager_takes_over_from_the_other_library(writer, reader, tmp_path):
-    for tf, saves in ((writer, 3), (reader, 2)):
-        checkpoint = tf.train.Checkpoint(v=tf.Variable(0))
-        manager = tf.train.CheckpointManager(checkpoint, tmp_path, max_to_keep=3)
+    for library, saves in ((writer, 3), (reader, 2)):
+        checkpoint = library.train.Checkpoint(v=library.Variable(0))
+        manager = library.train.CheckpointManager(checkpoint, tmp_path, max_to_keep=3)
         checkpoint.restore(manager.latest_checkpoint)
         for _ in range(saves):
             checkpoint.v.assign_add(1)

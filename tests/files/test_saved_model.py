@@ -38,9 +38,10 @@ def module(tf, folder):
 
         @tf.function(input_signature=[tf.TensorSpec([None, 3]), tf.TensorSpec([], tf.int32, "steps")])
         def loop(self, x, count):
+            x = self(x) if tf.reduce_sum(x) > 1 else x + self.parts[0]
             for _ in tf.range(count):
-                x = self(x) if tf.reduce_sum(x) > 1 else x + self.parts[0]
-            return x
+                x = self(x)
+            return tf.map_fn(lambda row: row * self.parts[0], x)
 
         @tf.function(input_signature=[tf.TensorSpec([None], tf.string)])
         def text(self, words):

@@ -86,6 +86,15 @@ def _packed_strings(content: bytes, count: int) -> np.ndarray:
     return np.array([content[at : (at := at + length)] for length in lengths], object)
 
 
+def list_strings(graph_def: Any) -> None:
+    """Unpack the strings of a graph's constants, since TensorFlow's Python reads them only as a list."""
+    for nodes in (graph_def.node, *(function.node_def for function in graph_def.library.function)):
+        for tensor in (node.attr["value"].tensor for node in nodes if node.op == "Const"):
+            if tensor.dtype == dtypes.string.as_datatype_enum and tensor.tensor_content:
+                tensor.string_val.extend(make_ndarray(tensor).ravel())
+                tensor.ClearField("tensor_content")
+
+
 def make_ndarray(tensor: Any) -> np.ndarray:
     """The array that a TensorProto holds."""
     dtype = dtypes.as_dtype(tensor.dtype).base_dtype

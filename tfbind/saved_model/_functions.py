@@ -28,7 +28,9 @@ def parameters_of(signature: inspect.Signature) -> Parameters:
 class SavedTrace:
     """One saved concrete function, with the variables and tensors that are bound to its last inputs."""
 
-    def __init__(self, library: FunctionLibrary, name: str, saved: Any, bound: Sequence[Any], origin: str):
+    def __init__(
+        self, library: FunctionLibrary, name: str, saved: Any, bound: Sequence[Any], origin: str
+    ) -> None:
         self._library, self._name, self._saved, self._bound, self._origin = (
             library,
             name,
@@ -94,7 +96,7 @@ class _Choice:
 
     @functools.cached_property
     def usable(self) -> tuple[list[tuple[Any, SavedTrace]], list[str]]:
-        """Each trace with its bound arguments, narrowest first, and the reasons for which others are left out."""
+        """Each trace with its bound arguments, narrowest first, and why any others are left out."""
         found, reasons = [], []
         for trace in self._traces:
             try:

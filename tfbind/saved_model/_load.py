@@ -63,6 +63,9 @@ class _Loader:
     def load(self) -> Any:
         """The root."""
         root = self._get(0, "model")
+        if not isinstance(root, (LoadedObject, list, dict)):  # a function or a variable, with signatures
+            if (signatures := _children(self._nodes[0]).get("signatures")) is not None:
+                root.signatures = self._get(signatures)
         for at in self._unlinked:  # which grows
             self._link(self._made[at], self._nodes[at])
         for at in sorted(self._made):

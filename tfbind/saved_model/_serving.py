@@ -12,11 +12,13 @@ from tfbind._core.tensor import Tensor
 from tfbind._graph.graph import Graph
 from tfbind._graph.native_function import NativeFunction
 from tfbind._graph.subgraph import valid_name
+from tfbind._graph.tensor_protos import list_strings
 from tfbind._native import protos
 from tfbind._tracing.call import call_op
 from tfbind._tracing.concrete import ConcreteFunction
 from tfbind._variables.variable import Variable
 from tfbind.saved_model._files import INIT_OP, add_asset
+from tfbind.saved_model._loops import add_counters
 from tfbind.train._trackable import GRAPH_KEY
 from tfbind.train._trackable_resources import ANONYMOUS_TABLES
 
@@ -40,8 +42,9 @@ def _annotate(definition: Any, function: NativeFunction) -> None:
     """Add the shapes that a loader needs to differentiate the function, and name its tables."""
     shapes = definition.attr["_input_shapes"].list.shape
     del shapes[:]
-    for arg, tensor in zip(definition.signature.input_arg, function.inputs):
-        shapes.append(tensor.shape.as_proto())
+    shapes.extend(tensor.shape.as_proto() for tensor in function.inputs)
+    args = (*definition.signature.input_arg, *definition.signature.output_arg)
+    for arg, tensor in zip(args, (*function.inputs, *function.outputs)):
         behind = tensor._handle_data
         if behind and tensor.dtype is dtypes.resource and not arg.handle_data:
             arg.handle_data.add(dtype=behind.dtype.as_datatype_enum, shape=behind.shape.as_proto())
@@ -159,7 +162,8 @@ class ServingGraph:
 
     def finish(self, signatures: Mapping[str, ConcreteFunction], object_graph: bytes) -> Any:
         """The MetaGraphDef."""
-        graph, proto, states = self._graph, self._proto, {}
+        graph, proto = self._graph, self._proto
+        states: dict[str, Any] = {}
         with graph.as_default():
             for handle, create, _, own in self._resources:
                 node = self._nodes[handle._key] = self._call(create, [], self._nodes)[0]
@@ -176,9 +180,11 @@ class ServingGraph:
         output = proto.signature_def[INIT_OP].outputs[INIT_OP]
         output.name, output.tensor_shape.unknown_rank = init.name, True
         proto.graph_def.CopyFrom(graph.as_graph_def(add_shapes=True))
-        used = {node.op for node in proto.graph_def.node}
+        list_strings(proto.graph_def)
+        used = {"AddV2", *(node.op for node in proto.graph_def.node)}
         for definition in proto.graph_def.library.function:
             _annotate(definition, self._functions[definition.signature.name])
             used.update(node.op for node in definition.node_def)
+        add_counters(proto.graph_def.library)
         proto.meta_info_def.stripped_op_list.op.extend(opdef.get(name).proto for name in sorted(used))
         return proto

@@ -79,9 +79,9 @@ def decode(proto: Any) -> Any:
         return dtypes.as_dtype(value)
     if kind in ("tensor_value", "numpy_value"):
         return constant(value)
-    for cls, number in _COMPOSITES.items():
+    for spec_class, number in _COMPOSITES.items():
         if number == value.type_spec_class:
-            return cls(*decode(value.type_state))
+            return spec_class(*decode(value.type_state))
     raise Unsupported(f"tfbind has no {value.type_spec_class_name or 'such kind of spec'}")
 
 

@@ -196,8 +196,10 @@ class Restore:
         this = weakref.ref(self)
 
         def close(_: Any) -> None:
-            if (restore := this()) is not None and restore._open.pop(key, None) and not restore._busy:
-                restore._let_go()
+            if (restore := this()) is not None:
+                restore._open.pop(key, None)
+                if not restore._busy:
+                    restore._let_go()
 
         return close
 

@@ -11,6 +11,7 @@ from tfbind._core.tensor import Tensor
 from tfbind._graph.default import get_default_graph
 from tfbind._graph.importing import import_graph_def
 from tfbind._graph.operation import Operation
+from tfbind._graph.tensor_protos import list_strings
 from tfbind._native import protos
 from tfbind._native.library import version
 from tfbind._variables.variable import Variable
@@ -77,6 +78,7 @@ def export_meta_graph(
         meta_info_def=meta_info_def and _ours(meta_info_def, protos.MetaGraphDef.MetaInfoDef),
         saver_def=saver_def and _ours(saver_def, protos.SaverDef),
     )
+    list_strings(proto.graph_def)
     proto.meta_info_def.tensorflow_version = version
     for node in proto.graph_def.node if clear_devices else ():
         node.device = ""
