@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 NATIVE := build_ffi.py $(wildcard cdefs/*.h csrc/*)
 
-.PHONY: demo test lint peers bench clean
+.PHONY: demo test lint peers bench soak sanitize versions clean
 
 demo: .venv/installed-examples
 	$(BIN)/python examples/digits.py
@@ -22,6 +22,25 @@ peers: .venv/installed-peers
 bench: .venv/installed-examples
 	$(BIN)/python -m benchmarks $(ONLY)
 
+soak: .venv/installed-test
+	$(BIN)/python tools/soak.py
+
+# A copy of the package, with our C under AddressSanitizer and UBSan. Python and TensorFlow keep memory
+# until exit by design, so leaks are left to `soak`.
+SANITIZED = PYTHONPATH=$(CURDIR)/build/sanitize PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0 \
+	LD_PRELOAD="$(shell $(CC) -print-file-name=libasan.so) $(shell $(CC) -print-file-name=libstdc++.so)"
+sanitize: .venv/installed-test
+	rm -rf build/sanitize && mkdir -p build/sanitize && cp -r tfbind build/sanitize
+	CFLAGS="-g -fsanitize=address,undefined -fno-sanitize-recover=all" $(BIN)/python build_ffi.py build/sanitize
+	$(SANITIZED) $(BIN)/python tools/smoke.py
+	$(SANITIZED) $(BIN)/python tools/soak.py --ops 5000 --limit inf
+
+OLDEST_PYTHON ?= python3.10
+NEWEST_PYTHON ?= python3.14
+ENVIRONMENTS ?= .venv-versions
+versions: .venv/installed-test
+	$(BIN)/python tools/versions.py $(OLDEST_PYTHON) $(NEWEST_PYTHON) $(ENVIRONMENTS)
+
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
@@ -31,4 +50,4 @@ $(BIN)/python:
 	@touch $@
 
 clean:
-	rm -rf .venv build dist tfbind.egg-info tfbind/_native/*.so
+	rm -rf .venv .venv-versions build dist tfbind.egg-info tfbind/_native/*.so

@@ -5,6 +5,7 @@ building needs no TensorFlow and one wheel serves every version of it.
 """
 
 import re
+import sys
 from pathlib import Path
 
 from cffi import FFI
@@ -57,5 +58,6 @@ def _make_builder() -> FFI:
 builder = _make_builder()
 
 if __name__ == "__main__":
-    built = Path(builder.compile(tmpdir=str(ROOT / "build"), target="_ffi.abi3.so"))
-    built.replace(ROOT / "tfbind" / "_native" / built.name)
+    home = Path(sys.argv[1]).resolve() if sys.argv[1:] else ROOT  # the folder that holds the package
+    built = Path(builder.compile(tmpdir=str(home / "build"), target="_ffi.abi3.so"))
+    built.replace(home / "tfbind" / "_native" / built.name)

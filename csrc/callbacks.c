@@ -16,7 +16,24 @@ static void* create_callback_kernel(TF_OpKernelConstruction* construction) {
   return token;
 }
 
-void tfb_answer(const tfb_request* request, int code, const char* message) {
+/* `done` is a std::function of libstdc++. Older libraries leave it on the stack of the kernel's caller,
+ * where it would be gone before Python answers, so it is moved to the heap. */
+typedef struct closure {
+  void* state[2];
+  bool (*manage)(struct closure*, struct closure*, int action);
+  void* invoke;
+} closure;
+enum { DESTROY_CLOSURE = 3, CALLERS_FRAME = 1024 };
+
+static void keep_done(tfb_request* request) {
+  closure* given = (closure*)request->done;
+  request->owns_done = (uintptr_t)given - (uintptr_t)__builtin_frame_address(0) < CALLERS_FRAME;
+  if (!request->owns_done) return;
+  request->done = memcpy(checked(malloc(sizeof *given)), given, sizeof *given);
+  *given = (closure){0};
+}
+
+static void answer(const tfb_request* request, int code, const char* message) {
   if (code != TF_OK) {
     TF_Status* status = TF_NewStatus();
     TF_SetStatus(status, code, message);
@@ -24,17 +41,28 @@ void tfb_answer(const tfb_request* request, int code, const char* message) {
     TF_DeleteStatus(status);
   }
   open_requests--;
+  TF_RunAsyncOpKernelDoneCallback(request->done);
+  if (!request->owns_done) return;
+  closure* done = (closure*)request->done;
+  done->manage(done, done, DESTROY_CLOSURE);
+  free(done);
+}
+
+/* The rest of the caller's graph may run inside this call. */
+void tfb_answer(const tfb_request* request, int code, const char* message) {
+  WITHOUT_GIL_IF(true)
+  answer(request, code, message);
+  END_WITHOUT_GIL
 }
 
 static void request_callback(void* token, TF_OpKernelContext* kernel_context, TF_AsyncOpKernelDoneCallback* done) {
-  tfb_request request = {*(int64_t*)token, kernel_context, done};
+  tfb_request request = {*(int64_t*)token, kernel_context, done, false};
+  keep_done(&request);
   ssize_t written;
   open_requests++;
   do written = write(request_pipe, &request, sizeof request);
   while (written < 0 && errno == EINTR);
-  if (written == sizeof request) return;
-  tfb_answer(&request, TF_CANCELLED, "Python is shutting down.");
-  TF_RunAsyncOpKernelDoneCallback(done);
+  if (written != sizeof request) answer(&request, TF_CANCELLED, "Python is shutting down.");
 }
 
 static void unknown_shapes(TF_ShapeInferenceContext* inference, TF_Status* status) {

@@ -41,7 +41,7 @@ static __thread struct {
 void tfb_set_context(TFE_Context* made, bool single) { context = made, one_device = single, context_version++; }
 void tfb_set_device(const char* name) { snprintf(current.device, sizeof current.device, "%s", name); }
 void tfb_set_cancellation(TFE_CancellationManager* manager) { current.cancellation = manager; }
-void tfb_set_forked(void) { forked = context != NULL; }
+void tfb_set_forked(void) { forked = true, forked_during_call = calls_under_way > 0; }
 int64_t tfb_live_plans(void) { return live_plans; }
 int64_t tfb_changes(void) { return changes; }
 
@@ -152,7 +152,7 @@ static tfb_key run(tfb_plan* plan, const tfb_key* inputs, int count, tfb_key* ou
   /* Handing small work to the pool costs more than the work, and so does giving up the GIL. */
   bool brief = set_max_parallelism && estimate(plan->cost, plan->cost_arg, found, count) <= plan->small_limit;
   bool small = brief || (set_max_parallelism && plan->cost == TFB_COST_SMALL_CALL);
-  if (forked && !brief) return TFB_FORKED;
+  if (forked && (!brief || forked_during_call)) return TFB_FORKED;
 
   /* With several devices, placement depends on more than the dtypes. */
   bool reusable = plan->reusable && one_device && !current.device[0] && !current.cancellation;

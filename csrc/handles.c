@@ -27,7 +27,7 @@ static int layout_count;
 static slot* slots;
 static int slot_count, slot_capacity, first_free = -1;
 static int64_t live_tensors;
-static bool forked;
+static bool forked, forked_during_call; /* the second: a lock of the runtime may be held for ever */
 static TF_Status* spare_status;
 
 /* A status is taken for the length of a call, because other threads may run in the meantime. */
@@ -142,6 +142,27 @@ void tfb_release(tfb_key key) {
   WITHOUT_GIL_IF(may_wait || large)
   TFE_DeleteTensorHandle(handle);
   END_WITHOUT_GIL
+}
+
+static PyObject* key_name;
+
+static PyObject* release_own_key(PyObject* tensor, PyObject* unused) {
+  (void)unused;
+  PyObject* number = PyObject_GetAttr(tensor, key_name);
+  tfb_key key = number ? PyLong_AsLongLong(number) : -1;
+  Py_XDECREF(number);
+  if (key < 0) PyErr_Clear(); /* never given a key: interrupted, or made by hand */
+  else tfb_release(key);
+  Py_RETURN_NONE;
+}
+
+/* Python would run signal handlers inside a __del__ of its own, and discard their KeyboardInterrupt. */
+void tfb_release_keys_of(void* type) {
+  static PyMethodDef definition = {"__del__", release_own_key, METH_NOARGS, NULL};
+  key_name = PyUnicode_InternFromString("_key");
+  PyObject* method = key_name ? PyDescr_NewMethod(type, &definition) : NULL;
+  if (!method || PyObject_SetAttrString(type, "__del__", method) < 0) Py_FatalError("tfbind: cannot set __del__");
+  Py_DECREF(method);
 }
 
 /* Returns the rank, or -1. A numbered layout can be asked for after its tensor is gone. */

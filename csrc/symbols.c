@@ -11,8 +11,9 @@
 #undef Py_END_ALLOW_THREADS
 #define Py_BEGIN_ALLOW_THREADS WITHOUT_GIL_IF(__func__[sizeof "_cffi_f_" - 1] != 't')
 #define Py_END_ALLOW_THREADS END_WITHOUT_GIL
-#define WITHOUT_GIL_IF(condition) { PyThreadState* saved = (condition) ? PyEval_SaveThread() : NULL;
-#define END_WITHOUT_GIL if (saved) PyEval_RestoreThread(saved); }
+#define WITHOUT_GIL_IF(condition) { PyThreadState* saved = (condition) ? (calls_under_way++, PyEval_SaveThread()) : NULL;
+#define END_WITHOUT_GIL if (saved) PyEval_RestoreThread(saved), calls_under_way--; }
+static int calls_under_way; /* without the GIL */
 
 /* cffi's own conversion to 64 bits goes through a byte array, and every key passes this way. */
 #if LONG_MAX == INT64_MAX

@@ -33,6 +33,7 @@ void* tfb_symbol(const char* name);
 tfb_key tfb_adopt(TFE_TensorHandle* handle);
 TFE_TensorHandle* tfb_handle(tfb_key key);
 void tfb_release(tfb_key key);
+void tfb_release_keys_of(void* type); /* gives a Python class a __del__ that releases its `_key` */
 int tfb_describe(tfb_key key, int64_t* dtype_then_dims);
 int64_t tfb_live_tensors(void);
 
@@ -49,7 +50,7 @@ uint32_t tfb_masked_crc32c(const char* data, size_t size);
 void tfb_set_context(TFE_Context* context, bool one_device);
 void tfb_set_device(const char* name);
 void tfb_set_cancellation(TFE_CancellationManager* manager);
-void tfb_set_forked(void);
+void tfb_set_forked(void); /* in a child that has lost the runtime's threads */
 tfb_plan* tfb_new_plan(const char* name, const int* list_lengths, int args, int outputs, bool reusable,
                        tfb_cost cost, int cost_arg, int64_t small_limit);
 void tfb_plan_attr(tfb_plan* plan, const char* name, const char* proto, size_t size);
@@ -65,7 +66,8 @@ tfb_key tfb_run(tfb_plan* plan, const tfb_key* inputs, int count, tfb_key* outpu
 typedef struct {
   int64_t token;
   TF_OpKernelContext* context;
-  TF_AsyncOpKernelDoneCallback* done; /* to be run after tfb_answer */
+  TF_AsyncOpKernelDoneCallback* done;
+  bool owns_done;
 } tfb_request;
 void tfb_define_callback_op(const char* name, bool stateful, TF_Status* status);
 int tfb_send_requests_to(int pipe);

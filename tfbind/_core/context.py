@@ -14,7 +14,7 @@ config: Any = protos.ConfigProto(allow_soft_placement=True)  # read once, when t
 config.graph_options.optimizer_options.do_function_inlining = True  # or each inner call goes to the pool
 _handle: Any = None  # lives as long as the process: any tensor may need it until the very end
 _lock = threading.RLock()
-_forked = _one_device = False
+_forked = _one_device = _has_threads = False
 
 
 def exists() -> bool:
@@ -27,8 +27,25 @@ def is_plain() -> bool:
     return _one_device and not _forked
 
 
+def is_running() -> bool:
+    """Whether the context has been made, and by this process."""
+    return _handle is not None and not _forked
+
+
+def is_forked() -> bool:
+    """Whether this is a child that has lost the runtime's threads."""
+    return _forked
+
+
+def note_threads() -> None:
+    """Note that threads are about to start which the runtime needs, and which a fork would lose."""
+    global _has_threads
+    _has_threads = True
+
+
 def new_context(settings: Any) -> Any:
     """A TFE_Context, which the caller owns, for a ConfigProto."""
+    note_threads()
     options = own(lib.TFE_NewContextOptions(), lib.TFE_DeleteContextOptions)
     data = settings.SerializeToString()
     call(lib.TFE_ContextOptionsSetConfig, options, data, len(data))
@@ -40,6 +57,7 @@ def handle() -> Any:
     """The TFE_Context."""
     global _handle, _one_device
     if _handle is None:
+        refuse_after_fork("An op")
         with _lock:
             if _handle is None:
                 made = new_context(config)
@@ -74,15 +92,16 @@ def fork_error(what: str) -> RuntimeError:
 
 
 def refuse_after_fork(what: str) -> None:
-    """Raise `fork_error` in a child that was forked after the context was made."""
+    """Raise `fork_error` in a child that was forked after the runtime's threads had started."""
     if _forked:
         raise fork_error(what)
 
 
 def _after_fork() -> None:
     global _forked, _lock
-    _forked, _lock = exists(), threading.RLock()
-    lib.tfb_set_forked()
+    _forked, _lock = _has_threads, threading.RLock()
+    if _forked:
+        lib.tfb_set_forked()
 
 
 os.register_at_fork(after_in_child=_after_fork)

@@ -77,6 +77,12 @@ def _numpy_dtype(dtype: dtypes.DType, dims: tuple[int, ...] = ()) -> np.dtype:
     return dtype._numpy
 
 
+def _element(dtype: dtypes.DType, dims: tuple[int, ...]) -> np.dtype:
+    """The NumPy type of values that are handed out. Those of a quantized dtype are plain integers."""
+    element = _numpy_dtype(dtype, dims)
+    return element[0] if dtype.is_quantized else element
+
+
 def _strings(key: int, dims: tuple[int, ...]) -> np.ndarray:
     tensor = resolve(key)
     first = ffi.cast("TF_TString*", lib.TF_TensorData(tensor))
@@ -89,7 +95,7 @@ def _strings(key: int, dims: tuple[int, ...]) -> np.ndarray:
 def to_array(key: int) -> np.ndarray:
     """A new array with the value."""
     layout = layout_of(key)
-    array = np.empty(layout.dims, _numpy_dtype(layout.dtype, layout.dims))
+    array = np.empty(layout.dims, _element(layout.dtype, layout.dims))
     if layout.dtype is dtypes.string:
         return _strings(key, layout.dims)
     failure = lib.tfb_read(key, _memory(array), array.nbytes)
@@ -101,12 +107,12 @@ def to_array(key: int) -> np.ndarray:
 def view(key: int) -> np.ndarray:
     """A read-only array on the tensor's own memory, which it keeps alive. Strings are copied."""
     layout = layout_of(key)
-    element = _numpy_dtype(layout.dtype, layout.dims)
+    element = _element(layout.dtype, layout.dims)
     if layout.dtype is dtypes.string or 0 in layout.dims:
         array = to_array(key)
         array.flags.writeable = False
         return array
     tensor = resolve(key)
-    data = ffi.gc(lib.TF_TensorData(tensor), lambda _, _owner=tensor: None)
+    data = ffi.gc(lib.TF_TensorData(tensor), [tensor].count)  # its destructor only holds the tensor
     memory = memoryview(ffi.buffer(data, lib.TF_TensorByteSize(tensor))).toreadonly()
     return np.frombuffer(memory, element).reshape(layout.dims)

@@ -10,10 +10,12 @@ from tfbind._core import kernel_cache
 from tfbind._core.costs import cost_of
 from tfbind._core.dtypes import DType
 from tfbind._core.opdef import Arg, OpDef
+from tfbind._core.state import local
 from tfbind._native import errors
 from tfbind._native.library import ffi, lib
 
 _PLANS_PER_OP = 512
+_KERNELS_PER_FUNCTION = 10  # a guess
 _MAX_OUTPUTS = 1 << 24
 VARIABLE_OPS = (
     "ReadVariableOp",
@@ -60,8 +62,8 @@ class Plan:
         self.output_lengths = [self._output_length(arg) for arg in op.outputs]
         self.outputs = sum(map(abs, self.output_lengths))
         self.native = self._prepare()
-        if self.is_seeded:
-            kernel_cache.note_stream()
+        if self.is_seeded and type(attrs.get("seed2")) is not kernel_cache.SingleUse:
+            kernel_cache.note_stream(self.type)
 
     @property
     def is_seeded(self) -> bool:
@@ -81,7 +83,13 @@ class Plan:
 
     def _flatten_inputs(self) -> None:
         groups: dict[str, list[int]] = {}
+        counts: dict[str, int] = {}
         for arg, length in zip(self.op.inputs, self.lengths):
+            if arg.number_attr and counts.setdefault(arg.number_attr, length) != length:
+                raise _refuse(
+                    f"`{arg.name}` of {self.type} needs {counts[arg.number_attr]} tensors, like the list "
+                    f"before it, but has {length}."
+                )
             if length == 0 and arg.number_attr and arg.type_attr:  # the library would crash
                 raise _refuse(f"`{arg.name}` of {self.type} needs at least one tensor, but is empty.")
             group = groups.setdefault(arg.type_attr, []) if arg.type_attr else []
@@ -106,9 +114,10 @@ class Plan:
         # An op that runs again gets a second kernel, which would restart a seeded random stream.
         reusable = self.op.reusable or self.type.startswith(VARIABLE_OPS)
         cost = self.op.cost or cost_of(self.type, self.attrs)
-        made = lib.tfb_new_plan(
-            self.type.encode(), self.lengths, len(self.lengths), self.outputs, reusable, *cost
-        )
+        # Inputs that come one by one, and not as lists, keep the runtime from inferring attrs.
+        explicit = self.op.takes_lists and self.op.inferred_attrs <= self.attrs.keys()
+        lengths = () if explicit else self.lengths
+        made = lib.tfb_new_plan(self.type.encode(), lengths, len(lengths), self.outputs, reusable, *cost)
         native = ffi.gc(made, lib.tfb_delete_plan)
         for name, data in self.encoded.items():
             lib.tfb_plan_attr(native, name.encode(), data, len(data))
@@ -152,6 +161,12 @@ def _frozen(value: Any) -> Any:
     return tuple(map(_frozen, value)) if isinstance(value, (list, tuple)) else value
 
 
+def _retire(op: OpDef, kernels: int) -> None:
+    if local.graph is None:
+        kernel_cache.note_unused(op.name, kernels)
+        kernel_cache.make_room(op.name, _PLANS_PER_OP - 1)
+
+
 def plan_for(op: OpDef, attrs: dict[str, Any], lengths: tuple[int, ...] = ()) -> Plan:
     """The plan, from the op's bounded cache where the attrs can be a key."""
     key = (*attrs.items(), *lengths)
@@ -162,14 +177,16 @@ def plan_for(op: OpDef, attrs: dict[str, Any], lengths: tuple[int, ...] = ()) ->
         try:
             plan = op.plans.get(key)
         except TypeError:
+            _retire(op, 1)
             return Plan(op, attrs, lengths)
     if plan is None:
         plan = Plan(op, attrs, lengths)
         # A cached plan would keep a function alive, and with it all that the function captured.
-        if not any("func" in op.attrs[name].type for name in plan.attrs):
+        if any("func" in op.attrs[name].type for name in plan.attrs):
+            _retire(op, _KERNELS_PER_FUNCTION)
+        else:
             if len(op.plans) >= _PLANS_PER_OP:
                 op.plans.clear()
-                kernel_cache.note_unused(_PLANS_PER_OP)
-                kernel_cache.make_room()
+                _retire(op, _PLANS_PER_OP)
             op.plans[key] = plan
     return plan

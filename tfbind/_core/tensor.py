@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 import numpy as np
 
-from tfbind._core import dtypes, host
+from tfbind._core import dtypes, host, ops
 from tfbind._core.layout import LAYOUTS, SHIFT, layout_of
 from tfbind._core.operand import Operand
 from tfbind._core.shape import TensorShape
@@ -67,9 +67,16 @@ class Tensor(Operand):
         if not self.shape.is_compatible_with(shape):
             raise ValueError(f"A tensor of shape {self.shape} cannot be given the shape {shape}.")
 
-    def numpy(self) -> Any:
-        """The value, which only an eager tensor has."""
-        raise NotImplementedError("A tensor in a graph has no value yet, so it has no numpy().")
+    if TYPE_CHECKING:
+
+        def numpy(self) -> Any: ...
+
+    else:
+
+        @property
+        def numpy(self) -> NoReturn:
+            """Only an eager tensor has this method, which programs test with `hasattr`."""
+            raise AttributeError("A tensor in a graph has no value yet, so it has no attribute 'numpy'.")
 
     def __len__(self) -> int:
         dims = self._dims
@@ -87,12 +94,6 @@ class EagerTensor(Tensor):
     """A tensor that holds its value."""
 
     __slots__ = ()
-
-    def __del__(self, release: Any = lib.tfb_release) -> None:
-        try:
-            release(self._key)
-        except AttributeError:  # never given a key: interrupted, or made by hand
-            pass
 
     def numpy(self) -> Any:
         """A copy of the value: an array, or a NumPy scalar or bytes for rank 0."""
@@ -129,6 +130,17 @@ class EagerTensor(Tensor):
     def backing_device(self) -> str:
         """The device whose memory holds this tensor."""
         return ffi.string(call(lib.TFE_TensorHandleBackingDeviceName, lib.tfb_handle(self._key))).decode()
+
+    def cpu(self) -> Tensor:
+        """A copy in the host's memory."""
+        from tfbind._core.devices import device
+
+        with device("CPU:0"):
+            return ops.Identity(self)
+
+    def eval(self, feed_dict: Any = None, session: Any = None) -> NoReturn:  # noqa: ARG002
+        """Refused, as in TensorFlow: sessions evaluate the tensors of graphs."""
+        raise NotImplementedError("An eager tensor has its value already. Use numpy() instead of eval().")
 
     def __bool__(self) -> bool:
         array = host.to_array(self._key)
@@ -174,6 +186,9 @@ class EagerTensor(Tensor):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return from_array, (host.to_array(self._key), self.dtype)
+
+
+lib.tfb_release_keys_of(ffi.cast("void*", id(EagerTensor)))
 
 
 def wrap(key: int) -> EagerTensor:

@@ -18,14 +18,19 @@ from tfbind._core import context, dtypes, gate, kernel_cache, opdef
 from tfbind._core.convert import to_tensor
 from tfbind._core.plan import Plan
 from tfbind._core.tensor import EagerTensor, Tensor
+from tfbind._graph.culprit import name_culprit
 from tfbind._graph.native_function import NativeFunction
-from tfbind._native import protos
+from tfbind._native import errors, protos
 from tfbind._native.handles import call
 from tfbind._native.library import lib
 
 _OWN = "inline_call_"  # the prefix of the names that the loop adds
 _HANDED_OVER = ("If", "Case", "PartitionedCall", "StatelessIf", "StatelessCase", "StatefulPartitionedCall")
 _HANDED_OVER += ("TfbindPyFunc",)
+# By whether a function is free of seeded streams. The two ops run alike, but their kernels are dropped apart.
+_LOOPS = {True: "StatelessWhile", False: "While"}
+_MOST_UNUSED = 2000  # kernels
+_seeded: weakref.WeakSet[InlineCall] = weakref.WeakSet()
 
 
 def _loop(function: NativeFunction) -> tuple[Any, Any]:
@@ -56,11 +61,11 @@ def _loop(function: NativeFunction) -> tuple[Any, Any]:
     return condition, body
 
 
-def _forget(names: list[str], kernels: int, process: int) -> None:
-    if os.getpid() == process:
+def _forget(names: list[str], loop: str, kernels: int) -> None:
+    if not context.is_forked():
         for name in names:
             call(lib.TFE_ContextRemoveFunction, context.handle(), name.encode())
-        kernel_cache.note_unused(kernels)  # the loop's kernel stays cached, and holds those of the body
+        kernel_cache.note_unused(loop, kernels)  # the loop's kernel stays cached, and holds those of the body
 
 
 def _waits_inside(function: NativeFunction) -> bool:
@@ -75,14 +80,14 @@ def _waits_inside(function: NativeFunction) -> bool:
     )
 
 
-def can_call_inline(function: NativeFunction) -> bool:
+def can_call_inline(function: NativeFunction, reusable: bool) -> bool:
     """Whether there is an empty tensor to stand for each output, and room for the kernels."""
     kinds = [tensor.dtype for tensor in function.outputs]
     return (
         not function.graph.compiled  # the runtime calls XLA on this thread anyway, and faster
         and not any(kind is dtypes.resource or kind is dtypes.variant for kind in kinds)
         and not _waits_inside(function)
-        and kernel_cache.make_room()
+        and kernel_cache.make_room(_LOOPS[reusable], _MOST_UNUSED, harmless=reusable or not _seeded)
     )
 
 
@@ -95,11 +100,15 @@ class InlineCall:
             call(lib.TFE_ContextAddFunctionDef, context.handle(), data, len(data))
         names = [definition.signature.name for definition in definitions]
         kernels = 10 + sum(len(callee.steps) for callee in function.with_callees())
-        weakref.finalize(self, _forget, names, kernels, os.getpid()).atexit = False
+        weakref.finalize(self, _forget, names, _LOOPS[reusable], kernels).atexit = False
 
+        if not reusable:
+            _seeded.add(self)
+
+        self._function = function
         self._first = to_tensor(True)
         self._places = [to_tensor(np.empty(0, x.dtype._numpy), x.dtype.base_dtype) for x in function.outputs]
-        loop = opdef.OpDef(opdef.get("While").proto)
+        loop = opdef.OpDef(opdef.get(_LOOPS[reusable]).proto)
         loop.reusable, loop.cost = (
             reusable,
             (lib.TFB_COST_SMALL_CALL if serial else lib.TFB_COST_UNKNOWN, 0, 0),
@@ -111,4 +120,8 @@ class InlineCall:
         self._plan.type = function.graph.name  # for error messages
 
     def __call__(self, inputs: Sequence[Tensor]) -> list[EagerTensor]:
-        return gate.run(self._plan, [self._first, *inputs, *self._places], inputs)
+        try:
+            return gate.run(self._plan, [self._first, *inputs, *self._places], inputs)
+        except errors.OpError as error:
+            name_culprit(error, self._function, inputs)
+            raise

@@ -7,6 +7,7 @@ import math
 from collections.abc import Sequence
 
 from tfbind._core import context, gate
+from tfbind._core.interrupts import interruptible
 from tfbind._core.opdef import OpDef
 from tfbind._core.plan import Plan
 from tfbind._core.tensor import EagerTensor, Tensor
@@ -20,6 +21,14 @@ def _keeps_no_state(function: NativeFunction) -> bool:
     return not any(step.plan.is_seeded for callee in function.with_callees() for step in callee.steps)
 
 
+def _reads_datasets(function: NativeFunction) -> bool:
+    """Whether it may wait for an element, which Ctrl-C should end."""
+    readers = ("IteratorGetNext", "ReduceDataset", "DatasetToSingleElement")
+    return any(
+        step.plan.type.startswith(readers) for callee in function.with_callees() for step in callee.steps
+    )
+
+
 class Launcher:
     """Runs one function on flat eager tensors, unrecorded.
 
@@ -31,10 +40,11 @@ class Launcher:
         self._function = function.register()
         self._handles = [(at, x._handle_data) for at, x in enumerate(function.outputs) if x._handle_data]
         self._reusable = _keeps_no_state(function)
+        self._run = functools.partial(interruptible, gate.run) if _reads_datasets(function) else gate.run
         self._inline: InlineCall | None = None
         self._limit = math.inf  # on the elements of the inputs whose sizes vary, for an inline call
         self._open = [at for at, tensor in enumerate(function.inputs) if not tensor._key.layout.known]
-        if context.is_plain() and can_call_inline(function):
+        if context.is_plain() and can_call_inline(function, self._reusable):
             limit = largest_small_input(function)
             if limit == math.inf or (limit and self._reusable):
                 self._inline, self._limit = InlineCall(function, True, self._reusable), limit
@@ -60,7 +70,7 @@ class Launcher:
                     inline = None
         if inline is not None:
             return inline(inputs)
-        outputs = gate.run(self.plan, inputs)
+        outputs = self._run(self.plan, inputs)
         for at, behind in self._handles:
             outputs[at]._handle_data = behind
         return outputs

@@ -56,8 +56,8 @@ def functions_in(plan: Plan) -> Iterator[NativeFunction]:
                 yield item
 
 
-def _unregister(name: bytes, process: int) -> None:
-    if os.getpid() == process:
+def _unregister(name: bytes) -> None:
+    if not context.is_forked():
         call(lib.TFE_ContextRemoveFunction, context.handle(), name)
 
 
@@ -133,11 +133,12 @@ class NativeFunction:
 
     def register(self) -> NativeFunction:
         """Make the function known to eager ops, until this object is dropped."""
+        context.refuse_after_fork("A traced function")
         with _registering:
             if not self._registered:
                 for callee in self.callees:
                     callee.register()
                 call(lib.TFE_ContextAddFunction, context.handle(), self._c_function)
-                weakref.finalize(self, _unregister, self.name.encode(), os.getpid()).atexit = False
+                weakref.finalize(self, _unregister, self.name.encode()).atexit = False
                 self._registered = True
         return self

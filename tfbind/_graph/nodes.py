@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import threading
 from collections.abc import Sequence
 from typing import Any
@@ -10,7 +11,7 @@ from tfbind._core.dtypes import BY_ENUM
 from tfbind._core.layout import MAX_RANK, Layout
 from tfbind._core.plan import Plan
 from tfbind._graph.operation import Key, Operation, RefTensor, SymbolicTensor
-from tfbind._native.handles import error_of
+from tfbind._native.handles import error_of, own
 from tfbind._native.library import ffi, lib
 
 _CACHE_SIZE = 4096
@@ -19,7 +20,7 @@ _layouts: dict[tuple[Any, ...], Layout] = {}
 
 class _Scratch(threading.local):
     def __init__(self) -> None:
-        self.status = ffi.gc(lib.TF_NewStatus(), lib.TF_DeleteStatus)
+        self.status = own(lib.TF_NewStatus(), lib.TF_DeleteStatus)
         self.dims = ffi.new("int64_t[]", MAX_RANK + 1)
 
 
@@ -80,10 +81,15 @@ def _dtype_problem(plan: Plan, inputs: Sequence[Any]) -> str | None:
     return None
 
 
-def _new_layout(token: tuple[Any, ...]) -> Layout:
+def _new_layout(token: tuple[Any, ...], op: Operation) -> Layout:
     if len(_layouts) >= _CACHE_SIZE:
         _layouts.clear()
     enum, rank, *sizes = token
+    # Shape inference lets these through, and the optimizer of graphs aborts on them.
+    if rank > MAX_RANK:
+        raise ValueError(f"{op.type} would give a tensor of rank {rank}, but the most is {MAX_RANK}.")
+    if math.prod(size for size in sizes if size > 0) >= 2**63 and 0 not in sizes:
+        raise ValueError(f"{op.type} would give a tensor of shape {sizes}, which has too many elements.")
     dims = None if rank < 0 else tuple(None if size < 0 else size for size in sizes)
     return _layouts.setdefault(token, Layout(BY_ENUM[enum].base_dtype, dims))
 
@@ -101,6 +107,6 @@ def attach_outputs(op: Operation, count: int) -> None:
             lib.TF_GraphGetTensorShape(c_graph, output, dims, rank, status)
             token = (enum, rank, *ffi.unpack(dims, rank))
         key = Key()
-        key.layout = _layouts.get(token) or _new_layout(token)
+        key.layout = _layouts.get(token) or _new_layout(token, op)
         key.tensor = (RefTensor if BY_ENUM[enum]._is_ref_dtype else SymbolicTensor)(op, index, key)
         op.outputs.append(key.tensor)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import os
 import re
 import sys
 from collections.abc import Callable, Iterator
@@ -22,8 +21,6 @@ from tfbind._native import errors, protos
 from tfbind._native.handles import buffer_bytes, call, new_buffer, own
 from tfbind._native.library import ffi, lib
 
-_threads_pid: int | None = None  # of the process whose first session started the runtime's threads
-
 
 class DeviceAttributes(NamedTuple):
     """One device of a session."""
@@ -33,15 +30,9 @@ class DeviceAttributes(NamedTuple):
     memory_limit_bytes: int
 
 
-def _refuse_after_fork() -> None:
-    context.refuse_after_fork("A session")
-    if _threads_pid not in (None, os.getpid()):
-        raise context.fork_error("A session")
-
-
 def _delete(c_session: Any, exiting: Any = sys.is_finalizing) -> None:
     # At exit the module's names may be gone, and a forked child would wait for threads that it lacks.
-    if not exiting() and _threads_pid == os.getpid():
+    if not exiting() and not context.is_forked():
         call(lib.TF_DeleteSession, c_session)
 
 
@@ -53,8 +44,7 @@ def _serialized(proto: Any, kind: str, role: str) -> bytes:
 
 def session_options(target: str | bytes = "", config: Any = None) -> Any:
     """Owned TF_SessionOptions, for a session that is about to be made."""
-    global _threads_pid
-    _refuse_after_fork()
+    context.refuse_after_fork("A session")
     if not isinstance(target, (str, bytes)):
         raise TypeError(f"`target` must be a string, but got {target!r}. Pass a graph as `graph=`.")
     if config is None:
@@ -65,7 +55,7 @@ def session_options(target: str | bytes = "", config: Any = None) -> Any:
     options = own(lib.TF_NewSessionOptions(), lib.TF_DeleteSessionOptions)
     lib.TF_SetTarget(options, target.encode() if isinstance(target, str) else target)
     call(lib.TF_SetConfig, options, data, len(data))
-    _threads_pid = os.getpid()
+    context.note_threads()
     return options
 
 
@@ -101,7 +91,7 @@ class Session:
         c_session = self._c_session
         if c_session is None:
             raise RuntimeError("This session has been closed.")
-        _refuse_after_fork()
+        context.refuse_after_fork("A session")
         return c_session
 
     def run(self, fetches: Any, feed_dict: Any = None, options: Any = None, run_metadata: Any = None) -> Any:
@@ -194,7 +184,7 @@ class Session:
     def close(self) -> None:
         """Cancel what is running, and free the variables and other resources."""
         c_session, self._c_session = self._c_session, None
-        if c_session is not None and _threads_pid == os.getpid():
+        if c_session is not None and not context.is_forked():
             call(lib.TF_CloseSession, c_session)
 
     @contextlib.contextmanager

@@ -1,26 +1,24 @@
 """Ownership of native objects: each has one owner, is freed by reference counting, and is counted."""
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
 from tfbind._native import errors
 from tfbind._native.library import ffi, lib
 
-# A set per kind, because adding and discarding are atomic where `+= 1` is not.
-_live: dict[str, set[object]] = {}
+# Tokens by kind, because adding and removing one are atomic where `+= 1` is not.
+_live: dict[str, dict[object, None]] = {}
 
 
 def own(pointer: Any, delete: Callable[[Any], object]) -> Any:
     """A pointer that calls `delete` when it is dropped, or earlier through `ffi.release`."""
-    live = _live.setdefault(ffi.typeof(pointer).cname.rstrip(" *"), set())
+    live = _live.setdefault(ffi.typeof(pointer).cname.rstrip(" *"), {})
     token = object()
-    live.add(token)
-
-    def release(raw: Any) -> None:
-        live.discard(token)
-        delete(raw)
-
-    return ffi.gc(pointer, release)
+    # Neither step is a Python function, inside which a KeyboardInterrupt would be discarded.
+    owned = ffi.gc(ffi.gc(pointer, delete), functools.partial(live.pop, token))
+    live[token] = None
+    return owned
 
 
 def live_handles() -> dict[str, int]:

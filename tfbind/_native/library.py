@@ -33,6 +33,16 @@ def _candidates() -> Iterator[tuple[str, str]]:
         yield "system path", name
 
 
+def _settle_log_level() -> None:
+    """Older libraries read their level only at the first message, and have a second logger that never does."""
+    log = lib.tfb_symbol(b"TF_Log")
+    if log:
+        ffi.cast("void (*)(int, const char*, ...)", log)(0, b"")
+    set_level = lib.tfb_symbol(b"_ZN4absl12lts_2023080214SetMinLogLevelENS0_18LogSeverityAtLeastE")
+    if set_level:
+        ffi.cast("void (*)(int)", set_level)(3)
+
+
 def _open(file: str) -> str | None:
     """Load `file`, or say why it cannot be used."""
     # The library reads its log level as it loads. Child processes should not inherit ours.
@@ -41,6 +51,8 @@ def _open(file: str) -> str | None:
         os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
     try:
         reason = lib.tfb_load(os.fsencode(file))
+        if quiet and not reason:
+            _settle_log_level()
     finally:
         if quiet:
             del os.environ["TF_CPP_MIN_LOG_LEVEL"]

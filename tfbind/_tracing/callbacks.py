@@ -13,7 +13,7 @@ import weakref
 from collections.abc import Callable
 from typing import Any
 
-from tfbind._core import host, interrupts
+from tfbind._core import context, host, interrupts
 from tfbind._core.tensor import Tensor, wrap
 from tfbind._graph.scopes import using_graph
 from tfbind._native import errors
@@ -31,10 +31,10 @@ _lock = threading.Lock()
 _server: _Server | None = None
 
 
-def _inputs(context: Any) -> list[Tensor]:
+def _inputs(kernel: Any) -> list[Tensor]:
     found, tensors = ffi.new("TF_Tensor**"), []
-    for at in range(lib.TF_NumInputs(context)):
-        call(lib.TF_GetInput, context, at, found)
+    for at in range(lib.TF_NumInputs(kernel)):
+        call(lib.TF_GetInput, kernel, at, found)
         tensors.append(wrap(host.adopt_native(own(found[0], lib.TF_DeleteTensor))))
     return tensors  # type: ignore[return-value]
 
@@ -95,7 +95,6 @@ class _Server:
         for at, tensor in enumerate(outputs):
             call(lib.TF_SetOutput, request.context, at, tensor)
         lib.tfb_answer(request, code, message.encode(errors="replace"))
-        lib.TF_RunAsyncOpKernelDoneCallback(request.done)
 
     def _abandon(self, reason: str) -> None:
         """Stop the runtime's wait for the callbacks that are running. Their results will be dropped."""
@@ -113,6 +112,8 @@ class _Server:
 def register(callback: Callable[[list[Tensor]], list[Tensor]]) -> int:
     """The token by which an op calls `callback`, for as long as something else keeps that alive."""
     global _server
+    context.refuse_after_fork("A Python function in a graph")
+    context.note_threads()
     with _lock:
         _server = _server or _Server()
     token = int.from_bytes(os.urandom(7), "little")  # so that a graph from another process finds nothing

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from types import MethodType
 from typing import Any, NamedTuple
 
-from tfbind._core import nest, switches
+from tfbind._core import context, nest, switches
 from tfbind._core.layout import SHIFT
 from tfbind._core.specs import TensorSpec, TypeSpec, type_spec_from_value
 from tfbind._core.state import local
@@ -98,7 +98,7 @@ class Function:
         if concrete is None:
             if any(isinstance(part, TypeSpec) for part in parts):
                 raise TypeError(f"{self._name} was called with a spec. Pass specs to get_concrete_function.")
-            with self._lock:
+            with self._locked():
                 first, concrete = self._find(skeleton, parts, args, kwargs, exact=False)
                 if len(self._shortcuts) >= _MAX_SHORTCUTS:
                     self._shortcuts.clear()
@@ -107,6 +107,11 @@ class Function:
                     self._shortcuts[layouts] = concrete
             concrete = first
         return concrete._call_parts(parts)
+
+    def _locked(self) -> threading.RLock:
+        """The lock on the traces. In a forked child, the thread that holds it may be gone."""
+        context.refuse_after_fork("A traced function")
+        return self._lock
 
     def _context(self) -> Any:
         """What a trace depends on besides its arguments: the graph of its sessions, or its place in a strategy."""
@@ -194,7 +199,7 @@ class Function:
         args, kwargs = self._bound(args, kwargs)
         parts: list[Any] = []
         skeleton = split((args, kwargs) if kwargs else (args,), parts), self._context()
-        with self._lock:
+        with self._locked():
             return self._find(skeleton, parts, args, kwargs, exact=True)[1]
 
     def _concrete_functions(self) -> list[ConcreteFunction]:

@@ -67,7 +67,9 @@ def get_seed(op_seed: int | None) -> tuple[int, int] | tuple[None, None]:
 def seed_attrs(op_seed: int | None) -> dict[str, Any]:
     """`get_seed` as keywords for an op."""
     first, second = get_seed(op_seed)
-    return {} if first is None else {"seed": first, "seed2": second}
+    if second is None:
+        return {}
+    return {"seed": first, "seed2": kernel_cache.SingleUse(second) if is_single_use(op_seed) else second}
 
 
 def is_single_use(op_seed: int | None) -> bool:
