@@ -155,6 +155,7 @@ def collectives(strategy):
         return tape.gradient(summed, x), tape.gradient(joined, x)
 
     any_length = tf.function(lambda x: strategy.reduce("SUM", x, None), input_signature=[tf.TensorSpec(None)])
+    sums = [strategy.reduce("SUM", tf.ones([], kind), None) for kind in kinds]
     threads = len(os.listdir("/proc/self/task"))
     lengths = [tf.reduce_sum(any_length(tf.ones([at % 3, 2]))) for at in range(60)]
     return {
@@ -163,13 +164,11 @@ def collectives(strategy):
         "nest": strategy.reduce(
             tf.distribute.ReduceOp.MEAN, {"a": float(rank), "b": tf.constant([rank, 2.0])}, None
         ),
-        "dtypes": [
-            tf.cast(strategy.reduce("SUM", tf.ones([1], kind), None), kind).dtype.name for kind in kinds
-        ],
+        "dtypes": [(x.dtype.name, abs(x.numpy().astype(complex))) for x in sums],
         "complex": tf.math.imag(strategy.reduce("SUM", tf.constant(1j * rank), None)),
         "rows": strategy.gather(rows, 0),
         "columns": tf.function(lambda x: strategy.gather(x, 1))(tf.transpose(rows)),
-        "flags": strategy.gather([rank == 1][0] & tf.constant([True]), 0),
+        "flags": strategy.gather(tf.constant([rank == 1]), 0),
         "row mean": strategy.reduce("MEAN", rows, 0),
         "gradients": strategy.run(gradients, [tf.constant(3.0)]),
         "large": tf.reduce_mean(strategy.reduce("SUM", tf.ones([300_000]), None)),

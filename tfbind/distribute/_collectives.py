@@ -37,15 +37,19 @@ def _size(tensor: Tensor) -> int | None:
     return None if dims is None or None in dims else math.prod(dims)
 
 
+def _sendable(dtype: dtypes.DType) -> dtypes.DType:
+    if not (dtype.is_floating or dtype.is_integer or dtype.is_bool or dtype.is_complex):
+        raise TypeError(f"Only numbers and booleans can be sent between workers, not {dtype.name}.")
+    return dtype
+
+
 def _carried(tensor: Tensor) -> Tensor:
     """The tensor in a dtype that the kernels have."""
-    dtype = tensor.dtype
+    dtype = _sendable(tensor.dtype)
     if dtype in _CARRIED:
         return tensor
     if dtype.is_complex:
         return ops.Bitcast(tensor, type=dtype.real_dtype)
-    if not (dtype.is_floating or dtype.is_integer or dtype.is_bool):
-        raise TypeError(f"Only numbers and booleans can be sent between workers, not {dtype.name}.")
     return ops.Cast(tensor, DstT=dtypes.float32 if dtype.is_floating else dtypes.int64)
 
 
@@ -121,7 +125,7 @@ class Group:
             counts = self.stack(convert_to_tensor(count, dtypes.int32))
             # The next of a few fixed lengths, which keeps down the number of keys.
             room = ops.Min(ops.SelectV2(ops.Max(counts, 0) <= _LENGTHS, _LENGTHS, _LENGTHS[-1]), 0)
-            filler = ops.Fill([room - count, *rest], convert_to_tensor(np.zeros((), rows.dtype._numpy)))
+            filler = ops.Fill([room - count, *rest], convert_to_tensor(np.zeros((), _sendable(rows.dtype)._numpy)))
             stacked = self.stack(ops.ConcatV2([rows, filler], 0))
             used = ops.Where(ops.Less(ops.Range(0, room, 1), ops.ExpandDims(counts, 1)))
             joined = ops.GatherV2(

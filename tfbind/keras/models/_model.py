@@ -36,14 +36,13 @@ class Model(Loops):
     _first_inputs: Any = None  # KerasTensors like those that it was built for
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Any:
-        model = super().__new__(
+        return super().__new__(
             Functional if cls is Model and _is_functional(args, kwargs) else cls, *args, **kwargs
         )
-        if local.distribution is not None:
-            model._set_untracked(_strategy=local.distribution.strategy)
-        return model
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
+        if local.distribution is not None:
+            self._set_untracked(_strategy=local.distribution.strategy)
         if not _is_functional(args, kwargs):
             if args:
                 raise TypeError("A model takes `inputs` and `outputs` by position, and the rest by keyword.")
