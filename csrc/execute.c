@@ -24,7 +24,7 @@ struct tfb_plan {
   kept_op kept[KEPT_OPS];
   bool reusable, only_reads;
   tfb_cost cost;
-  int cost_arg, outputs, dropped, args, next_kept;
+  int cost_arg, outputs, dropped, added_axes, args, next_kept;
   int64_t small_limit;
   int list_lengths[]; /* per argument; -1 for a single tensor */
 };
@@ -70,6 +70,8 @@ void tfb_plan_attr(tfb_plan* plan, const char* name, const char* proto, size_t s
 }
 
 void tfb_plan_drop_outputs(tfb_plan* plan, int count) { plan->dropped = count; }
+
+void tfb_plan_adds_axes(tfb_plan* plan, int count) { plan->added_axes = count; }
 
 void tfb_delete_plan(tfb_plan* plan) {
   for (int i = 0; i < KEPT_OPS; i++)
@@ -149,8 +151,13 @@ static tfb_key run(tfb_plan* plan, const tfb_key* inputs, int count, tfb_key* ou
     signature = signature * 1000003 + found[i]->layout->dtype;
     takes_handle |= found[i]->layout->dtype == TF_RESOURCE || found[i]->layout->dtype == TF_VARIANT;
   }
+  if (plan->added_axes && found[0]->layout->rank + plan->added_axes > TFB_MAX_RANK)
+    return fail(TF_INVALID_ARGUMENT, "The result would have more than 254 axes.");
+  double work = estimate(plan->cost, plan->cost_arg, found, count);
+  /* Where the work is the size of the result, its bytes could wrap around to a size that is granted. */
+  if (work >= 0x1p59 && work <= 0x1p63) return fail_memory();
   /* Handing small work to the pool costs more than the work, and so does giving up the GIL. */
-  bool brief = set_max_parallelism && estimate(plan->cost, plan->cost_arg, found, count) <= plan->small_limit;
+  bool brief = set_max_parallelism && work <= plan->small_limit;
   bool small = brief || (set_max_parallelism && plan->cost == TFB_COST_SMALL_CALL);
   if (forked && (!brief || forked_during_call)) return TFB_FORKED;
 

@@ -6,7 +6,7 @@ import operator
 from typing import Any
 
 from tfbind._core import dtypes, ops
-from tfbind._core.convert import as_operand, convert_to_tensor
+from tfbind._core.convert import as_operand, as_sizes, convert_to_tensor
 from tfbind._core.nest import CompositeTensor
 from tfbind._core.shape import TensorShape
 from tfbind._core.state import local
@@ -23,7 +23,7 @@ def _as_input(shape: TensorShape) -> Tensor:
 
 
 def _as_int32(value: Any) -> Tensor:
-    tensor = convert_to_tensor(value, dtype_hint=dtypes.int32)
+    tensor = as_sizes(value) if type(value) is int else convert_to_tensor(value, dtype_hint=dtypes.int32)
     return ops.Cast(tensor, DstT=dtypes.int32) if tensor.dtype is dtypes.int64 else tensor
 
 

@@ -19,9 +19,9 @@ def test_a_transform_of_length_zero_is_empty():
 
 def test_negative_sparse_sizes_are_refused():
     x = tf.SparseTensor([[0, 0]], [1.0], [-1, 2])
-    with pytest.raises(tf.errors.InvalidArgumentError, match="negative size"):
+    with pytest.raises(tf.errors.InvalidArgumentError, match="must be at least 0"):
         tf.sparse.sparse_dense_matmul(x, tf.ones((2, 2)))
-    with pytest.raises(tf.errors.InvalidArgumentError, match="negative size"):
+    with pytest.raises(tf.errors.InvalidArgumentError, match="must be at least 0"):
         tf.sparse.cross([x, x])
 
 

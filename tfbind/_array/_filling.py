@@ -19,7 +19,9 @@ def _refuse_layout(layout: Any) -> None:
 
 
 def _filled(shape: Any, value: int, dtype: DType, name: str) -> Tensor:
-    sizes = shape._as_tensor() if isinstance(shape, Operand) else as_operand(shape, dtypes.int32)
+    sizes = shape._as_tensor() if isinstance(shape, Operand) else as_operand(shape, None, dtypes.int32)
+    if not (sizes.dtype is dtypes.int32 or sizes.dtype is dtypes.int64 or isinstance(shape, Operand)):
+        sizes = as_operand(shape, dtypes.int32)
     if sizes._dims == ():
         sizes = ops.Reshape(sizes, (1,))
     if dtype.is_bool:

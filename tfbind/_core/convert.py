@@ -166,6 +166,15 @@ def as_operand(value: Any, dtype: DType | None = None, hint: DType | None = None
     return tensor
 
 
+def as_sizes(value: Any, dtype: DType = dtypes.int32) -> Tensor:
+    """`as_operand` for sizes and indices, where an integer that `dtype` cannot hold must not wrap around."""
+    if dtype is dtypes.int32:
+        for item in value if type(value) in (list, tuple) else (value,):
+            if type(item) is int and not -(2**31) <= item < 2**31:
+                raise ValueError(f"{item} is out of range for the int32 that is needed here.")
+    return as_operand(value, dtype)
+
+
 def _placed(tensor: Tensor, name: str | None) -> Tensor:
     """A new constant where the thread is working: in its graph, or on its device."""
     if local.graph is not None:

@@ -69,6 +69,10 @@ class DeviceSpec:
         device = None if device_type is None else f"{device_type}:{index}"
         parts = {"job": self._job, "replica": self._replica, "task": self._task, "device": device}
         self._name = "".join(f"/{label}:{value}" for label, value in parts.items() if value is not None)
+        if not self._name.isprintable():  # the library would read only as far as a NUL
+            raise ValueError(
+                f"Malformed device name {self._name!r}: it has a character that cannot be printed."
+            )
 
     @property
     def job(self) -> str | None:

@@ -13,6 +13,8 @@ from tfbind._core.tensor import Tensor, wrap
 from tfbind._native.handles import call
 from tfbind._native.library import lib
 
+_LONGEST_NAME = 199  # bytes; see csrc/execute.c
+
 
 def _enter(name: str) -> None:
     local.device = name
@@ -25,11 +27,12 @@ class _EagerDevice:
         self._outer: list[str] = []
 
     def __enter__(self) -> None:
-        self._outer.append(local.device)
         spec = self._spec
-        _enter(
-            "" if spec is None else DeviceSpec.from_string(local.device).make_merged_spec(spec).to_string()
-        )
+        name = "" if spec is None else DeviceSpec.from_string(local.device).make_merged_spec(spec).to_string()
+        if len(name.encode()) > _LONGEST_NAME:
+            raise ValueError(f"The device name {name!r} is too long: the most is {_LONGEST_NAME} bytes.")
+        self._outer.append(local.device)
+        _enter(name)
 
     def __exit__(self, *exception: object) -> None:
         _enter(self._outer.pop())

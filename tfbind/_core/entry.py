@@ -54,13 +54,14 @@ def _binary(op: OpDef) -> Callable[..., Any]:
     default = plan_for(op, {})
     first, second = op.inputs
     same_type = bool(first.type_attr) and first.type_attr == second.type_attr
+    literals = () if second.dtype is dtypes.int32 else _LITERALS  # `convert_inputs` checks the range of those
 
     def call(x: Any, y: Any, /, name: str | None = None, **attrs: Any) -> Any:
         plan = plan_for(op, attrs) if attrs else default
         if type(x) is not EagerTensor or type(y) is not EagerTensor:
             if type(x) is not EagerTensor:
                 x, y = convert_inputs(plan, (x, y))
-            elif type(y) in _LITERALS:
+            elif type(y) in literals:
                 y = as_operand(y, x.dtype) if same_type else as_operand(y, second.dtype, second.default)
             else:
                 y = y._as_input(second) if isinstance(y, Operand) else convert_inputs(plan, (x, y))[1]

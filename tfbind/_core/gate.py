@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from tfbind._core import context
-from tfbind._core.convert import as_operand
+from tfbind._core.convert import as_operand, as_sizes
 from tfbind._core.layout import NUMBERED, checked_key
 from tfbind._core.opdef import Arg
 from tfbind._core.operand import Operand
@@ -43,7 +43,10 @@ def convert_inputs(plan: Plan, values: Sequence[Any]) -> list[Tensor]:
                 plain.append(at)
     for at in plain:
         arg = plan.args[at]
-        dtype = arg.dtype
+        if arg.dtype:
+            inputs[at] = as_sizes(values[at], arg.dtype)
+            continue
+        dtype = None
         for peer in plan.peers[at]:
             if isinstance(inputs[peer], Tensor):
                 dtype = inputs[peer].dtype.base_dtype

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import reprlib
 from collections.abc import Mapping, Set
@@ -61,12 +62,20 @@ def _first_path(value: Any) -> tuple[tuple[int, ...], Any]:
         count *= dims[-1]
         if len(dims) > MAX_RANK:
             raise ValueError(f"The value is nested more than {MAX_RANK} deep, or contains itself.")
+        if count > _MAX_ELEMENTS:
+            raise ValueError(
+                f"A nested sequence of shape {reprlib.repr(dims)} has too many elements to convert."
+            )
         if not count:
             return (*dims, *getattr(value, "shape", ())[1:]), None
         value = value[0] if isinstance(value, np.ndarray) else next(iter(value))
-    if count > _MAX_ELEMENTS:
-        raise ValueError(f"A nested sequence of shape {reprlib.repr(dims)} has too many elements to convert.")
     return tuple(dims), value
+
+
+def refuse_endless(value: Any) -> None:
+    """Raise ValueError for a nested sequence that is too deep or too large for anyone to go through."""
+    with contextlib.suppress(HoldsTensors):
+        _first_path(value)
 
 
 def _leaves(value: Any, dims: tuple[int, ...]) -> Any:

@@ -63,6 +63,8 @@ _known: dict[str, OpDef] = {}
 def find(name: str) -> OpDef | None:
     """The op of this name, if the library has one."""
     if name not in _known:
+        if not name.isprintable():
+            return None
         graph = own(lib.TF_NewGraph(), lib.TF_DeleteGraph)
         try:
             data = call_for_bytes(lib.TF_GraphGetOpDef, graph, name.encode())

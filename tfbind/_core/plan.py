@@ -17,6 +17,7 @@ from tfbind._native.library import ffi, lib
 _PLANS_PER_OP = 512
 _KERNELS_PER_FUNCTION = 10  # a guess
 _MAX_OUTPUTS = 1 << 24
+_ADDING_AXES = {"ExpandDims": 1, "Pack": 1, "OneHot": 1, "StridedSlice": 0}  # these abort past the last rank
 VARIABLE_OPS = (
     "ReadVariableOp",
     "Assign",
@@ -121,6 +122,10 @@ class Plan:
         native = ffi.gc(made, lib.tfb_delete_plan)
         for name, data in self.encoded.items():
             lib.tfb_plan_attr(native, name.encode(), data, len(data))
+        if self.type in _ADDING_AXES:
+            lib.tfb_plan_adds_axes(
+                native, self.attrs.get("new_axis_mask", _ADDING_AXES[self.type]).bit_count()
+            )
         return native
 
     def drop_outputs(self, count: int) -> None:

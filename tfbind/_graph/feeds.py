@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tfbind._core import dtypes, nest
+from tfbind._core import dtypes, literals, nest
 from tfbind._core.indexed_slices import IndexedSlices
 from tfbind._core.sparse_tensor import SparseTensor, SparseTensorValue
 from tfbind._graph.graph import Graph
@@ -28,6 +28,8 @@ def checked_array(tensor: SymbolicTensor, value: Any) -> np.ndarray:
         raise TypeError(
             f"{tensor!r} cannot be fed {value!r}. A feed is an array, a list, a number or a string."
         )
+    if type(value) in (list, tuple):
+        literals.refuse_endless(value)
     try:
         array = np.asarray(value, layout.dtype._numpy)
     except OverflowError:

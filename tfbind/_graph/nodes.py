@@ -88,7 +88,7 @@ def _new_layout(token: tuple[Any, ...], op: Operation) -> Layout:
     # Shape inference lets these through, and the optimizer of graphs aborts on them.
     if rank > MAX_RANK:
         raise ValueError(f"{op.type} would give a tensor of rank {rank}, but the most is {MAX_RANK}.")
-    if math.prod(size for size in sizes if size > 0) >= 2**63 and 0 not in sizes:
+    if math.prod(size for size in sizes if size > 0) >= 2**63 // (BY_ENUM[enum].size or 1) and 0 not in sizes:
         raise ValueError(f"{op.type} would give a tensor of shape {sizes}, which has too many elements.")
     dims = None if rank < 0 else tuple(None if size < 0 else size for size in sizes)
     return _layouts.setdefault(token, Layout(BY_ENUM[enum].base_dtype, dims))

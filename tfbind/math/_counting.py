@@ -3,7 +3,7 @@
 from typing import Any
 
 from tfbind._core import dtypes, ops
-from tfbind._core.convert import convert_to_tensor
+from tfbind._core.convert import as_sizes, convert_to_tensor
 from tfbind._core.sparse_tensor import SparseTensor
 from tfbind._core.static import static_value
 from tfbind._core.tensor import Tensor
@@ -60,7 +60,7 @@ def bincount(
         values = ops.Cast(values, DstT=dtypes.int32)
     size = ops.SelectV2(ops.Size(values) > 0, reduce_max(values) + 1, 0)
     if minlength is not None:
-        size = ops.Maximum(size, convert_to_tensor(minlength, values.dtype))
+        size = ops.Maximum(size, as_sizes(minlength, values.dtype))
     if maxlength is not None:
         size = ops.Minimum(size, convert_to_tensor(maxlength, values.dtype))
 

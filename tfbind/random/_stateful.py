@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tfbind._core import dtypes, ops
-from tfbind._core.convert import convert_to_tensor
+from tfbind._core.convert import as_sizes, convert_to_tensor
 from tfbind._core.dtypes import as_dtype
 from tfbind._core.state import local
 from tfbind._core.tensor import Tensor
@@ -117,7 +117,7 @@ def gamma(
     name: str | None = None,
 ) -> Tensor:
     """`shape` samples of each gamma distribution with concentration `alpha` and rate `beta`."""
-    shape = convert_to_tensor(shape, dtypes.int32, name="shape")
+    shape = convert_to_tensor(as_sizes(shape), name="shape")
     alpha = convert_to_tensor(alpha, dtype, name="alpha")
     beta = convert_to_tensor(1 if beta is None else beta, dtype, name="beta")
     samples = ops.RandomGamma(shape, broadcast_with(alpha, beta), **seed_attrs(seed))
@@ -128,5 +128,5 @@ def poisson(
     shape: Any, lam: Any, dtype: Any = dtypes.float32, seed: int | None = None, name: str | None = None
 ) -> Tensor:
     """`shape` samples of each Poisson distribution with rate `lam`."""
-    shape = convert_to_tensor(shape, dtypes.int32, name="shape")
+    shape = convert_to_tensor(as_sizes(shape), name="shape")
     return ops.RandomPoissonV2(shape, lam, dtype=dtype, name=name, **seed_attrs(seed))

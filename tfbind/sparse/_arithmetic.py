@@ -12,7 +12,7 @@ from tfbind._core.static import static_value
 from tfbind._core.tensor import Tensor
 from tfbind.linalg._checks import asserted, need_rank
 from tfbind.linalg._matrices import adjoint, matrix_transpose, size_at
-from tfbind.sparse._parts import SPARSE, as_sparse, like, parts, with_sizes
+from tfbind.sparse._parts import SPARSE, as_sparse, like, parts
 
 
 def add(a: Any, b: Any, threshold: Any = 0) -> Any:
@@ -82,9 +82,7 @@ def sparse_dense_matmul(
     """The dense product of two matrices, of which either one is sparse."""
     if isinstance(b, SPARSE) and not isinstance(sp_a, SPARSE):
         return adjoint(sparse_dense_matmul(b, sp_a, not adjoint_b, not adjoint_a), name)
-    return ops.SparseTensorDenseMatMul(
-        *parts(with_sizes(sp_a)), b, adjoint_a=adjoint_a, adjoint_b=adjoint_b, name=name
-    )
+    return ops.SparseTensorDenseMatMul(*parts(sp_a), b, adjoint_a=adjoint_a, adjoint_b=adjoint_b, name=name)
 
 
 def sampled_addmm(

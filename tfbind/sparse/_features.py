@@ -11,7 +11,7 @@ from tfbind._core.sparse_tensor import SparseTensor
 from tfbind._core.tensor import Tensor
 from tfbind._native import errors
 from tfbind.sparse._arithmetic import map_values
-from tfbind.sparse._parts import parts, with_sizes
+from tfbind.sparse._parts import parts
 
 _DEFAULT_HASH_KEY = 0xDECAFCAFFE
 
@@ -62,7 +62,7 @@ def _columns(inputs: Any) -> list[list[Tensor]]:
     if any(x.shape.rank not in (2, None) for x in inputs):
         message = f"`inputs` must be matrices, but have the shapes {[str(x.shape) for x in inputs]}."
         raise errors.InvalidArgumentError(None, None, message)
-    sparse = [with_sizes(x) for x in inputs if isinstance(x, SparseTensor)]
+    sparse = [x for x in inputs if isinstance(x, SparseTensor)]
     return [
         [x.indices for x in sparse],
         [_id_or_string(x.values) for x in sparse],

@@ -1,0 +1,1 @@
+"""Seeded fuzzing of tfbind, for tests/robustness and tools/fuzz.py."""

@@ -1,0 +1,331 @@
+"""Mistakes that must raise. `python -m tests.robustness.mistakes` prints what came of each, as JSON."""
+
+import copy
+import functools
+import itertools
+import json
+import pickle
+import signal
+import tempfile
+
+import numpy as np
+
+import tfbind as tf
+from tests.fuzzing.runner import in_child
+
+raw, v1 = tf.raw_ops, tf.compat.v1
+MISTAKES = {}  # name: (function, names of the exceptions that it may raise, part of the message)
+TOO_LARGE = "ResourceExhaustedError InvalidArgumentError MemoryError ValueError"
+_names = itertools.count()
+
+
+def refused(name, function, errors="InvalidArgumentError", saying=""):
+    assert name not in MISTAKES
+    MISTAKES[name] = function, errors.split(), saying
+
+
+def in_session(function):
+    with tf.Graph().as_default(), v1.Session() as session:
+        result = function()
+        session.run(v1.global_variables_initializer())
+        return session.run(result)
+
+
+def refused_everywhere(name, function, errors="InvalidArgumentError", saying=""):
+    """Eagerly, and in graphs, where what is found while building is a ValueError or TypeError."""
+    refused(name, function, errors, saying)
+    errors += " ValueError TypeError"
+    refused(f"{name}, traced", lambda: tf.function(function, autograph=False)(), errors)
+    refused(f"{name}, in a session", lambda: in_session(function), errors)
+
+
+def nested(depth, inner=1.0):
+    return functools.reduce(lambda item, _: [item], range(depth), inner)
+
+
+def holding_itself(*before):
+    items = list(before)
+    items.append(items)
+    return items
+
+
+def fed(value, dtype=tf.float32):
+    with tf.Graph().as_default(), v1.Session() as session:
+        x = v1.placeholder(dtype)
+        return session.run(tf.rank(x), {x: value})
+
+
+ROUTES = {
+    "constant": tf.constant,
+    "convert_to_tensor": tf.convert_to_tensor,
+    "Variable": tf.Variable,
+    "operator": lambda value: tf.constant(1.0) + value,
+    "raw op": lambda value: raw.Neg(x=value),
+    "stack": lambda value: tf.stack([value, value]),
+    "shape argument": lambda value: tf.reshape(1.0, value),
+    "zeros": tf.zeros,
+    "make_tensor_proto": tf.make_tensor_proto,
+    "feed": fed,
+    "function": lambda value: tf.function(lambda x: tf.add(x, 1.0), autograph=False)(value),
+}
+VALUES = {
+    "a list in itself": holding_itself,
+    "a list in itself, later": lambda: holding_itself(1.0),
+    "a list in itself, after a tensor": lambda: holding_itself(tf.constant(1.0)),
+    "nesting of 255": lambda: nested(255),
+    "nesting of 100000": lambda: nested(100_000),
+    "a tensor nested 255 deep": lambda: nested(255, tf.constant(1.0)),
+    "shared sublists": lambda: functools.reduce(lambda item, _: [item] * 10, range(14), 1.0),
+    "shared empty sublists": lambda: functools.reduce(lambda item, _: [item] * 10, range(14), []),
+    "an integer of 400 digits": lambda: [10**400],
+    "a view beyond memory": lambda: np.broadcast_to(np.float32(1), (2**20, 2**20)),
+    "a view of strings beyond memory": lambda: np.broadcast_to(np.array("a", object), (2**20, 2**20)),
+    "a list of views beyond memory": lambda: [np.broadcast_to(np.float32(1), (2**20, 2**20))] * 2,
+    "a range beyond memory": lambda: range(2**40),
+}
+for (route, call), (kind, make) in itertools.product(ROUTES.items(), VALUES.items()):
+    if route == "function" and kind.startswith("shared"):  # a structure of arguments, and not one value
+        continue
+    errors = TOO_LARGE + " TypeError RecursionError OverflowError"
+    refused(f"{kind}: {route}", lambda call=call, make=make: call(make()), errors)
+
+SHAPED = {
+    "zeros": tf.zeros,
+    "ones": tf.ones,
+    "zeros of strings": lambda shape: tf.zeros(shape, tf.string),
+    "fill": lambda shape: tf.fill(shape, 1.0),
+    "constant": lambda shape: tf.constant(1.0, shape=shape),
+    "constant of strings": lambda shape: tf.constant("a", shape=shape),
+    "tile": lambda shape: tf.tile(tf.ones([1] * min(len(shape), 254)), shape),
+    "broadcast_to": lambda shape: tf.broadcast_to(1.0, shape),
+    "scatter_nd": lambda shape: tf.scatter_nd([[0] * len(shape)], [1.0], shape),
+    "sparse.to_dense": lambda shape: tf.sparse.to_dense(tf.SparseTensor([[0] * len(shape)], [1.0], shape)),
+    "random.normal": tf.random.normal,
+    "random.uniform": tf.random.uniform,
+    "random.uniform of ints": lambda shape: tf.random.uniform(shape, 0, 9, tf.int32),
+    "random.truncated_normal": tf.random.truncated_normal,
+    "random.gamma": lambda shape: tf.random.gamma(shape, [1.0, 2.0]),
+    "random.poisson": lambda shape: tf.random.poisson(shape, [1.0, 2.0]),
+    "random.stateless_normal": lambda shape: tf.random.stateless_normal(shape, [1, 2]),
+    "raw Empty": lambda shape: raw.Empty(shape=shape, dtype=tf.float32, init=True),
+    "make_tensor_proto": lambda shape: tf.make_ndarray(tf.make_tensor_proto(1.0, shape=shape)),
+}
+SHAPES = {
+    "negative": [2, -3],
+    "beyond memory": [2**20] * 2,
+    "beyond int64": [2**30] * 3,
+    "of rank 255": [1] * 255,
+}
+SHAPES |= {"beyond int32": [2**40], "of nearly 2**64 bytes": [2**62 - 1]}
+for (route, call), (kind, shape) in itertools.product(SHAPED.items(), SHAPES.items()):
+    refused_everywhere(
+        f"{route}: a shape {kind}",
+        lambda call=call, shape=shape: call(shape),
+        TOO_LARGE + " OverflowError UnimplementedError",
+    )
+
+SIZED = {
+    "range": lambda n: tf.range(n),
+    "float range": lambda n: tf.range(0.0, float(n)),
+    "linspace": lambda n: tf.linspace(0.0, 1.0, n),
+    "eye": tf.eye,
+    "one_hot": lambda n: tf.one_hot([0, 1, 2], n),
+    "repeat": lambda n: tf.repeat([1.0, 2.0], n),
+    "pad": lambda n: tf.pad([1.0], [[n, n]]),
+    "sequence_mask": lambda n: tf.sequence_mask([1, 2, 3], n),
+    "TensorArray": lambda n: tf.TensorArray(tf.float32, n, element_shape=[2]).stack(),
+    "TensorArray.write": lambda n: tf.TensorArray(tf.float32, 0, dynamic_size=True).write(n - 1, 1.0).stack(),
+    "segment_sum": lambda n: tf.math.segment_sum([[1.0, 2.0]], [n - 1]),
+    "unsorted_segment_sum": lambda n: tf.math.unsorted_segment_sum([[1.0, 2.0]], [0], n),
+    "bincount": lambda n: tf.math.bincount([1], minlength=n),
+    "random.categorical": lambda n: tf.random.categorical([[1.0, 2.0]], n),
+    "image.resize": lambda n: tf.image.resize(tf.ones((1, 2, 2, 1)), [n, n]),
+}
+for (route, call), size in itertools.product(SIZED.items(), [2**31 - 1, 2**62, 2**70]):
+    errors = TOO_LARGE + " TypeError OverflowError"
+    refused_everywhere(f"{route} of {size}", lambda call=call, size=size: call(size), errors)
+
+for name, call in {
+    "AddN": lambda: raw.AddN(inputs=[]),
+    "ConcatV2": lambda: raw.ConcatV2(values=[], axis=0),
+    "Pack": lambda: raw.Pack(values=[]),
+    "add_n": lambda: tf.add_n([]),
+    "concat": lambda: tf.concat([], 0),
+    "dynamic_stitch": lambda: tf.dynamic_stitch([], []),
+}.items():
+    refused_everywhere(f"{name} of no tensors", call, "InvalidArgumentError ValueError")
+refused_everywhere("None as an input", lambda: raw.Neg(x=None), "ValueError")
+refused_everywhere("an axis out of range", lambda: tf.ones(2).shape[1], "IndexError")
+for name, call in {
+    "expand_dims": lambda x: tf.expand_dims(x, 0),
+    "a new axis": lambda x: x[None],
+    "stack": lambda x: tf.stack([x]),
+    "one_hot": lambda x: tf.one_hot(x, 1),
+}.items():
+    refused_everywhere(f"{name} at rank 254", lambda call=call: call(tf.ones([1] * 254, tf.int32)))
+refused_everywhere("Abort", raw.Abort, saying="end the process")
+
+
+def shared_handle(dtype, name):
+    return raw.VarHandleOp(dtype=dtype, shape=[2], shared_name=name)
+
+
+def renamed():
+    name = f"shared{next(_names)}"
+    filled = raw.AssignVariableOp(resource=shared_handle(tf.float32, name), value=[1.0, 2.0])
+    return shared_handle(tf.float64, name), filled
+
+
+def filled_with_another_dtype():
+    handle = shared_handle(tf.float64, f"shared{next(_names)}")
+    return handle, raw.AssignVariableOp(resource=handle, value=[1.0, 2.0])
+
+
+def variable():
+    with tf.init_scope():
+        return tf.Variable([1.0, 2.0]).handle
+
+
+HANDLES = {
+    "a variable": lambda: (variable(), None),
+    "Identity": lambda: (raw.Identity(input=variable()), None),
+    "IdentityN": lambda: (raw.IdentityN(input=[variable()])[0], None),
+    "Reshape": lambda: (raw.Reshape(tensor=raw.Reshape(tensor=variable(), shape=[1]), shape=()), None),
+    "a function": lambda: (
+        tf.function(lambda x: raw.IdentityN(input=[x])[0], autograph=False)(variable()),
+        None,
+    ),
+    "a shared name": renamed,
+    "an assignment": filled_with_another_dtype,
+}
+_ONE, _TWO = np.float64(1), np.ones(2)
+UPDATES = {
+    "descent": lambda handle: raw.ResourceApplyGradientDescent(var=handle, alpha=_ONE, delta=_TWO),
+    "sparse Adagrad": lambda handle: raw.ResourceSparseApplyAdagrad(
+        var=handle, accum=handle, lr=_ONE, grad=_TWO, indices=[0, 1]
+    ),
+    "slice": lambda handle: raw.ResourceStridedSliceAssign(
+        ref=handle, begin=[0], end=[2], strides=[1], value=_TWO
+    ),
+    "scatter_nd": lambda handle: raw.ResourceScatterNdAdd(ref=handle, indices=[[0], [1]], updates=_TWO),
+    "gather_nd": lambda handle: raw.ResourceGatherNd(resource=handle, indices=[[0]], dtype=tf.float64),
+}
+
+
+def update(make, apply):
+    handle, first = make()
+    with tf.control_dependencies([first] if first else []):
+        return apply(handle)
+
+
+for (source, make), (kind, apply) in itertools.product(HANDLES.items(), UPDATES.items()):
+    refused_everywhere(f"float64 {kind} through {source}", functools.partial(update, make, apply))
+
+
+def step(optimizer, first, second):
+    optimizer.apply_gradients([(tf.ones(2), first)])
+    optimizer.apply_gradients([second])
+
+
+for name in "SGD Adam Adamax RMSprop Adagrad Adadelta Ftrl".split():
+    for kind, gradient in {"a longer": np.ones(3, np.float32), "an empty": np.ones(0, np.float32)}.items():
+        refused(
+            f"{name} with {kind} gradient",
+            lambda name=name, gradient=gradient: step(
+                getattr(tf.optimizers, name)(), v := tf.Variable([1.0, 2.0]), (tf.constant(gradient), v)
+            ),
+            "InvalidArgumentError ValueError TypeError",
+        )
+
+
+def placed(name):
+    with tf.device(name):
+        return tf.ones(2) + 1
+
+
+def placed_in_graph(name):
+    return in_session(lambda: placed(name))
+
+
+for kind, text in {"NUL": "a\0b", "a lone surrogate": "a\udc80"}.items():
+    errors = "ValueError UnicodeEncodeError"
+    refused(f"a device with {kind}", lambda text=text: placed(f"/job:localhost{text[1:]}"), errors)
+    refused(
+        f"a graph's device with {kind}",
+        lambda text=text: placed_in_graph(f"/job:localhost{text[1:]}"),
+        errors,
+    )
+    refused(f"a node named with {kind}", lambda text=text: in_session(lambda: tf.ones(1, name=text)), errors)
+    refused(f"an op named with {kind}", lambda text=text: getattr(raw, "Neg" + text[1:]), "AttributeError")
+    refused(
+        f"a fetch with {kind}",
+        lambda text=text: in_session(lambda: [tf.ones(1, name="a"), text + ":0"]),
+        errors,
+    )
+refused("a string with a lone surrogate", lambda: tf.constant(["\udc80"]), "UnicodeEncodeError")
+refused("an attr with a lone surrogate", lambda: tf.strings.join(["a", "b"], "\udc80"), "ValueError")
+refused("a long device name", lambda: placed("/job:" + "a" * 300), "ValueError", "too long")
+refused("a huge device index", lambda: placed(f"CPU:{10**300}"), "ValueError", "too long")
+
+BY_HAND = {
+    "numpy": lambda x: x.numpy(),
+    "shape": lambda x: x.shape,
+    "device": lambda x: x.device,
+    "an op": lambda x: x + x,
+    "a list op": lambda x: tf.stack([x, x]),
+    "Variable": tf.Variable,
+    "pickle": lambda x: pickle.dumps(x) and x.dtype,
+    "copy": lambda x: -copy.copy(x),
+    "DLPack": np.from_dlpack,
+    "a graph": lambda x: in_session(lambda: -x),
+}
+for kind, use in BY_HAND.items():
+    refused(
+        f"{kind} of Tensor()",
+        lambda use=use: use(tf.Tensor()),
+        "TypeError AttributeError NotImplementedError",
+    )
+    refused(
+        f"{kind} of EagerTensor()", lambda use=use: use(type(tf.constant(1))()), "TypeError AttributeError"
+    )
+refused("a handle as an array", lambda: np.asarray(variable()))
+refused("a string through DLPack", lambda: np.from_dlpack(tf.constant(["a"])), "BufferError")
+
+
+def _outcome(function):
+    signal.setitimer(signal.ITIMER_PROF, 2)
+    signal.setitimer(signal.ITIMER_REAL, 10)
+    try:
+        function()
+        result = ["nothing", ""]
+    except Exception as error:
+        result = [type(error).__name__, str(error)[:400]]
+    assert (tf.constant([[2.0]]) @ tf.Variable([[3.0]])).numpy() == 6
+    return result
+
+
+def outcomes():
+    """By mistake, the type and message of its exception, or else how the process ended."""
+    found = {}
+    while left := [name for name in MISTAKES if name not in found]:
+        with tempfile.TemporaryFile("w+") as results, tempfile.TemporaryFile() as log:
+
+            def work(left=left, results=results):
+                for name in left:
+                    print(json.dumps(_outcome(MISTAKES[name][0])), file=results, flush=True)
+
+            code = in_child(work, log)
+            results.seek(0)
+            log.seek(0)
+            lines = [
+                *map(json.loads, results),
+                [f"exit status {code}", log.read().decode(errors="replace")[-400:]],
+            ]
+            found.update(zip(left, lines))
+    return found
+
+
+if __name__ == "__main__":
+    tf.config.threading.set_intra_op_parallelism_threads(1)
+    tf.config.threading.set_inter_op_parallelism_threads(2)
+    print(json.dumps(outcomes()))

@@ -1,0 +1,65 @@
+"""Checks for the ops whose kernels end or hang the process on a bad input, instead of setting a status.
+
+A guard stands in for `execute`, so the ops that need none pay nothing. It sees what is known when the op
+is called: everything when eager, and static shapes and constants in a graph. To guard an op, give it a
+line in the `CHECKS` of its family; `python -m tools.fuzz` finds the ops that need one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from tfbind._core.gate import execute
+from tfbind._core.guards import arrays, images, lists, networks, sampling, sparse, variables
+from tfbind._core.guards.checks import Call, Check
+from tfbind._core.opdef import OpDef
+from tfbind._core.plan import Plan
+from tfbind._core.tensor import Tensor
+
+Guard = Callable[[Plan, Sequence[Tensor], "str | None"], Any]
+FAMILIES = (arrays, images, networks, sampling, sparse)
+_STAND_INS: dict[str, Guard] = {
+    "GatherV2": arrays.gather,
+    "ResourceGather": variables.gather,
+    "VarHandleOp": variables.new_handle,
+}
+
+
+def is_named(op_name: str, name: str) -> bool:
+    """Whether a name in a key of `CHECKS` means this op. One that ends in * stands for all that start so."""
+    return op_name.startswith(name[:-1]) if name[-1] == "*" else name == op_name
+
+
+def _checks_for(op_name: str) -> list[Check]:
+    return [
+        check
+        for family in FAMILIES
+        for key, checks in family.CHECKS.items()
+        if any(is_named(op_name, name) for name in key.split())
+        for check in checks
+    ]
+
+
+def _stand_in(op: OpDef) -> Guard | None:
+    if op.name in _STAND_INS:
+        return _STAND_INS[op.name]
+    if op.name.startswith(variables.TRUSTING_OPS):
+        return variables.with_right_dtype
+    return lists.with_explicit_attrs if lists.is_misinferred(op) else None
+
+
+def guard_for(op: OpDef) -> Guard | None:
+    """The guard of an op, if it needs one."""
+    checks, stand_in = _checks_for(op.name), _stand_in(op)
+    if not checks:
+        return stand_in
+    proceed = stand_in or execute
+
+    def guard(plan: Plan, inputs: Sequence[Tensor], name: str | None) -> Any:
+        call = Call(plan, inputs)
+        for check in checks:
+            check.run(call)
+        return proceed(plan, inputs, name)
+
+    return guard

@@ -1,0 +1,61 @@
+"""Checks of ops on arrays, matrices, signals and strings."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from tfbind._core import dtypes
+from tfbind._core.gate import execute
+from tfbind._core.guards.checks import (
+    INT32_MAX,
+    Call,
+    Check,
+    fits,
+    holds,
+    shapes,
+    within,
+)
+from tfbind._core.plan import Plan
+from tfbind._core.tensor import Tensor
+
+_AXIS = within("axis", -INT32_MAX, INT32_MAX)
+
+
+def gather(plan: Plan, inputs: Sequence[Tensor], name: str | None) -> Any:
+    """Execute GatherV2, which is called too often to be checked when its axis is an int32."""
+    if inputs[2].dtype is dtypes.int64:
+        _AXIS.run(Call(plan, inputs))
+    return execute(plan, inputs, name)
+
+
+def _has_logarithm(input: np.ndarray) -> bool:
+    # The kernel takes square roots until every eigenvalue is near 1, so it never ends if one is 0.
+    return bool(np.isfinite(input).all() and np.linalg.eigvals(input).all())
+
+
+CHECKS: dict[str, list[Check]] = {
+    "Abort": [holds(lambda: False, "all that this op does is end the process")],
+    "ThreadPoolHandle ExperimentalThreadPoolHandle": [
+        within("num_threads", 0, 4096),
+        fits(lambda num_threads: 9e6 * num_threads),
+    ],
+    "MatrixLogarithm": [holds(_has_logarithm, "a matrix is singular or not finite")],
+    "RFFT RFFT2D RFFT3D RFFTND IRFFT IRFFT2D IRFFT3D IRFFTND": [
+        holds(
+            lambda input_dims, fft_length: fft_length[-1] != 0 or 0 in input_dims,
+            "the last `fft_length` is 0, but the input is not empty",
+        )
+    ],
+    "AudioSpectrogram": [fits(lambda window_size: 64.0 * window_size)],
+    "AsString": [within("precision width", -INT32_MAX, 1 << 20)],
+    "CustomAggregator": [within("num_bins", 0, 1 << 24)],
+    "ParseExample ParseSingleSequenceExample": [
+        shapes(
+            "sparse_keys[] dense_keys[] context_sparse_keys[] context_dense_keys[] "
+            "feature_list_sparse_keys[] feature_list_dense_keys[]"
+        )
+    ],
+}

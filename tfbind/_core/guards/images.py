@@ -1,0 +1,34 @@
+"""Checks of ops on images and boxes."""
+
+from __future__ import annotations
+
+from tfbind._core.guards.checks import (
+    Check,
+    fits,
+    holds,
+    product,
+    shapes,
+    within,
+)
+
+_FLOAT32_MAX = 3.4028235e38
+
+CHECKS: dict[str, list[Check]] = {
+    "AdjustHue": [within("delta", -1e4, 1e4)],  # the kernel subtracts whole turns one at a time
+    "CombinedNonMaxSuppression": [
+        shapes("boxes[_,_,_,_] scores[_,_,_]"),
+        fits(lambda boxes_dims, max_total_size: 48 * product(boxes_dims[0], max_total_size)),
+    ],
+    "NonMaxSuppressionV4 NonMaxSuppressionV5": [
+        fits(lambda max_output_size, pad_to_max_output_size: 16.0 * max_output_size * pad_to_max_output_size)
+    ],
+    # Tables with an entry per row and column of the result, also for no images.
+    "ResizeArea ResizeBicubic ResizeBilinear": [fits(lambda size: 64.0 * size.max())],
+    "CropAndResizeGradBoxes CropAndResizeGradImage": [within("boxes", -_FLOAT32_MAX, _FLOAT32_MAX)],
+    "ExtractImagePatches": [
+        holds(
+            lambda images_dims, ksizes: product([size or 1 for size in (*ksizes, *images_dims)]) < 2**63,
+            "patches of these `ksizes` are more than a tensor can hold",
+        )
+    ],
+}

@@ -1,0 +1,63 @@
+"""Checks of convolutions, pools, recurrent cells and quantized ops."""
+
+from __future__ import annotations
+
+from tfbind._core.guards.checks import (
+    INT32_MAX,
+    Check,
+    holds,
+    shapes,
+    within,
+)
+
+_LSTM_WEIGHTS = "cs_prev[batch,cell] h_prev[batch,cell] w[_,_] wci[_] wcf[_] wco[_] b[_]"
+_LSTM_STATES = "i cs f o ci co h cs_grad h_grad".split()
+
+CHECKS: dict[str, list[Check]] = {
+    "BlockLSTMGrad BlockLSTMGradV2": [
+        shapes(
+            f"x[time,batch,_] {_LSTM_WEIGHTS} "
+            + " ".join(f"{name}[time,batch,cell]" for name in _LSTM_STATES)
+        ),
+        holds(lambda seq_len_max, x_dims: 0 <= seq_len_max <= x_dims[0], "`seq_len_max` is out of range"),
+    ],
+    "LSTMBlockCell LSTMBlockCellGrad": [
+        shapes(f"x[batch,_] {_LSTM_WEIGHTS} " + " ".join(f"{name}[batch,cell]" for name in _LSTM_STATES))
+    ],
+    "ResourceApplyAddSign ResourceApplyPowerSign": [shapes("lr[] alpha[] logbase[] sign_decay[] beta[]")],
+    "Conv": [
+        within("batch_dims", 0, 254),
+        holds(
+            lambda input_dims, filter_dims, batch_dims: len(input_dims) - batch_dims == len(filter_dims) - 1,
+            "`input` and `filter` must have the same number of spatial axes",
+        ),
+    ],
+    "FusedPadConv2D FusedResizeAndPadConv2D": [shapes("input[_,_,_,_] paddings[4,2] filter[_,_,_,_]")],
+    "MaxPool3DGrad QuantizedAvgPool QuantizedMaxPool": [within("ksize strides", 1, INT32_MAX)],
+    "FractionalAvgPoolGrad": [
+        shapes(
+            "out_backprop[_,_,_,_] orig_input_tensor_shape[4] row_pooling_sequence[_] col_pooling_sequence[_]"
+        ),
+        holds(
+            lambda orig_input_tensor_shape, out_backprop_dims: (
+                tuple(orig_input_tensor_shape[::3]) == out_backprop_dims[::3]
+            ),
+            "`out_backprop` must have the batch size and channels of the input",
+        ),
+    ],
+    "FractionalMaxPoolGrad": [
+        shapes(
+            "orig_input[batch,_,_,depth] orig_output[batch,rows,columns,depth] "
+            "out_backprop[batch,rows,columns,depth] row_pooling_sequence[_] col_pooling_sequence[_]"
+        ),
+        holds(
+            lambda out_backprop_dims, row_pooling_sequence_dims, col_pooling_sequence_dims: (
+                out_backprop_dims[1:3] == (row_pooling_sequence_dims[0] - 1, col_pooling_sequence_dims[0] - 1)
+            ),
+            "a pooling sequence must be one longer than its axis of `out_backprop`",
+        ),
+    ],
+    "FractionalAvgPoolGrad FractionalMaxPoolGrad": [
+        within("row_pooling_sequence col_pooling_sequence", 0, INT32_MAX)
+    ],
+}

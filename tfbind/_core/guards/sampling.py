@@ -1,0 +1,40 @@
+"""Checks of random ops. Most of them draw until a sample is acceptable, which some inputs never allow."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from tfbind._core import dtypes
+from tfbind._core.guards.checks import Check, fits, holds, within
+
+_OUT_OF_REACH = "a rate is NaN, or too large for `dtype`"
+
+
+def _is_in_reach(rate: np.ndarray, dtype: dtypes.DType) -> bool:
+    return bool(((rate <= float(dtype.max)) | (rate == np.inf)).all())
+
+
+def _has_enough(unigrams: list[float], distortion: float, unique: bool, num_sampled: int) -> bool:
+    with np.errstate(all="ignore"):
+        weights = np.array(unigrams, np.float32) ** np.float32(distortion)
+        shares = weights / weights.sum()
+    return not unigrams or not unique or np.count_nonzero(shares > 1e-9) >= num_sampled
+
+
+CHECKS: dict[str, list[Check]] = {
+    "RandomIndexShuffle": [within("rounds", 0, 1 << 16)],
+    "RandomPoissonV2": [holds(_is_in_reach, _OUT_OF_REACH)],
+    "StatelessRandomPoisson": [holds(lambda lam, dtype: _is_in_reach(lam, dtype), _OUT_OF_REACH)],
+    "StatelessRandomBinomial StatefulRandomBinomial": [
+        holds(lambda counts: np.isfinite(counts).all(), "`counts` must be finite")
+    ],
+    "StatefulRandomBinomial": [holds(lambda S: S is dtypes.int32, "`shape` must be int32")],
+    "LearnedUnigramCandidateSampler ThreadUnsafeUnigramCandidateSampler": [
+        within("range_max", 1, 2**30),
+        fits(lambda range_max: 16.0 * range_max),
+    ],
+    "FixedUnigramCandidateSampler": [
+        fits(lambda num_reserved_ids: 32.0 * num_reserved_ids),
+        holds(_has_enough, "fewer than `num_sampled` of the `unigrams` can be drawn"),
+    ],
+}

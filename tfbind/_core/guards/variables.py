@@ -1,0 +1,70 @@
+"""Kernels that use a variable's memory without asking for its dtype or rank."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from tfbind._core import dtypes, ops
+from tfbind._core.gate import execute
+from tfbind._core.guards.checks import refusal
+from tfbind._core.plan import Plan
+from tfbind._core.state import local, recording_to
+from tfbind._core.tensor import HandleData, Tensor
+
+TRUSTING_OPS = (
+    "ResourceApply",
+    "ResourceSparseApply",
+    "ResourceStridedSliceAssign",
+    "ResourceScatterNd",
+    "ResourceGatherNd",
+    "ResourceCountUpTo",
+)
+
+
+def new_handle(plan: Plan, inputs: Sequence[Tensor], name: str | None) -> Tensor:
+    """Execute VarHandleOp, and note on the handle what is behind it."""
+    handle = execute(plan, inputs, name)
+    handle._handle_data = HandleData(plan.attr("dtype"), plan.attr("shape"))
+    return handle
+
+
+def _is_owned(handle: Tensor) -> bool:
+    """Whether a Variable filled it. Any other handle may have been filled with another dtype than it says."""
+    return hasattr(handle, "_variable") or hasattr(getattr(handle, "op", None), "_variable")
+
+
+def with_right_dtype(plan: Plan, inputs: Sequence[Tensor], name: str | None) -> Any:
+    """Execute the op if its variables have the dtype that it works in."""
+    dtype = plan.attr("T" if "T" in plan.op.attrs else "dtype", [tensor.dtype for tensor in inputs])
+    doubtful = []
+    for arg, tensor in zip(plan.args, inputs):
+        if arg.dtype is dtypes.resource:
+            behind = tensor._handle_data
+            if behind is not None and behind.dtype is not dtype:
+                raise refusal(plan, f"`{arg.name}` is a {behind.dtype.name} variable, not {dtype.name}")
+            if behind is None or not _is_owned(tensor):
+                doubtful.append(tensor)
+    if not doubtful:
+        return execute(plan, inputs, name)
+    with recording_to():  # A read does check the dtype.
+        reads = [ops.ReadVariableOp(handle, dtype=dtype) for handle in doubtful]
+    if local.graph is None:
+        del reads  # or the kernel would have to copy the variables
+        return execute(plan, inputs, name)
+    # The optimizer of graphs drops a read that nothing takes as an input.
+    with local.graph.control_dependencies([ops.Assert(True, reads)]):
+        return execute(plan, inputs, name)
+
+
+def gather(plan: Plan, inputs: Sequence[Tensor], name: str | None) -> Any:
+    """Execute ResourceGather if the variable has an axis after its batch axes."""
+    batch_dims = plan.attrs.get("batch_dims")
+    if batch_dims:
+        behind = inputs[0]._handle_data
+        rank = None if behind is None else behind.shape.rank
+        if local.graph is None:
+            rank = ops.VariableShape(inputs[0])._dims[0]
+        if rank is not None and batch_dims >= rank:
+            raise refusal(plan, f"`batch_dims` is {batch_dims}, but the variable has only {rank} axes")
+    return execute(plan, inputs, name)
