@@ -144,6 +144,18 @@ def test_slots_of_v1_optimizers_cross_before_they_exist(writer, reader, tmp_path
     assert_same_values([first["v"]], [second["v"]], rtol=1e-6)
 
 
+@pytest.mark.parametrize(("writer", "reader"), [(tfbind, tfbind), (tfbind, tensorflow), (tensorflow, tfbind)])
+def test_an_iterator_goes_on_where_it_was(writer, reader, tmp_path):
+    def start(tf):
+        return iter(tf.data.Dataset.range(20).shuffle(8, seed=1).map(lambda x: x * 2).batch(2).prefetch(1))
+
+    first, second = start(writer), start(reader)
+    next(first), next(first)
+    path = writer.train.Checkpoint(data=first).save(tmp_path / "c")
+    reader.train.Checkpoint(data=second).restore(path).assert_consumed()
+    assert_same_values(list(first), list(second))
+
+
 class Lazy(tf.Module):
     """It makes its variables when it is first called, as its layers do."""
 

@@ -79,6 +79,20 @@ def _free(key: int, last: list[Tensor]) -> None:
         last.clear()
 
 
+class _Position:
+    """What a checkpoint holds of an iterator."""
+
+    def __init__(self, handle: Tensor) -> None:
+        self._handle = handle
+
+    def read(self) -> dict[str, Tensor]:
+        # State outside the pipeline, such as a generator's, is an error: it could not be restored.
+        return {"_STATE": ops.SerializeIterator(self._handle, external_state_policy=2)}
+
+    def write(self, tensors: dict[str, Tensor]) -> None:
+        ops.DeserializeIterator(self._handle, tensors["_STATE"])
+
+
 class Iterator(Holder):
     """A position in a dataset, as `iter(dataset)` gives it."""
 
@@ -102,6 +116,13 @@ class Iterator(Holder):
             [self._handle],
             packer(self._spec),
         )
+
+    def _checkpoint_edges(self) -> dict[str, Any]:
+        return {}
+
+    @property
+    def _checkpoint_states(self) -> dict[str, _Position]:
+        return {"ITERATOR": _Position(self._handle)}
 
     def _add_step(self, name: str | None = None) -> Any:
         with recording_to():

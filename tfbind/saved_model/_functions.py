@@ -15,6 +15,7 @@ from tfbind._tracing.function import Function
 from tfbind._tracing.library import FunctionLibrary
 from tfbind._variables.variable import Variable
 from tfbind.saved_model import _structures
+from tfbind.saved_model._library import building
 from tfbind.train._checkpoint_files import eagerly
 
 
@@ -52,7 +53,7 @@ class SavedTrace:
         captured = [value.handle if isinstance(value, Variable) else value for value in self._bound]
 
         try:
-            with eagerly():
+            with building, eagerly():
                 structure = _structures.decode(self._saved.output_signature)
                 traced = self._library.traced(self._name, captured, structure, variables)
         except (LookupError, StopIteration, ValueError, AttributeError) as error:

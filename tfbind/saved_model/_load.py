@@ -14,6 +14,7 @@ from tfbind._variables.variable import Variable
 from tfbind.io._paths import local_path
 from tfbind.saved_model import _files, _structures
 from tfbind.saved_model._functions import LoadedFunction, SavedTrace
+from tfbind.saved_model._library import SavedGradient, SavedLibrary
 from tfbind.saved_model._objects import CallableObject, LoadedObject, LoadedResource, TableState, Unshared
 from tfbind.saved_model._options import LoadOptions
 from tfbind.saved_model._signatures import Signatures
@@ -53,7 +54,7 @@ class _Loader:
     def __init__(self, folder: str, meta_graph: Any) -> None:
         self._folder, self._meta_graph = folder, meta_graph
         self._nodes = meta_graph.object_graph_def.nodes
-        self._library = FunctionLibrary(meta_graph.graph_def.library, Unshared())
+        self._library = SavedLibrary(meta_graph.graph_def.library, Unshared())
         self._reader = CheckpointReader(_files.variables_prefix(folder))
         self._keys = _checkpoint_keys(self._nodes, saved_nodes(self._reader))
         self._values = self._reader._read([keys[VALUE] for keys in self._keys.values() if VALUE in keys])
@@ -68,6 +69,12 @@ class _Loader:
                 root.signatures = self._get(signatures)
         for at in self._unlinked:  # which grows
             self._link(self._made[at], self._nodes[at])
+        traces = self._meta_graph.object_graph_def.concrete_functions
+        for entry in self._meta_graph.graph_def.library.registered_gradients:
+            if entry.gradient_func in traces:
+                saved = traces[entry.gradient_func]
+                gradient = SavedGradient(entry.gradient_func, saved.output_signature, self._bound(saved))
+                self._library.gradients[entry.registered_op_type.encode()] = gradient
         for at in sorted(self._made):
             if isinstance(resource := self._made[at], LoadedResource):
                 self._restore_state(resource, at)
@@ -149,9 +156,14 @@ class _Loader:
 
     def _trace(self, name: str, library: FunctionLibrary | None = None) -> SavedTrace:
         saved = self._meta_graph.object_graph_def.concrete_functions[name]
+        return SavedTrace(library or self._library, name, saved, self._bound(saved), self._folder)
+
+    def _bound(self, saved: Any) -> list[Any]:
         bound = [self._get(at) for at in saved.bound_inputs]
-        bound = [x.asset_path if isinstance(x, Asset) else getattr(x, "resource_handle", x) for x in bound]
-        return SavedTrace(library or self._library, name, saved, bound, self._folder)
+        return [x.asset_path if isinstance(x, Asset) else getattr(x, "resource_handle", x) for x in bound]
+
+    def _make_captured_tensor(self, _: int, saved: Any, __: str) -> str:
+        return saved.name
 
     def _restore_state(self, resource: LoadedResource, at: int) -> None:
         states = {}
@@ -163,7 +175,7 @@ class _Loader:
             functions = self._get(saver.save_function, "save"), self._get(saver.restore_function, "restore")
             states[name] = TableState(resource.resource_handle, keys.dtype, values.dtype, functions)
             states[name].write({"-keys": keys, "-values": values})
-        resource._states = states
+        resource._checkpoint_states = states
 
 
 def load(export_dir: Any, tags: Any = None, options: LoadOptions | None = None) -> Any:

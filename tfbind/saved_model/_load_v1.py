@@ -23,6 +23,7 @@ from tfbind._tracing.trace import Traced, TracedGraph
 from tfbind._variables.variable import Variable
 from tfbind.saved_model import _files, _sessions
 from tfbind.saved_model._graph_functions import REF_VARIABLES, GraphFunctions, endpoint
+from tfbind.saved_model._library import building
 from tfbind.saved_model._objects import LoadedObject, LoadedResource
 from tfbind.saved_model._signatures import Signatures
 from tfbind.train._checkpoint_files import CheckpointReader, eagerly
@@ -52,7 +53,7 @@ def _spec(info: Any, name: str) -> Any:
 
 def _concrete(name: str, signature: Any, body: Callable[..., Any], kept: Any = ()) -> ConcreteFunction:
     """The trace of `body`, which gets the flat tensors for the specs of `signature`."""
-    with eagerly():
+    with building, eagerly():
         graph = TracedGraph(name)
         graph.kept.extend(kept)
         with graph.building():

@@ -29,6 +29,8 @@ class CallableObject(LoadedObject):
 class LoadedResource(Resource):
     """A table or another resource, whose three methods are attributes."""
 
+    _checkpoint_states: dict[str, TableState]
+
 
 class TableState(NamedTuple):
     """The contents of a mutable table, as a checkpoint has them."""

@@ -47,6 +47,7 @@ def _children(value: Any) -> dict[Any, Any]:
     found = {
         name: child
         for name, child in _trackable.edges(value).items()
+        if isinstance(child, Resource) or not _trackable.states_of(child)  # an iterator is no part of a model
         if _trackable.is_followed(child, _LEAVES) or (is_owner and type(child) is list and not child)
     }
     if hasattr(type(value), "_saved_model_edges"):
@@ -125,10 +126,10 @@ class _Export:
     def _describe_resource(self, at: int, resource: Resource, node: Any) -> None:
         node.resource.SetInParent()
         methods = [self.graph.objects[self.graph.edges[at][x]] for x in ("_create_resource", "_initialize")]
-        states = {self.graph.key(at, name): state for name, state in resource._states.items()}
+        states = {self.graph.key(at, name): state for name, state in _trackable.states_of(resource).items()}
         create, initialize = (_traces(method)[0] for method in methods)
         self.serving.add_resource(resource.resource_handle, create, initialize, states)
-        for name, state in resource._states.items():
+        for name, state in _trackable.states_of(resource).items():
             saver = node.saveable_objects[name]
             saver.save_function, saver.restore_function = (self.graph.add(x, name) for x in state.functions)
 

@@ -91,11 +91,16 @@ class CheckpointReader:
                 for path in (f"{prefix}.index", *data_files(prefix)):
                     os.symlink(path, alias + path.removeprefix(prefix))
                 prefix = alias
-            try:
+            with self._named_in_errors():
                 yield os.fsencode(prefix)
-            except errors.OpError as error:
-                message = f"The data of the checkpoint {self._prefix} cannot be restored: {error.message}"
-                raise errors.from_code(error.error_code, message) from None
+
+    @contextlib.contextmanager
+    def _named_in_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except errors.OpError as error:
+            message = f"The data of the checkpoint {self._prefix} cannot be restored: {error.message}"
+            raise errors.from_code(error.error_code, message) from None
 
     def _read(self, names: Sequence[str]) -> dict[str, Tensor]:
         """These tensors, all checked against their checksums."""

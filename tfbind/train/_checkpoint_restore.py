@@ -16,7 +16,7 @@ from tfbind._variables import deferred
 from tfbind._variables.variable import Variable
 from tfbind.train import _trackable
 from tfbind.train._checkpoint_files import CheckpointReader, eagerly
-from tfbind.train._trackable import CONTAINERS, GRAPH_KEY, VALUE, ObjectGraph, Trackable
+from tfbind.train._trackable import CONTAINERS, GRAPH_KEY, VALUE, ObjectGraph
 
 _lock = threading.RLock()
 
@@ -170,14 +170,14 @@ class Restore:
                 if attribute.name == VALUE and isinstance(value, Variable):
                     check_fit(self.reader, key, value._name, value.dtype, value.shape)
                     variables.append((at, value, key))
-                elif isinstance(value, Trackable) and attribute.name in value._states:
-                    states.append((at, value._states[attribute.name], attribute))
+                elif attribute.name in (own := _trackable.states_of(value)):
+                    states.append((at, own[attribute.name], attribute))
         if self._values is None:
             attributes = [x for node in self._nodes for x in node.attributes if x.name == VALUE]
             attributes += [attribute for _, _, attribute in states]
             self._values = self.reader._read([key for x in attributes for key in self._keys(x)])
         values = self._values
-        with eagerly():
+        with eagerly(), self.reader._named_in_errors():
             for at, state, attribute in states:
                 if keys := [key for key in self._keys(attribute) if key in values]:
                     state.write({key.removeprefix(attribute.checkpoint_key): values.pop(key) for key in keys})

@@ -23,13 +23,7 @@ _OWNERS = {"tfbind.optimizers._optimizer": "Optimizer", "tfbind.random._generato
 
 
 class Trackable:
-    """An object whose attributes are followed.
-
-    One that has state other than variables lists its kinds in `_states`. Each has `read()`, which gives
-    tensors by the endings of their keys, and `write(tensors)`.
-    """
-
-    _states: Mapping[str, Any] = {}
+    """An object whose attributes are followed."""
 
     def __setattr__(self, name: str, value: Any) -> None:
         super().__setattr__(name, value)
@@ -71,6 +65,11 @@ def children(value: Any) -> dict[Any, Any]:
 def identity(value: Any) -> Any:
     """What is equal for two references to one node. Several objects may stand for one variable."""
     return ("variable", value._serial) if isinstance(value, Variable) else id(value)
+
+
+def states_of(value: Any) -> Mapping[str, Any]:
+    """State other than variables, by kind: `read()` gives tensors by their keys' endings, for `write`."""
+    return getattr(value, "_checkpoint_states", {})
 
 
 def slots_of(value: Any) -> Mapping[str, Mapping[int, Variable]]:
@@ -140,7 +139,7 @@ class ObjectGraph:
                 name = value._name.removesuffix(":0")
                 node.attributes.add(name=VALUE, full_name=name, checkpoint_key=self.key(at))
                 found[self.key(at)] = value
-            for name, state in value._states.items() if isinstance(value, Trackable) else ():
+            for name, state in states_of(value).items():
                 node.attributes.add(name=name, checkpoint_key=self.key(at, name))
                 found |= {self.key(at, name) + ending: tensor for ending, tensor in state.read().items()}
         valued = leading_to_values(proto.nodes)
