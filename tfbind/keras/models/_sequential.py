@@ -62,7 +62,7 @@ class Sequential(Model):
         if not self._chain and not self._tensors:
             if layer._input_shape_arg is not None:
                 self._connect(InputLayer(layer._input_shape_arg, dtype=layer.dtype).output)
-            elif isinstance(layer, Model) and len(inputs := getattr(layer, "inputs", ())) == 1:
+            elif isinstance(layer, Model) and len(inputs := getattr(layer, "inputs", [])) == 1:
                 self._connect(InputLayer(batch_shape=inputs[0].shape, dtype=inputs[0].dtype).output)
         if self._tensors:
             with scope_of(self):
