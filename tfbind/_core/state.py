@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import threading
-from collections.abc import Iterator, Sequence
+import traceback
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, ParamSpec, Protocol, TypeVar
 
 if TYPE_CHECKING:
     from tfbind._core.plan import Plan
     from tfbind._core.tensor import EagerTensor, Tensor
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 class GraphBuilder(Protocol):
@@ -97,6 +102,23 @@ def undistributed() -> Iterator[None]:
         yield
     finally:
         local.distribution = outer
+
+
+def surviving_interrupts(function: Callable[P, T]) -> Callable[P, T]:
+    """`function`, after which the thread's state is as before even if Ctrl-C came in the exit of a scope."""
+
+    @functools.wraps(function)
+    def guarded(*args: P.args, **kwargs: P.kwargs) -> T:
+        before = dict(local.__dict__)
+        try:
+            return function(*args, **kwargs)
+        except KeyboardInterrupt as interrupt:
+            traceback.clear_frames(interrupt.__traceback__)  # a scope that was left open ends now, not later
+            local.__dict__.clear()
+            local.__dict__.update(before)
+            raise
+
+    return guarded
 
 
 class recording_to:

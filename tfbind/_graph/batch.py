@@ -11,7 +11,7 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 from tfbind._core import context, nest, ops
-from tfbind._core.state import local, recording_to
+from tfbind._core.state import local, recording_to, surviving_interrupts
 from tfbind._core.tensor import Tensor
 from tfbind._graph.launch import Launcher
 from tfbind._graph.native_function import NativeFunction
@@ -36,6 +36,7 @@ def are_small(tensors: Sequence[Tensor]) -> bool:
 class Batch:
     """What `work(tensors)` does, for any tensors with the dtypes and shapes of `examples`."""
 
+    @surviving_interrupts
     def __init__(self, name: str, work: Callable[[list[Tensor]], Any], examples: Sequence[Tensor]) -> None:
         graph = Subgraph(name)
         with graph.as_default(), recording_to():

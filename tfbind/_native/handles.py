@@ -13,7 +13,9 @@ _live: dict[str, dict[object, None]] = {}
 
 def own(pointer: Any, delete: Callable[[Any], object]) -> Any:
     """A pointer that calls `delete` when it is dropped, or earlier through `ffi.release`."""
-    live = _live.setdefault(ffi.typeof(pointer).cname.rstrip(" *"), {})
+    live = _live.setdefault(
+        ffi.typeof(pointer).cname.rstrip(" *").removeprefix("struct ").replace("TSL_", "TF_"), {}
+    )
     token = object()
     # Neither step is a Python function, inside which a KeyboardInterrupt would be discarded.
     owned = ffi.gc(ffi.gc(pointer, delete), functools.partial(live.pop, token))

@@ -34,7 +34,7 @@ def _candidates() -> Iterator[tuple[str, str]]:
 
 
 def _settle_log_level() -> None:
-    """Older libraries read their level only at the first message, and have a second logger that never does."""
+    """Older libraries read their level at the first message, and have a second logger that never does."""
     log = lib.tfb_symbol(b"TF_Log")
     if log:
         ffi.cast("void (*)(int, const char*, ...)", log)(0, b"")

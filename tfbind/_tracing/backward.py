@@ -7,6 +7,7 @@ from typing import Any
 
 from tfbind._core import dtypes
 from tfbind._core.convert import convert_to_tensor
+from tfbind._core.state import surviving_interrupts
 from tfbind._core.tensor import EagerTensor, Tensor
 from tfbind._graph.native_function import NativeFunction, steps_to
 from tfbind._tracing.replay import own_rule, replay
@@ -45,6 +46,7 @@ class Backward:
     get a tensor, where others may get None or IndexedSlices.
     """
 
+    @surviving_interrupts
     def __init__(
         self,
         forward: NativeFunction,

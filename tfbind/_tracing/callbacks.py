@@ -22,6 +22,7 @@ from tfbind._native.library import ffi, lib
 
 STATEFUL_OP, STATELESS_OP = "TfbindPyFunc", "TfbindPyFuncStateless"
 _SPARE_THREADS = 4
+_EXITING = "Python is shutting down."  # as in callbacks.c
 
 # By token. A graph keeps the callbacks of its ops alive. They raise only OpErrors.
 registry: weakref.WeakValueDictionary[int, Callable[[list[Tensor]], list[Tensor]]] = (
@@ -103,9 +104,11 @@ class _Server:
 
     def _stop(self) -> None:
         """These threads freeze at exit, and freeing an iterator would then wait for them for ever."""
+        report = threading.excepthook  # a daemon thread whose call is cancelled here should end in silence
+        threading.excepthook = lambda args: None if _EXITING in str(args.exc_value) else report(args)
         deadline = time.monotonic() + 2
         while os.getpid() == self._process and lib.tfb_send_requests_to(-1) and time.monotonic() < deadline:
-            self._abandon("Python is shutting down.")
+            self._abandon(_EXITING)
             time.sleep(0.001)
 
 

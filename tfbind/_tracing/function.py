@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from tfbind._core import context, nest, switches
 from tfbind._core.layout import SHIFT
 from tfbind._core.specs import TensorSpec, TypeSpec, type_spec_from_value
-from tfbind._core.state import local
+from tfbind._core.state import local, surviving_interrupts
 from tfbind._core.tensor import EagerTensor
 from tfbind._graph.scopes import outside_functions
 from tfbind._tracing.arguments import Held, Parameters, split, substitute
@@ -163,6 +163,7 @@ class Function:
         traces[:] = [*traces[1 - _MAX_TRACES :], entry]
         shortcuts.clear()
 
+    @surviving_interrupts
     def _trace(self, specs: list[TypeSpec], parts: list[Any], args: Any, kwargs: Any) -> ConcreteFunction:
         options = self._options
         graph = TracedGraph(self._name)

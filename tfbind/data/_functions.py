@@ -8,7 +8,7 @@ from typing import Any
 from tfbind._core import nest
 from tfbind._core.shape import TensorShape
 from tfbind._core.specs import TensorSpec
-from tfbind._core.state import local
+from tfbind._core.state import local, surviving_interrupts
 from tfbind._graph.native_function import NativeFunction
 from tfbind._native import protos
 from tfbind._tracing.autograph.conversion import converted
@@ -32,6 +32,7 @@ def arguments_of(spec: Any) -> tuple[Any, ...]:
 class ElementFunction:
     """`fn` traced for arguments of `specs`. `spec` describes its result, and `captured` are more inputs."""
 
+    @surviving_interrupts
     def __init__(self, fn: Callable[..., Any], specs: tuple[Any, ...], role: str) -> None:
         if not callable(fn):
             raise TypeError(f"`{role}` must be callable, but got {fn!r}.")
