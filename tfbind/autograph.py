@@ -8,7 +8,7 @@ from collections.abc import Callable
 from types import FunctionType, SimpleNamespace
 from typing import Any
 
-from tfbind._core.namespaces import lazy_attributes
+from tfbind._core.namespaces import serve_lazily
 from tfbind._tracing.autograph import conversion, rewriting
 from tfbind.debugging._settings import get_logger
 
@@ -79,4 +79,4 @@ def set_loop_options(
 
 
 experimental = SimpleNamespace(do_not_convert=do_not_convert, set_loop_options=set_loop_options)
-__getattr__ = lazy_attributes(__name__)
+serve_lazily(__name__)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from tfbind._core import ops
-from tfbind._core.namespaces import lazy_attributes
+from tfbind._core.namespaces import serve_lazily
 from tfbind._core.tensor import Tensor
 
 __all__ = ["bitwise_and", "bitwise_or", "bitwise_xor", "invert", "left_shift", "right_shift"]
@@ -39,4 +39,4 @@ def right_shift(x: Any, y: Any, name: str | None = None) -> Tensor:
     return ops.RightShift(x, y, name=name)
 
 
-__getattr__ = lazy_attributes(__name__)
+serve_lazily(__name__)

@@ -31,7 +31,7 @@ from tfbind._core.dtypes import (
     uint64,
     variant,
 )
-from tfbind._core.namespaces import lazy_attributes
+from tfbind._core.namespaces import serve_lazily
 from tfbind.math._complex import complex
 
 __all__ = [
@@ -68,4 +68,4 @@ __all__ = [
     "variant",
 ]
 
-__getattr__ = lazy_attributes(__name__)
+serve_lazily(__name__)

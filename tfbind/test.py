@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from tfbind._core import context
-from tfbind._core.namespaces import lazy_attributes
+from tfbind._core.namespaces import serve_lazily
 from tfbind._native import protos
 from tfbind._native.handles import buffer_bytes, call, own
 from tfbind._native.library import lib
@@ -48,4 +48,4 @@ __all__ = [
     "is_built_with_rocm",
     "is_gpu_available",
 ]
-__getattr__ = lazy_attributes(__name__)
+serve_lazily(__name__)

@@ -10,12 +10,12 @@ import numpy as np
 import tfbind
 from tfbind._core import dtypes, nest, ops
 from tfbind._core.convert import constant, convert_to_tensor, is_tensor
-from tfbind._core.namespaces import lazy_attributes
+from tfbind._core.namespaces import serve_lazily
 from tfbind._core.tensor import Tensor
 from tfbind.autodiff import GradientTape
 
 __all__ = ["assert_matches_tensorflow", "check_gradients"]
-__getattr__ = lazy_attributes(__name__)
+serve_lazily(__name__)
 
 _TOLERANCES = {
     "bfloat16": 3e-2,

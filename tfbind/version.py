@@ -1,9 +1,9 @@
 """Versions. `VERSION` is that of the TensorFlow library in use, as scripts expect."""
 
-from tfbind._core.namespaces import lazy_attributes
+from tfbind._core.namespaces import serve_lazily
 from tfbind._native.library import version as VERSION
 
 TFBIND_VERSION = "0.1.0"
 
 __all__ = ["TFBIND_VERSION", "VERSION"]
-__getattr__ = lazy_attributes(__name__)
+serve_lazily(__name__)

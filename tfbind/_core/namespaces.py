@@ -38,6 +38,11 @@ def lazy_attributes(module: str, sources: Sequence[str] = ()) -> Callable[[str],
     return find
 
 
+def serve_lazily(module: str, sources: Sequence[str] = ()) -> None:
+    """Give `module` its `__getattr__`, unseen by type checkers, for which it would make any name valid."""
+    vars(sys.modules[module])["__getattr__"] = lazy_attributes(module, sources)
+
+
 def lazy_listing(module: str, sources: Sequence[str] = ()) -> Callable[[], list[str]]:
     """The `__dir__` that goes with `lazy_attributes`."""
 

@@ -4,13 +4,18 @@ from __future__ import annotations
 
 import numbers
 import os
+import typing as _typing
 from typing import Any
 
 import numpy as np
 
 from tfbind._core.dimension import dimension_value
-from tfbind._core.namespaces import lazy_attributes
+from tfbind._core.namespaces import serve_lazily
 from tfbind._core.shape import dimension_at_index
+
+if _typing.TYPE_CHECKING:
+    from tfbind.compat import v1 as v1
+    from tfbind.compat import v2 as v2
 
 bytes_or_text_types = (bytes, str)
 integral_types = (numbers.Integral, np.integer)
@@ -56,4 +61,4 @@ __all__ = [
     "path_to_str",
     "real_types",
 ]
-__getattr__ = lazy_attributes(__name__)
+serve_lazily(__name__)

@@ -1,6 +1,6 @@
 """Devices and threads. Most settings are read once, when the first op runs."""
 
-from tfbind._core.namespaces import lazy_attributes
+from tfbind._core.namespaces import serve_lazily
 from tfbind._core.switches import functions_run_eagerly, run_functions_eagerly
 from tfbind.config import experimental, threading
 from tfbind.config._devices import (
@@ -32,4 +32,4 @@ __all__ = [
     "set_soft_device_placement",
     "set_visible_devices",
 ]
-__getattr__ = lazy_attributes(__name__)
+serve_lazily(__name__)

@@ -1,6 +1,6 @@
 """Memory growth, and the older names of the device settings."""
 
-from tfbind._core.namespaces import lazy_attributes
+from tfbind._core.namespaces import serve_lazily
 from tfbind.config._devices import LogicalDeviceConfiguration as VirtualDeviceConfiguration
 from tfbind.config._devices import get_logical_device_configuration as get_virtual_device_configuration
 from tfbind.config._devices import (
@@ -24,4 +24,4 @@ __all__ = [
     "set_virtual_device_configuration",
     "set_visible_devices",
 ]
-__getattr__ = lazy_attributes(__name__)
+serve_lazily(__name__)

@@ -3,7 +3,7 @@
 import operator
 
 from tfbind._core import context
-from tfbind._core.namespaces import lazy_attributes
+from tfbind._core.namespaces import serve_lazily
 from tfbind.config._devices import refuse_if_started
 
 __all__ = [
@@ -43,4 +43,4 @@ def set_intra_op_parallelism_threads(num_threads: int) -> None:
     _set("intra_op_parallelism_threads", num_threads)
 
 
-__getattr__ = lazy_attributes(__name__)
+serve_lazily(__name__)

@@ -1,11 +1,16 @@
 """Input pipelines, which run in the runtime's own threads."""
 
-from tfbind._core.namespaces import lazy_attributes
+import typing as _typing
+
+from tfbind._core.namespaces import serve_lazily
 from tfbind.data._arguments import AUTOTUNE, INFINITE_CARDINALITY, UNKNOWN_CARDINALITY
 from tfbind.data._dataset import Dataset, DatasetSpec
 from tfbind.data._iterator import Iterator, IteratorSpec, NumpyIterator
 from tfbind.data._options import Options, ThreadingOptions
 from tfbind.data._readers import FixedLengthRecordDataset, TextLineDataset, TFRecordDataset
+
+if _typing.TYPE_CHECKING:
+    from tfbind.data import experimental as experimental
 
 __all__ = [
     "AUTOTUNE",
@@ -23,4 +28,4 @@ __all__ = [
     "ThreadingOptions",
 ]
 
-__getattr__ = lazy_attributes(__name__)
+serve_lazily(__name__)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tfbind._core import dtypes
-from tfbind._core.namespaces import lazy_attributes
+from tfbind._core.namespaces import serve_lazily
 from tfbind._core.tensor import Tensor
 from tfbind.data._arguments import AUTOTUNE, INFINITE_CARDINALITY, UNKNOWN_CARDINALITY, int64
 from tfbind.data._base import checked_dataset
@@ -135,4 +135,4 @@ def unique() -> _Step:
     return lambda dataset: dataset.unique()
 
 
-__getattr__ = lazy_attributes(__name__)
+serve_lazily(__name__)

@@ -1,6 +1,6 @@
 """Assertions, which raise at once when eager and become ops in graphs, and switches for debugging."""
 
-from tfbind._core.namespaces import lazy_attributes
+from tfbind._core.namespaces import serve_lazily
 from tfbind.debugging._numerics import disable_check_numerics, enable_check_numerics
 from tfbind.debugging._settings import (
     disable_traceback_filtering,
@@ -74,4 +74,4 @@ __all__ = [
     "set_log_device_placement",
 ]
 
-__getattr__ = lazy_attributes(__name__)
+serve_lazily(__name__)

@@ -1,7 +1,7 @@
 """What TensorFlow keeps under `experimental`."""
 
-from tfbind._core.namespaces import lazy_attributes
+from tfbind._core.namespaces import serve_lazily
 from tfbind.experimental import dlpack
 
 __all__ = ["dlpack"]
-__getattr__ = lazy_attributes(__name__)
+serve_lazily(__name__)

@@ -1,6 +1,6 @@
 """Functions of images: [height, width, channels], or a batch of them."""
 
-from tfbind._core.namespaces import lazy_attributes
+from tfbind._core.namespaces import serve_lazily
 from tfbind.image._boxes import (
     combined_non_max_suppression,
     draw_bounding_boxes,
@@ -153,4 +153,4 @@ __all__ = [
     "yuv_to_rgb",
 ]
 
-__getattr__ = lazy_attributes(__name__)
+serve_lazily(__name__)

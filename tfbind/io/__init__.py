@@ -1,6 +1,6 @@
 """Files, codecs, TFRecords and Examples."""
 
-from tfbind._core.namespaces import lazy_attributes
+from tfbind._core.namespaces import serve_lazily
 from tfbind.io import gfile
 from tfbind.io._codecs import (
     decode_base64,
@@ -85,4 +85,4 @@ __all__ = [
     "write_graph",
 ]
 
-__getattr__ = lazy_attributes(__name__)
+serve_lazily(__name__)

@@ -9,7 +9,7 @@ import shutil as _shutil
 import stat as _stat
 import typing as _typing
 
-from tfbind._core.namespaces import lazy_attributes as _lazy_attributes
+from tfbind._core.namespaces import serve_lazily as _serve_lazily
 from tfbind._native import errors as _errors
 from tfbind.io import _paths
 from tfbind.io._file import GFile
@@ -182,4 +182,4 @@ def rename(src: Any, dst: Any, overwrite: bool = False) -> None:
         _os.replace(local, _target(dst, overwrite))
 
 
-__getattr__ = _lazy_attributes(__name__)
+_serve_lazily(__name__)

@@ -8,7 +8,7 @@ from typing import Any
 from tfbind import _configs
 from tfbind._core import ops
 from tfbind._core.convert import convert_to_tensor
-from tfbind._core.namespaces import lazy_attributes
+from tfbind._core.namespaces import serve_lazily
 from tfbind._core.tensor import Tensor
 from tfbind.keras._as_layer import symbolic
 from tfbind.math import _activations as _math
@@ -277,4 +277,4 @@ globals().update(
     }
 )
 _KNOWN = _configs.public_callables(globals()) | {"softmax_v2": softmax}
-__getattr__ = lazy_attributes(__name__)
+serve_lazily(__name__)

@@ -7,7 +7,7 @@ from typing import Any
 from tfbind import _configs
 from tfbind._core import ops
 from tfbind._core.convert import convert_to_tensor
-from tfbind._core.namespaces import lazy_attributes
+from tfbind._core.namespaces import serve_lazily
 from tfbind._core.tensor import Tensor
 from tfbind.keras._settings import epsilon
 from tfbind.math._reductions import reduce_sum
@@ -126,4 +126,4 @@ __all__ = [
     "unit_norm",
 ]
 _KNOWN = _configs.public_callables(globals())
-__getattr__ = lazy_attributes(__name__)
+serve_lazily(__name__)

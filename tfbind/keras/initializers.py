@@ -11,7 +11,7 @@ import numpy as np
 from tfbind import _configs, _weight_shapes
 from tfbind._core import dtypes, ops
 from tfbind._core.convert import convert_to_tensor
-from tfbind._core.namespaces import lazy_attributes
+from tfbind._core.namespaces import serve_lazily
 from tfbind._core.tensor import Tensor
 from tfbind._initializers import _filled
 from tfbind.keras import random as _random
@@ -321,4 +321,4 @@ _KNOWN = _configs.public_callables(globals()) | {
     "uniform": RandomUniform,
     "zero": Zeros,
 }
-__getattr__ = lazy_attributes(__name__)
+serve_lazily(__name__)

@@ -8,7 +8,7 @@ import numpy as np
 
 from tfbind._core import dtypes, ops
 from tfbind._core.convert import convert_to_tensor
-from tfbind._core.namespaces import lazy_attributes
+from tfbind._core.namespaces import serve_lazily
 from tfbind._core.static import dims_of
 from tfbind._core.tensor import Tensor
 from tfbind.keras._seeds import SeedGenerator, draw_seed
@@ -67,4 +67,4 @@ def dropout(inputs: Any, rate: Any, noise_shape: Any = None, seed: Any = None) -
 
 
 __all__ = ["SeedGenerator", "categorical", "dropout", "normal", "randint", "truncated_normal", "uniform"]
-__getattr__ = lazy_attributes(__name__)
+serve_lazily(__name__)

@@ -9,7 +9,7 @@ from typing import Any
 from tfbind import _configs
 from tfbind._core import ops
 from tfbind._core.convert import convert_to_tensor
-from tfbind._core.namespaces import lazy_attributes
+from tfbind._core.namespaces import serve_lazily
 from tfbind._core.static import all_axes
 from tfbind._core.tensor import Tensor
 from tfbind.math._activations import l2_normalize
@@ -144,4 +144,4 @@ __all__ = [
     "serialize",
 ]
 _KNOWN = _configs.public_callables(globals()) | {"l1l2": L1L2}
-__getattr__ = lazy_attributes(__name__)
+serve_lazily(__name__)

@@ -1,6 +1,6 @@
 """Linear algebra on dense matrices and batches of them."""
 
-from tfbind._core.namespaces import lazy_attributes
+from tfbind._core.namespaces import serve_lazily
 from tfbind.linalg._decompositions import (
     cholesky,
     det,
@@ -99,4 +99,4 @@ __all__ = [
     "tridiagonal_solve",
 ]
 
-__getattr__ = lazy_attributes(__name__)
+serve_lazily(__name__)

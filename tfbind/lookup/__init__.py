@@ -1,6 +1,6 @@
 """Tables that map keys to values, such as words to ids."""
 
-from tfbind._core.namespaces import lazy_attributes
+from tfbind._core.namespaces import serve_lazily
 from tfbind.lookup._initializers import KeyValueTensorInitializer, TextFileIndex, TextFileInitializer
 from tfbind.lookup._tables import StaticHashTable, StaticVocabularyTable
 
@@ -11,4 +11,4 @@ __all__ = [
     "TextFileIndex",
     "TextFileInitializer",
 ]
-__getattr__ = lazy_attributes(__name__)
+serve_lazily(__name__)

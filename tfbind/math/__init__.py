@@ -1,6 +1,6 @@
 """Elementwise functions, reductions, segments and counts."""
 
-from tfbind._core.namespaces import lazy_attributes
+from tfbind._core.namespaces import serve_lazily
 from tfbind.math import special
 from tfbind.math._activations import (
     l2_normalize,
@@ -279,4 +279,4 @@ __all__ = [
     "zeta",
 ]
 
-__getattr__ = lazy_attributes(__name__)
+serve_lazily(__name__)

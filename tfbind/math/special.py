@@ -3,7 +3,7 @@
 from typing import Any
 
 from tfbind._core import ops
-from tfbind._core.namespaces import lazy_attributes
+from tfbind._core.namespaces import serve_lazily
 from tfbind._core.sparse_tensor import SparseTensor
 from tfbind._core.tensor import Tensor
 
@@ -117,4 +117,4 @@ def spence(x: Any, name: str | None = None) -> Tensor:
     return ops.Spence(x, name=name)
 
 
-__getattr__ = lazy_attributes(__name__)
+serve_lazily(__name__)

@@ -1,7 +1,9 @@
 """Neural-network ops: activations, convolution, pooling, normalisation, embeddings and losses."""
 
+import typing as _typing
+
 from tfbind._array import space_to_batch
-from tfbind._core.namespaces import lazy_attributes
+from tfbind._core.namespaces import serve_lazily
 from tfbind.math import (
     in_top_k,
     l2_normalize,
@@ -85,6 +87,9 @@ from tfbind.random import (
     fixed_unigram_candidate_sampler,
     learned_unigram_candidate_sampler,
 )
+
+if _typing.TYPE_CHECKING:
+    from tfbind.nn import experimental as experimental
 
 __all__ = [
     "all_candidate_sampler",
@@ -175,4 +180,4 @@ __all__ = [
     "zero_fraction",
 ]
 
-__getattr__ = lazy_attributes(__name__)
+serve_lazily(__name__)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from tfbind import _configs
-from tfbind._core.namespaces import lazy_attributes
+from tfbind._core.namespaces import serve_lazily
 from tfbind.optimizers import schedules
 from tfbind.optimizers._adam import Adam, Adamax, AdamW, Nadam
 from tfbind.optimizers._adaptive import Adadelta, Adagrad, Ftrl, RMSprop
@@ -49,4 +49,4 @@ __all__ = [
     "schedules",
     "serialize",
 ]
-__getattr__ = lazy_attributes(__name__)
+serve_lazily(__name__)

@@ -10,7 +10,7 @@ from typing import Any
 from tfbind import _configs
 from tfbind._core import dtypes, ops
 from tfbind._core.convert import convert_to_tensor
-from tfbind._core.namespaces import lazy_attributes
+from tfbind._core.namespaces import serve_lazily
 from tfbind._core.tensor import Tensor
 
 
@@ -244,4 +244,4 @@ __all__ = [
     "deserialize",
     "serialize",
 ]
-__getattr__ = lazy_attributes(__name__)
+serve_lazily(__name__)

@@ -1,6 +1,8 @@
 """Random numbers: seeded globally, stateless, or from a generator."""
 
-from tfbind._core.namespaces import lazy_attributes
+import typing as _typing
+
+from tfbind._core.namespaces import serve_lazily
 from tfbind.random._generator import Generator, create_rng_state, get_global_generator, set_global_generator
 from tfbind.random._samplers import (
     all_candidate_sampler,
@@ -24,6 +26,9 @@ from tfbind.random._stateless import (
     stateless_truncated_normal,
     stateless_uniform,
 )
+
+if _typing.TYPE_CHECKING:
+    from tfbind.random import experimental as experimental
 
 __all__ = [
     "Algorithm",
@@ -56,4 +61,4 @@ __all__ = [
     "uniform_candidate_sampler",
 ]
 
-__getattr__ = lazy_attributes(__name__)
+serve_lazily(__name__)

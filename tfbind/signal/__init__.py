@@ -1,6 +1,6 @@
 """Fourier and cosine transforms, windows, frames and mel spectra."""
 
-from tfbind._core.namespaces import lazy_attributes
+from tfbind._core.namespaces import serve_lazily
 from tfbind.signal._cosine import dct, idct
 from tfbind.signal._fourier import (
     fft,
@@ -77,4 +77,4 @@ __all__ = [
     "vorbis_window",
 ]
 
-__getattr__ = lazy_attributes(__name__)
+serve_lazily(__name__)

@@ -1,6 +1,6 @@
 """Sparse tensors, which store only the entries that are not zero."""
 
-from tfbind._core.namespaces import lazy_attributes
+from tfbind._core.namespaces import serve_lazily
 from tfbind._core.sparse_tensor import SparseTensor
 from tfbind.sparse._arithmetic import (
     add,
@@ -69,4 +69,4 @@ __all__ = [
     "transpose",
 ]
 
-__getattr__ = lazy_attributes(__name__)
+serve_lazily(__name__)

@@ -1,6 +1,6 @@
 """Functions of dense string tensors."""
 
-from tfbind._core.namespaces import lazy_attributes
+from tfbind._core.namespaces import serve_lazily
 from tfbind.strings._elementwise import (
     as_string,
     length,
@@ -56,4 +56,4 @@ __all__ = [
     "upper",
 ]
 
-__getattr__ = lazy_attributes(__name__)
+serve_lazily(__name__)

@@ -1,7 +1,7 @@
 """The default step, and the parts from which other kinds of summary are made."""
 
-from tfbind._core.namespaces import lazy_attributes
+from tfbind._core.namespaces import serve_lazily
 from tfbind.summary._recording import get_step, set_step, summary_scope, write_raw_pb
 
 __all__ = ["get_step", "set_step", "summary_scope", "write_raw_pb"]
-__getattr__ = lazy_attributes(__name__)
+serve_lazily(__name__)

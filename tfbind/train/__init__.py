@@ -1,6 +1,6 @@
 """Checkpoints, moving averages, and the messages that TFRecord files usually hold."""
 
-from tfbind._core.namespaces import lazy_attributes
+from tfbind._core.namespaces import serve_lazily
 from tfbind._native.protos import (
     BytesList,
     Example,
@@ -49,4 +49,4 @@ __all__ = [
     "load_checkpoint",
     "load_variable",
 ]
-__getattr__ = lazy_attributes(__name__)
+serve_lazily(__name__)

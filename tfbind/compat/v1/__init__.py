@@ -10,15 +10,37 @@ from tfbind.compat.v1._aliases import ALIASES as _ALIASES
 
 _SOURCES = [
     f"{__name__}.{part}"
-    for part in ("_graphs", "_variables", "_variable_scope", "_arrays", "_flow", "_modes")
+    for part in ("_graphs", "_variables", "_variable_scope", "_arrays", "_flow", "_modes", "_templates")
 ]
 _UNLIKE = ("metrics", "optimizers", "saved_model", "summary")
 
 if _typing.TYPE_CHECKING:
+    from tfbind.compat.v1 import app as app
+    from tfbind.compat.v1 import data as data
+    from tfbind.compat.v1 import debugging as debugging
+    from tfbind.compat.v1 import flags as flags
+    from tfbind.compat.v1 import gfile as gfile
+    from tfbind.compat.v1 import image as image
+    from tfbind.compat.v1 import initializers as initializers
+    from tfbind.compat.v1 import io as io
+    from tfbind.compat.v1 import linalg as linalg
+    from tfbind.compat.v1 import logging as logging
+    from tfbind.compat.v1 import losses as losses
+    from tfbind.compat.v1 import math as math
+    from tfbind.compat.v1 import metrics as metrics
+    from tfbind.compat.v1 import nn as nn
+    from tfbind.compat.v1 import python_io as python_io
+    from tfbind.compat.v1 import random as random
+    from tfbind.compat.v1 import saved_model as saved_model
+    from tfbind.compat.v1 import sparse as sparse
+    from tfbind.compat.v1 import strings as strings
+    from tfbind.compat.v1 import summary as summary
+    from tfbind.compat.v1 import train as train
     from tfbind.compat.v1._arrays import *
     from tfbind.compat.v1._flow import *
     from tfbind.compat.v1._graphs import *
     from tfbind.compat.v1._modes import *
+    from tfbind.compat.v1._templates import *
     from tfbind.compat.v1._variable_scope import *
     from tfbind.compat.v1._variables import *
 

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from tfbind._core.namespaces import lazy_attributes
+from tfbind._core.namespaces import serve_lazily
 from tfbind.compat.v1 import flags
 
 
@@ -22,4 +22,4 @@ def run(main: Callable[[list[str]], Any] | None = None, argv: list[str] | None =
 
 
 __all__ = ["flags", "run"]
-__getattr__ = lazy_attributes(__name__)
+serve_lazily(__name__)

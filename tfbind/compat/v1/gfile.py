@@ -1,6 +1,6 @@
 """`io.gfile` under its old names."""
 
-from tfbind._core.namespaces import lazy_attributes
+from tfbind._core.namespaces import serve_lazily
 from tfbind.compat._fallback import adapt
 from tfbind.io.gfile import GFile
 
@@ -35,4 +35,4 @@ __all__ = [
     "Stat",
     "Walk",
 ]
-__getattr__ = lazy_attributes(__name__)
+serve_lazily(__name__)

@@ -8,7 +8,7 @@ from typing import Any
 import tfbind as tf
 from tfbind import _weight_shapes, random
 from tfbind._core import dtypes
-from tfbind._core.namespaces import lazy_attributes
+from tfbind._core.namespaces import serve_lazily
 from tfbind._core.tensor import Tensor
 from tfbind.compat.v1 import _arrays
 from tfbind.compat.v1._graphs import tables_initializer
@@ -231,4 +231,4 @@ __all__ = [
     "variance_scaling",
     "zeros",
 ]
-__getattr__ = lazy_attributes(__name__)
+serve_lazily(__name__)

@@ -2,7 +2,7 @@
 
 from logging import DEBUG, ERROR, FATAL, INFO, WARN
 
-from tfbind._core.namespaces import lazy_attributes
+from tfbind._core.namespaces import serve_lazily
 from tfbind.debugging._settings import get_logger as _get_logger
 
 _logger = _get_logger()
@@ -32,4 +32,4 @@ __all__ = [
     "warn",
     "warning",
 ]
-__getattr__ = lazy_attributes(__name__)
+serve_lazily(__name__)

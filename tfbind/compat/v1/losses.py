@@ -6,7 +6,7 @@ from typing import Any
 
 import tfbind as tf
 from tfbind import math, nn
-from tfbind._core.namespaces import lazy_attributes
+from tfbind._core.namespaces import serve_lazily
 from tfbind._core.state import local
 from tfbind._core.tensor import Tensor
 from tfbind._graph.default import GraphKeys
@@ -294,4 +294,4 @@ __all__ = [
     "softmax_cross_entropy",
     "sparse_softmax_cross_entropy",
 ]
-__getattr__ = lazy_attributes(__name__)
+serve_lazily(__name__)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from tfbind._core.namespaces import lazy_attributes
+from tfbind._core.namespaces import serve_lazily
 from tfbind.io import TFRecordOptions, TFRecordWriter
 from tfbind.io._record_reader import RecordReader
 
@@ -22,4 +22,4 @@ def tf_record_iterator(path: Any, options: Any = None) -> Iterator[bytes]:
 
 
 __all__ = ["TFRecordCompressionType", "TFRecordOptions", "TFRecordWriter", "tf_record_iterator"]
-__getattr__ = lazy_attributes(__name__)
+serve_lazily(__name__)

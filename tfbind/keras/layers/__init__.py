@@ -1,6 +1,6 @@
 """Layers: callables that own weights."""
 
-from tfbind._core.namespaces import lazy_attributes
+from tfbind._core.namespaces import serve_lazily
 from tfbind.keras.layers._activations import ELU, Activation, LeakyReLU, PReLU, ReLU, Softmax
 from tfbind.keras.layers._attention import Attention, MultiHeadAttention
 from tfbind.keras.layers._cells import GRUCell, LSTMCell, SimpleRNNCell, StackedRNNCells
@@ -230,4 +230,4 @@ __all__ = [
     "deserialize",
     "serialize",
 ]
-__getattr__ = lazy_attributes(__name__)
+serve_lazily(__name__)

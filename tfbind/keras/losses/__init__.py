@@ -3,7 +3,7 @@
 from typing import Any
 
 from tfbind import _configs
-from tfbind._core.namespaces import lazy_attributes
+from tfbind._core.namespaces import serve_lazily
 from tfbind.keras.losses._classes import (
     BinaryCrossentropy,
     BinaryFocalCrossentropy,
@@ -143,4 +143,4 @@ __all__ = [
     "tversky",
 ]
 _KNOWN = _configs.public_callables(globals()) | {"bce": binary_crossentropy, "BCE": binary_crossentropy}
-__getattr__ = lazy_attributes(__name__)
+serve_lazily(__name__)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from tfbind import _configs
-from tfbind._core.namespaces import lazy_attributes
+from tfbind._core.namespaces import serve_lazily
 from tfbind.keras.losses import (
     KLD,
     MAE,
@@ -204,4 +204,4 @@ _KNOWN = (
     | {_configs.snake_case(name): cls for name, cls in _PUBLIC.items() if isinstance(cls, type)}
     | {spelling: cls for name, cls in _SHORT.items() for spelling in (name, name.upper())}
 )
-__getattr__ = lazy_attributes(__name__)
+serve_lazily(__name__)

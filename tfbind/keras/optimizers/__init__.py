@@ -3,9 +3,9 @@
 import sys as _sys
 
 from tfbind import optimizers as _optimizers
-from tfbind._core.namespaces import lazy_attributes
+from tfbind._core.namespaces import serve_lazily
 from tfbind.optimizers import *
 
 _sys.modules[f"{__name__}.schedules"] = _optimizers.schedules
 __all__ = _optimizers.__all__
-__getattr__ = lazy_attributes(__name__)
+serve_lazily(__name__)

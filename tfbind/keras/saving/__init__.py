@@ -1,6 +1,6 @@
 """Keras's files, and objects as the dicts in them. No code from a file is ever run."""
 
-from tfbind._core.namespaces import lazy_attributes
+from tfbind._core.namespaces import serve_lazily
 from tfbind.keras.saving._archive import load_model, load_weights, model_from_json, save_model, save_weights
 from tfbind.keras.saving._objects import deserialize_keras_object, serialize_keras_object
 from tfbind.keras.utils._registry import (
@@ -28,4 +28,4 @@ __all__ = [
     "save_weights",
     "serialize_keras_object",
 ]
-__getattr__ = lazy_attributes(__name__)
+serve_lazily(__name__)

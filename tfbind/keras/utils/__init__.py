@@ -1,6 +1,8 @@
 """Keras's helpers for data, seeds and the user's own classes."""
 
-from tfbind._core.namespaces import lazy_attributes
+import typing as _typing
+
+from tfbind._core.namespaces import serve_lazily
 from tfbind.keras._session import clear_session, set_random_seed
 from tfbind.keras.utils._arrays import normalize, pad_sequences, to_categorical
 from tfbind.keras.utils._batches import PyDataset, pack_x_y_sample_weight, unpack_x_y_sample_weight
@@ -12,6 +14,9 @@ from tfbind.keras.utils._registry import (
     get_registered_object,
     register_keras_serializable,
 )
+
+if _typing.TYPE_CHECKING:
+    from tfbind.keras.saving._objects import *
 
 Sequence = PyDataset
 
@@ -32,4 +37,4 @@ __all__ = [
     "to_categorical",
     "unpack_x_y_sample_weight",
 ]
-__getattr__ = lazy_attributes(__name__, ["tfbind.keras.saving._objects"])
+serve_lazily(__name__, ["tfbind.keras.saving._objects"])

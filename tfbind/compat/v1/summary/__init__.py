@@ -1,6 +1,6 @@
 """v1's summaries: ops that give serialized messages, and a writer for what a session fetched."""
 
-from tfbind._core.namespaces import lazy_attributes
+from tfbind._core.namespaces import serve_lazily
 from tfbind._native.protos import Event, SessionLog, Summary, SummaryDescription, TaggedRunMetadata
 from tfbind.compat.v1.summary._events import FileWriter, FileWriterCache
 from tfbind.compat.v1.summary._ops import (
@@ -33,4 +33,4 @@ __all__ = [
     "tensor_summary",
     "text",
 ]
-__getattr__ = lazy_attributes(__name__)
+serve_lazily(__name__)
