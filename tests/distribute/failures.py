@@ -7,10 +7,20 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-CASES = ["killed", "frozen", "stalled", "absent worker", "absent chief", "busy port", "earlier variable"]
+CASES = [
+    "killed",
+    "frozen",
+    "stalled",
+    "interrupted",
+    "absent worker",
+    "absent chief",
+    "busy port",
+    "earlier variable",
+]
 
 
 def work(case):
@@ -21,19 +31,22 @@ def work(case):
     start = time.monotonic()
     try:
         strategy = tf.distribute.MultiWorkerMirroredStrategy()
-        if case != "killed":  # which must be noticed long before the limit
+        if case not in ("killed", "interrupted"):  # which must end long before the limit
             options = tf.distribute.experimental.CommunicationOptions(timeout_seconds=1.5)
             strategy = tf.distribute.MultiWorkerMirroredStrategy(communication_options=options)
         step = tf.function(lambda: strategy.reduce("SUM", 1.0, None))
         step.get_concrete_function()
         if rank:
             time.sleep(0.5)
-            if case != "stalled":
+            if case in ("killed", "frozen"):
                 os.kill(os.getpid(), signal.SIGKILL if case == "killed" else signal.SIGSTOP)
             time.sleep(100)
+        if case == "interrupted":
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+            threading.Timer(1.5, os.kill, (os.getpid(), signal.SIGINT)).start()
         start = time.monotonic()
         step()
-    except Exception as error:
+    except BaseException as error:
         seconds = time.monotonic() - start
         print(json.dumps([type(error).__name__, str(error), seconds, int(tf.constant(1) + 1)]))
     del earlier
@@ -49,7 +62,7 @@ def run(case):
             holders[0].listen()
         cluster = {"worker": [f"127.0.0.1:{holder.getsockname()[1]}" for holder in holders]}
         workers = []
-        for index in [0, 1] if case in CASES[:3] else [1] if case == "absent chief" else [0]:
+        for index in [0, 1] if case in CASES[:4] else [1] if case == "absent chief" else [0]:
             config = json.dumps({"cluster": cluster, "task": {"type": "worker", "index": index}})
             limit = "1" if case.startswith("absent") else "90"
             environment = os.environ | {"TF_CONFIG": config, "TFBIND_CLUSTER_TIMEOUT": limit}

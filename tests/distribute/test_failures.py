@@ -24,6 +24,7 @@ def test_each_failure_is_a_prompt_error_that_names_the_cause():
             r"Waited 1 s for worker 1 .* to start.*TFBIND_CLUSTER_TIMEOUT",
         ),
         "absent chief": ("DeadlineExceededError", r"Waited 1 s for worker 0 .* to start"),
+        "interrupted": ("KeyboardInterrupt", ""),
         "busy port": ("UnknownError", r"port \d+ is already in use"),
         "earlier variable": ("RuntimeError", r"too_early:0.* before the strategy"),
     }

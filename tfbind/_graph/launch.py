@@ -21,9 +21,9 @@ def _keeps_no_state(function: NativeFunction) -> bool:
     return not any(step.plan.is_seeded for callee in function.with_callees() for step in callee.steps)
 
 
-def _reads_datasets(function: NativeFunction) -> bool:
-    """Whether it may wait for an element, which Ctrl-C should end."""
-    readers = ("IteratorGetNext", "ReduceDataset", "DatasetToSingleElement")
+def _may_wait(function: NativeFunction) -> bool:
+    """Whether it may wait for an element or another worker, which Ctrl-C should end."""
+    readers = ("IteratorGetNext", "ReduceDataset", "DatasetToSingleElement", "Collective")
     return any(
         step.plan.type.startswith(readers) for callee in function.with_callees() for step in callee.steps
     )
@@ -40,7 +40,7 @@ class Launcher:
         self._function = function.register()
         self._handles = [(at, x._handle_data) for at, x in enumerate(function.outputs) if x._handle_data]
         self._reusable = _keeps_no_state(function)
-        self._run = functools.partial(interruptible, gate.run) if _reads_datasets(function) else gate.run
+        self._run = functools.partial(interruptible, gate.run) if _may_wait(function) else gate.run
         self._inline: InlineCall | None = None
         self._limit = math.inf  # on the elements of the inputs whose sizes vary, for an inline call
         self._open = [at for at, tensor in enumerate(function.inputs) if not tensor._key.layout.known]

@@ -117,7 +117,7 @@ class Group:
         return self.sum(ops.ZerosLike(tensor) if self.rank else tensor)
 
     def concatenate(self, tensor: Tensor, axis: int) -> tuple[Tensor, Tensor]:
-        """The workers' tensors joined along an axis on which they may differ, and each one's length there."""
+        """The workers' tensors joined along an axis on which they may differ, and their lengths."""
         with recording_to():
             order = [axis, *(at for at in range(len(dims_of(tensor))) if at != axis)]
             rows = ops.Transpose(tensor, order) if axis else tensor
@@ -125,7 +125,9 @@ class Group:
             counts = self.stack(convert_to_tensor(count, dtypes.int32))
             # The next of a few fixed lengths, which keeps down the number of keys.
             room = ops.Min(ops.SelectV2(ops.Max(counts, 0) <= _LENGTHS, _LENGTHS, _LENGTHS[-1]), 0)
-            filler = ops.Fill([room - count, *rest], convert_to_tensor(np.zeros((), _sendable(rows.dtype)._numpy)))
+            filler = ops.Fill(
+                [room - count, *rest], convert_to_tensor(np.zeros((), _sendable(rows.dtype)._numpy))
+            )
             stacked = self.stack(ops.ConcatV2([rows, filler], 0))
             used = ops.Where(ops.Less(ops.Range(0, room, 1), ops.ExpandDims(counts, 1)))
             joined = ops.GatherV2(

@@ -32,7 +32,7 @@ def _refuse_earlier_resources() -> None:
     if not context.exists():
         return
     gc.collect()
-    found = [x for x in gc.get_objects() if type(x) is EagerTensor and getattr(x, "_key", 0)]
+    found = [x for x in gc.get_objects() if type(x) is EagerTensor and hasattr(x, "_key")]
     handles = [tensor for tensor in found if tensor.dtype is dtypes.resource]
     if handles:
         variables = [ref() for handle in handles if (ref := getattr(handle, "_variable", None))]

@@ -21,7 +21,7 @@ def _tasks(job: str, tasks: Any) -> dict[int, str]:
 
 
 class ClusterSpec:
-    """The tasks of a cluster, from a dict such as `{"worker": ["host:port", ...]}`, a ClusterDef or a spec."""
+    """A cluster, from a dict such as `{"worker": ["host:port", ...]}`, a ClusterDef or a spec."""
 
     def __init__(self, cluster: Any) -> None:
         if isinstance(cluster, ClusterSpec):
