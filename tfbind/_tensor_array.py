@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 from typing import Any
 
+from tfbind._array._common import invalid
 from tfbind._core import dtypes, ops
 from tfbind._core.convert import as_operand, as_sizes, convert_to_tensor
 from tfbind._core.nest import CompositeTensor
@@ -25,10 +26,6 @@ def _as_input(shape: TensorShape) -> Tensor:
 def _as_int32(value: Any) -> Tensor:
     tensor = as_sizes(value) if type(value) is int else convert_to_tensor(value, dtype_hint=dtypes.int32)
     return ops.Cast(tensor, DstT=dtypes.int32) if tensor.dtype is dtypes.int64 else tensor
-
-
-def _invalid(message: str) -> errors.OpError:
-    return errors.InvalidArgumentError(None, None, message)
 
 
 def _static_length(tensor: Tensor) -> int | None:
@@ -160,7 +157,7 @@ class TensorArray(CompositeTensor):
     def _checked(self, value: Any) -> Tensor:
         tensor = convert_to_tensor(value, dtype_hint=self._dtype if not isinstance(value, Tensor) else None)
         if tensor.dtype.base_dtype is not self._dtype:
-            raise _invalid(f"This TensorArray holds {self._dtype.name}, but got {tensor.dtype.name}.")
+            raise invalid(f"This TensorArray holds {self._dtype.name}, but got {tensor.dtype.name}.")
         return tensor
 
     def _filled(self, items: list[Any], index: int) -> Tensor:
@@ -207,7 +204,7 @@ class TensorArray(CompositeTensor):
         if not 0 <= index < len(items):
             raise errors.OutOfRangeError(None, None, f"Cannot read element {index} of {len(items)}.")
         if items[index] is None and index in self._cleared:
-            raise _invalid(f"Element {index} has been read already. To keep it, set clear_after_read=False.")
+            raise invalid(f"Element {index} has been read already. To keep it, set clear_after_read=False.")
         item = self._filled(items, index)
         if self._clear_after_read:
             items[index] = None
@@ -320,11 +317,11 @@ class TensorArray(CompositeTensor):
             flow = ops.TensorListSplit(value, _as_input(array.element_shape), lengths, name=name)
             return array._with_flow(flow, count)
         if len(lengths._dims) != 1 or not value._dims or lengths.numpy().sum() != value._dims[0]:
-            raise _invalid(
+            raise invalid(
                 f"A value of shape {value.shape} cannot be split into the lengths {lengths.numpy()}."
             )
         if count != len(items) and not self._dynamic_size:
-            raise _invalid(f"{count} pieces do not fill a TensorArray of the fixed size {len(items)}.")
+            raise invalid(f"{count} pieces do not fill a TensorArray of the fixed size {len(items)}.")
         self._items = ops.SplitV(value, lengths, 0, num_split=count) if count else []
         return self
 

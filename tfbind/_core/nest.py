@@ -137,6 +137,11 @@ def is_nested(seq: Any) -> bool:
     return _KINDS[type(seq)] > _COMPOSITE
 
 
+def listed(value: Any) -> list[Any]:
+    """The items of a list or tuple, or else a list of `value` alone."""
+    return list(value) if isinstance(value, (list, tuple)) else [value]
+
+
 def flatten(structure: Any, expand_composites: bool = False) -> list[Any]:
     """The leaves of `structure`, depth first. Mappings are read in the order of their sorted keys."""
     floor = _LEAF if expand_composites else _COMPOSITE

@@ -6,6 +6,7 @@ from typing import Any
 
 from tfbind._core import ops
 from tfbind._core.convert import as_operand
+from tfbind._core.nest import listed
 from tfbind._core.static import shape_of
 from tfbind._core.tensor import Tensor
 from tfbind._tracing.functional import map_fn
@@ -33,6 +34,6 @@ def hessians(
     ys: Any, xs: Any, gate_gradients: bool = False, aggregation_method: Any = None, name: str = "hessians"
 ) -> list[Tensor]:
     """For each of `xs`, the second derivatives of the sum of `ys`, in the shape `x.shape + x.shape`."""
-    xs = list(xs) if isinstance(xs, (list, tuple)) else [xs]
+    xs = listed(xs)
     options = dict(name=name, gate_gradients=gate_gradients, aggregation_method=aggregation_method)
     return [_hessian(grad, x, options) for grad, x in zip(gradients(ys, xs, **options), xs)]

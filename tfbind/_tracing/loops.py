@@ -7,6 +7,7 @@ from typing import Any
 
 from tfbind._core import dtypes, nest, ops
 from tfbind._core.convert import convert_to_tensor
+from tfbind._core.nest import listed
 from tfbind._core.shape import TensorShape
 from tfbind._core.specs import TensorSpec, TypeSpec, type_spec_from_value
 from tfbind._core.state import local
@@ -156,7 +157,7 @@ def _graph_loop(cond: Any, body: Any, loop_vars: Any, invariants: Any, *options:
 
     def step(tensors: list[Tensor]) -> list[Tensor]:
         results = body(*packed(tensors))
-        results = list(results) if isinstance(results, (list, tuple)) else [results]
+        results = listed(results)
         nest.assert_same_structure(list(loop_vars), results, check_types=False)
         return state.checked(nest.flatten(results))
 

@@ -10,6 +10,7 @@ from typing import Any
 from tfbind._core import ops
 from tfbind._core.convert import convert_to_tensor
 from tfbind._core.indexed_slices import IndexedSlices
+from tfbind._core.nest import listed
 from tfbind._core.state import local
 from tfbind._core.tensor import EagerTensor, Tensor
 from tfbind._graph.grouping import tuple_
@@ -27,10 +28,6 @@ class AggregationMethod:
     ADD_N = DEFAULT = 0
     EXPERIMENTAL_TREE = 1
     EXPERIMENTAL_ACCUMULATE_N = 2
-
-
-def _listed(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, (list, tuple)) else [value]
 
 
 def _ancestors(ys: list[Any], stops: set[Operation]) -> list[Operation]:
@@ -63,7 +60,7 @@ def _gated(rule: Rule) -> Rule:
     def function(op: Record, *grads: Any) -> Any:
         results = [
             None if not wanted else grad() if type(grad) is FunctionType else grad
-            for wanted, grad in zip(op.wanted, _listed(rule.function(op, *grads)))
+            for wanted, grad in zip(op.wanted, listed(rule.function(op, *grads)))
         ]
         return tuple_(results) if sum(grad is not None for grad in results) > 1 else results
 
@@ -134,8 +131,8 @@ def graph_gradients(
         )
     zeros = UnconnectedGradients(unconnected_gradients) is UnconnectedGradients.ZERO
     load_rules()
-    ys = [convert_to_tensor(getattr(y, "values", y)) for y in _listed(ys)]
-    weights = [None] * len(ys) if grad_ys is None else _listed(grad_ys)
+    ys = [convert_to_tensor(getattr(y, "values", y)) for y in listed(ys)]
+    weights = [None] * len(ys) if grad_ys is None else listed(grad_ys)
     if len(weights) != len(ys):
         raise ValueError(f"`grad_ys` has {len(weights)} items for {len(ys)} in `ys`.")
     # The body of a loop may differentiate the graph around it, so the two graphs need not be one.
@@ -143,9 +140,9 @@ def graph_gradients(
     builder = local.graph if local.graph.building_function else graph
     with builder.as_default(), builder.name_scope(name or "gradients") as prefix:
         ys = [_in_graph(y, graph) for y in ys]
-        sources = [_in_graph(traced_tensor(x, "xs"), graph) for x in _listed(xs)]
+        sources = [_in_graph(traced_tensor(x, "xs"), graph) for x in listed(xs)]
         stops = {
-            graph._operation_for(item) for item in ([] if stop_gradients is None else _listed(stop_gradients))
+            graph._operation_for(item) for item in ([] if stop_gradients is None else listed(stop_gradients))
         }
         keys = {source._key for source in sources if source.dtype._differentiable}
         needed = set(keys)

@@ -7,6 +7,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from tfbind._array._common import joined
 from tfbind._core import ops
 from tfbind._core.convert import convert_to_tensor
 from tfbind._core.state import local
@@ -37,13 +38,6 @@ def pullback(records: Sequence[Record], tracked: set[Any], target: Tensor, sourc
         return [convert_to_tensor(grads[source._key]) if source._key in grads else None for source in sources]
 
     return pull
-
-
-def _joined(*shapes: Any) -> Any:
-    known = all(type(shape) is tuple for shape in shapes)
-    return (
-        sum(shapes, ()) if known else ops.ConcatV2([convert_to_tensor(shape, "int32") for shape in shapes], 0)
-    )
 
 
 def _in_a_loop(row: Callable[[Any], list[Any]], count: Any, samples: list[Any]) -> list[Any]:
@@ -102,9 +96,9 @@ def jacobians(pull: Pullback, target: Tensor, sources: list[Tensor], zeros: bool
     results = []
     for source, rows in zip(sources, _stacked_rows(pull, target, 0)):
         if rows is not None:
-            results.append(ops.Reshape(rows, _joined(shape_of(target), shape_of(rows)[1:])))
+            results.append(ops.Reshape(rows, joined(shape_of(target), shape_of(rows)[1:])))
         else:
-            results.append(_zeros(source, lambda shape: _joined(shape_of(target), shape)) if zeros else None)
+            results.append(_zeros(source, lambda shape: joined(shape_of(target), shape)) if zeros else None)
     return results
 
 
@@ -112,6 +106,6 @@ def batch_jacobian(pull: Pullback, target: Tensor, source: Tensor) -> Tensor:
     """A tensor of shape `target.shape + source.shape[1:]`, which is zeros if they are unconnected."""
     [rows] = _stacked_rows(pull, target, 1)
     if rows is None:
-        return _zeros(source, lambda shape: _joined(shape_of(target), shape[1:]))
-    by_example = ops.Transpose(rows, _joined((1, 0), all_axes(rows)[2:]))
-    return ops.Reshape(by_example, _joined(shape_of(target), shape_of(rows)[2:]))
+        return _zeros(source, lambda shape: joined(shape_of(target), shape[1:]))
+    by_example = ops.Transpose(rows, joined((1, 0), all_axes(rows)[2:]))
+    return ops.Reshape(by_example, joined(shape_of(target), shape_of(rows)[2:]))

@@ -10,16 +10,13 @@ import numpy as np
 from tfbind._core import dtypes, ops
 from tfbind._core.convert import as_operand, convert_to_tensor
 from tfbind._core.dtypes import DType, as_dtype
+from tfbind._core.nest import listed
 from tfbind._core.shape import TensorShape
 from tfbind._core.sparse_tensor import SparseTensor
 from tfbind._core.tensor import Tensor
 from tfbind.io._features import FixedLenFeature, FixedLenSequenceFeature, SparseFeature, VarLenFeature
 
 Features = Mapping[str, Any]
-
-
-def _listed(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, (list, tuple)) else [value]
 
 
 def _dtype(key: str, feature: Any) -> DType:
@@ -62,7 +59,7 @@ class _Request:
         elif isinstance(feature, SparseFeature):
             if not (feature.index_key and feature.value_key and feature.size):
                 raise ValueError(f"The feature {key!r} needs an index_key, a value_key and a size.")
-            for index_key in _listed(feature.index_key):
+            for index_key in listed(feature.index_key):
                 self._add_sparse(index_key, dtypes.int64)
             self._add_sparse(feature.value_key, dtype)
         else:
@@ -105,10 +102,10 @@ class _Request:
 
 
 def _assembled(feature: SparseFeature, parsed: dict[str, Any]) -> SparseTensor:
-    ids = [parsed[key] for key in _listed(feature.index_key)]
+    ids = [parsed[key] for key in listed(feature.index_key)]
     first = ids[0]
     indices = ops.ConcatV2([first.indices[:, :-1], *(ops.ExpandDims(part.values, 1) for part in ids)], 1)
-    shape = ops.ConcatV2([first.dense_shape[:-1], _listed(feature.size)], 0)
+    shape = ops.ConcatV2([first.dense_shape[:-1], listed(feature.size)], 0)
     values = parsed[feature.value_key].values
     if not feature.already_sorted:
         indices, values = ops.SparseReorder(indices, values, shape)

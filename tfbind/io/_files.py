@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import os
 from typing import Any
 
 from tfbind._core import ops
+from tfbind._core.files import write_whole
 from tfbind._core.tensor import Tensor
 from tfbind.io import gfile
 from tfbind.io._paths import accessing, op_path
@@ -47,12 +47,5 @@ def write_graph(graph_or_graph_def: Any, logdir: Any, name: str, as_text: bool =
     gfile.makedirs(logdir)
     path = gfile.join(logdir, name)
     with accessing(path) as local:
-        draft = f"{local}.{os.urandom(8).hex()}.tmp"
-        try:
-            with open(draft, "wb") as stream:
-                stream.write(data)
-            os.replace(draft, local)
-        finally:
-            if os.path.exists(draft):
-                os.remove(draft)
+        write_whole(local, data)
     return path

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from tfbind._array import gather
+from tfbind._array._common import joined
 from tfbind._core import dtypes, ops
 from tfbind._core.convert import convert_to_tensor
 from tfbind._core.operand import Operand
@@ -39,16 +40,12 @@ def _places(shards: list[Any], ids: Tensor, strategy: str) -> tuple[Tensor, Tens
     return which, ids - which * rows - ops.Minimum(which, longer)
 
 
-def _joined(*shapes: Any) -> Tensor:
-    return ops.ConcatV2([convert_to_tensor(shape, dtypes.int32) for shape in shapes], 0)
-
-
 def _from_shards(shards: list[Any], ids: Tensor, strategy: str) -> Tensor:
     which, rows = _places(shards, ops.Reshape(ids, (-1,)), strategy)
     which, order = cast(which, dtypes.int32), ops.Range(0, ops.Size(ids), 1)
     rows, order = (ops.DynamicPartition(part, which, num_partitions=len(shards)) for part in (rows, order))
     found = ops.ParallelDynamicStitch(order, [gather(shard, at) for shard, at in zip(shards, rows)])
-    result = ops.Reshape(found, _joined(shape_of(ids), ops.Shape(found)[1:]))
+    result = ops.Reshape(found, joined(shape_of(ids), ops.Shape(found)[1:]))
     result.set_shape(ids.shape.concatenate(shards[0].shape[1:]))
     return result
 
@@ -72,7 +69,7 @@ def embedding_lookup(params: Any, ids: Any, max_norm: Any = None, name: str | No
 def _per_row(values: Tensor, rows: Tensor) -> Tensor:
     """A vector, shaped to broadcast along the first axis of `rows`."""
     if rows._dims is None:
-        return ops.Reshape(values, _joined([-1], ops.OnesLike(ops.Shape(rows)[1:])))
+        return ops.Reshape(values, joined((-1,), ops.OnesLike(ops.Shape(rows)[1:])))
     return ops.Reshape(values, (-1,) + (1,) * (len(rows._dims) - 1))
 
 
@@ -161,6 +158,6 @@ def safe_embedding_lookup_sparse(
     rows = _combined(embedding_weights, filled[:, 0], ids, weights, combiner, max_norm, None)
     if default_id is None:
         rows = ops.SelectV2(_per_row(empty, rows), ops.ZerosLike(rows), rows)
-    result = ops.Reshape(rows, _joined(cast(shape[:-1], dtypes.int32), ops.Shape(rows)[1:]), name=name)
+    result = ops.Reshape(rows, joined(cast(shape[:-1], dtypes.int32), ops.Shape(rows)[1:]), name=name)
     result.set_shape(sparse_ids.shape[:-1].concatenate(rows.shape[1:]))
     return result

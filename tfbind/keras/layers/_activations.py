@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from tfbind._core import ops
+from tfbind._core.nest import listed
 from tfbind._core.tensor import Tensor
 from tfbind.keras import activations
 from tfbind.keras.layers._builtin import BuiltIn, as_mask
@@ -87,7 +88,7 @@ class PReLU(_Elementwise):
         **kwargs: Any,
     ) -> None:
         if shared_axes is not None:
-            shared_axes = list(shared_axes) if isinstance(shared_axes, (list, tuple)) else [shared_axes]
+            shared_axes = listed(shared_axes)
         self._init(locals())
 
     def build(self, input_shape: Any) -> None:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from tfbind._array import cast
 from tfbind._core import dtypes, ops
 from tfbind._core.convert import convert_to_tensor
+from tfbind._core.nest import listed
 from tfbind._core.tensor import Tensor
 from tfbind.keras import activations, constraints, initializers, regularizers
 from tfbind.keras.layers._layer import Layer
@@ -101,7 +102,7 @@ class BuiltIn(Layer):
 
     def _axes(self, axis: Any, shape: Any) -> tuple[int, ...]:
         """One axis or several, counted from the front and in rising order."""
-        given = list(axis) if isinstance(axis, (list, tuple)) else [axis]
+        given = listed(axis)
         if not all(
             isinstance(each, numbers.Integral) and -len(shape) <= int(each) < len(shape) for each in given
         ):

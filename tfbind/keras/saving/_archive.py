@@ -10,32 +10,18 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
+from tfbind import keras
+from tfbind._core.files import write_whole
 from tfbind.keras.saving import _weights
 from tfbind.keras.saving._objects import deserialize_keras_object, serialize_keras_object
 
-_KERAS_VERSION = "3.16.0"  # whose format this is
 _WEIGHTS = "model.weights.h5"
 
 
 def _replace(path: str, data: bytes, overwrite: bool) -> None:
-    """Write a file so that, whatever happens, it is either as it was or complete."""
     if not overwrite and os.path.exists(path):
         raise FileExistsError(f"{path} exists, and `overwrite` is False.")
-    target = os.path.realpath(path)
-    temporary = os.path.join(os.path.dirname(target), f".{os.urandom(8).hex()}.tmp")
-    try:
-        with open(temporary, "xb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        with contextlib.suppress(FileNotFoundError):
-            os.chmod(temporary, os.stat(target).st_mode)
-        os.replace(temporary, target)
-    except OSError as error:
-        raise type(error)(error.errno, error.strerror, path) from None
-    finally:
-        with contextlib.suppress(OSError):
-            os.remove(temporary)
+    write_whole(path, data)
 
 
 @contextlib.contextmanager
@@ -74,7 +60,7 @@ def to_bytes(model: Any, include_optimizer: bool = True) -> bytes:
     config = serialize_keras_object(model)
     if not include_optimizer:
         config.pop("compile_config", None)
-    metadata = {"keras_version": _KERAS_VERSION, "date_saved": time.strftime("%Y-%m-%d@%H:%M:%S")}
+    metadata = {"keras_version": keras.__version__, "date_saved": time.strftime("%Y-%m-%d@%H:%M:%S")}
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         archive.writestr("metadata.json", json.dumps(metadata))
