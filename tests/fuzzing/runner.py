@@ -79,6 +79,7 @@ def fuzz(targets, cases, seed=0, seconds=0.6, most_deaths=3):
     shared = mmap.mmap(-1, 1 << 24)  # where the child is, and what it has kept
 
     def work(first, start, kept):
+        warm = False  # the first case pays for the context and for imports
         for at in range(first, len(targets)):
             target = targets[at]
             if at != first or not kept:
@@ -93,7 +94,8 @@ def fuzz(targets, cases, seed=0, seconds=0.6, most_deaths=3):
                     case = target.mutate(rng, case)
                 shared.seek(0)
                 pickle.dump((at, index, case, stored), shared)
-                outcome = _outcome(target, case, seconds)
+                outcome = _outcome(target, case, seconds if warm else seconds + 5)
+                warm = True
                 if outcome not in kept and len(kept) < 60:
                     kept[outcome] = case
                     stored = pickle.dumps(kept)

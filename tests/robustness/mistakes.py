@@ -292,6 +292,49 @@ refused("a handle as an array", lambda: np.asarray(variable()))
 refused("a string through DLPack", lambda: np.from_dlpack(tf.constant(["a"])), "BufferError")
 
 
+_IMAGE, _BOX = np.ones((1, 2, 2, 1), np.float32), [[0.0, 0.0, 1.0, 1.0]]
+_SPARSE = {"indices": [np.zeros((1, 2), np.int64)], "values": [["a"]], "dense_inputs": [], "sep": ""}
+# One call for each fault that a kernel is known to have, beside what the fuzzed tests try.
+for name, call in {
+    "GatherV2": lambda: tf.gather([1.0], 0, axis=-(2**63)),
+    "ResourceGather": lambda: raw.ResourceGather(
+        resource=variable(), indices=[0], dtype="float32", batch_dims=1
+    ),
+    "SplitV": lambda: raw.SplitV(value=[1.0, 2.0], size_splits=[[1, 1]], axis=0, num_split=2),
+    "GatherV2, batches": lambda: tf.gather([[1.0]], [[0]], batch_dims=300),
+    "DynamicStitch": lambda: raw.DynamicStitch(indices=[], data=[[1.0]]),
+    "MatrixLogarithm": lambda: raw.MatrixLogarithm(input=np.zeros((2, 2), complex)),
+    "RFFT": lambda: raw.RFFT(input=[1.0, 2.0], fft_length=[0]),
+    "IRFFT2D": lambda: raw.IRFFT2D(input=np.ones((2, 2), np.complex64), fft_length=[1, 0]),
+    "SparseTensorDenseMatMul": lambda: raw.SparseTensorDenseMatMul(
+        a_indices=[[0, 0]], a_values=[1.0], a_shape=[-2, 1], b=[[1.0]]
+    ),
+    "SparseCrossV2, negative": lambda: raw.SparseCrossV2(shapes=[[-2, 1]], **_SPARSE),
+    "SparseCrossV2, huge": lambda: raw.SparseCrossV2(shapes=[[2**62, 1]], **_SPARSE),
+    "SparseCrossV2, vector": lambda: raw.SparseCrossV2(
+        indices=[], values=[], shapes=[], dense_inputs=[["a"]], sep=""
+    ),
+    "AdjustHue": lambda: raw.AdjustHue(images=np.ones((1, 1, 3), np.float32), delta=1e30),
+    "CropAndResizeGradImage": lambda: raw.CropAndResizeGradImage(
+        grads=_IMAGE, boxes=[[np.nan] * 4], box_ind=[0], image_size=[1, 2, 2, 1], T="float32"
+    ),
+    "NonMaxSuppressionV4": lambda: raw.NonMaxSuppressionV4(
+        boxes=_BOX,
+        scores=[1.0],
+        max_output_size=2**31 - 1,
+        iou_threshold=0.5,
+        score_threshold=0.0,
+        pad_to_max_output_size=True,
+    ),
+    "RandomPoissonV2": lambda: tf.random.poisson([1], np.nan),
+    "StatelessRandomBinomial": lambda: tf.random.stateless_binomial([1], [1, 2], np.nan, 0.5),
+    "TensorListResize": lambda: raw.TensorListResize(
+        input_handle=tf.TensorArray(tf.float32, 1).flow, size=2**31 - 1
+    ),
+}.items():
+    refused_everywhere(name, call, "InvalidArgumentError ResourceExhaustedError")
+
+
 def _outcome(function):
     signal.setitimer(signal.ITIMER_PROF, 2)
     signal.setitimer(signal.ITIMER_REAL, 10)

@@ -3,10 +3,10 @@
 import pytest
 
 from tfbind._core import guards, opdef
-from tfbind._core.guards import checks
+from tfbind._core.guards import building, checks
 
 OPS = [proto.name for proto in opdef.all_definitions()]
-LINES = [line for family in guards.FAMILIES for line in family.CHECKS.items()]
+LINES = [line for family in (*guards.FAMILIES, building) for line in family.CHECKS.items()]
 
 
 @pytest.mark.parametrize("key, line", LINES, ids=[key.split()[0] for key, _ in LINES])
@@ -17,7 +17,9 @@ def test_a_line_names_what_exists(key, line):
         assert found, name
         known.update(part for op in found for part in (*op.attrs, *(arg.name for arg in op.inputs)))
     for check in line:
-        assert {name.removesuffix("_dims") for name in check.names if name not in known} <= known
+        assert {
+            name.removesuffix("_dims").removesuffix("_rank") for name in check.names if name not in known
+        } <= known
 
 
 def test_hot_ops_have_no_guard():

@@ -41,7 +41,7 @@ _TABLE = {
     (lib.TFB_COST_SHAPE, 0, _CHEAP): "Fill StridedSliceGrad",
     (lib.TFB_COST_SHAPE, 0, _COSTLY): """
         RandomStandardNormal RandomUniform StatelessRandomNormalV2 StatelessRandomUniformV2
-        StatelessRandomUniformIntV2 StatelessTruncatedNormalV2""",
+        StatelessRandomUniformIntV2 StatelessTruncatedNormalV2 RandomUniformInt TruncatedNormal""",
     (lib.TFB_COST_SHAPE, 1, _CHEAP): "BroadcastTo",
     (lib.TFB_COST_TILE, 1, _CHEAP): "Tile OneHot",
     (lib.TFB_COST_GATHER, 0, _CHEAP): "GatherV2",

@@ -8,9 +8,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from tfbind._core.dtypes import BY_ENUM
+from tfbind._core.guards import building
+from tfbind._core.guards.checks import Call
 from tfbind._core.layout import MAX_RANK, Layout
 from tfbind._core.plan import Plan
 from tfbind._graph.operation import Key, Operation, RefTensor, SymbolicTensor
+from tfbind._native.errors import InvalidArgumentError
 from tfbind._native.handles import error_of, own
 from tfbind._native.library import ffi, lib
 
@@ -27,8 +30,18 @@ class _Scratch(threading.local):
 scratch = _Scratch()
 
 
+def _check(plan: Plan, inputs: Sequence[Any]) -> None:
+    try:
+        for check in building.CHECKS[plan.type]:
+            check.run(Call(plan, inputs))
+    except InvalidArgumentError as error:
+        raise ValueError(error.message) from None
+
+
 def describe(c_graph: Any, plan: Plan, inputs: Sequence[Any], name: str) -> Any:
     """A TF_OperationDescription with the inputs and attrs. Only `finish` frees it."""
+    if plan.type in building.CHECKS:
+        _check(plan, inputs)
     description = lib.TF_NewOperation(c_graph, plan.type.encode(), name.encode())
     if plan.op.takes_lists:
         at = 0
@@ -72,7 +85,8 @@ def _dtype_problem(plan: Plan, inputs: Sequence[Any]) -> str | None:
             allowed = ", ".join(BY_ENUM[enum].name for enum in arg.allowed)
             return f"`{arg.name}` is {dtype.name}, but must be one of {allowed}."
         if arg.is_ref and not tensor.dtype._is_ref_dtype:
-            return f"`{arg.name}` must be a ref variable, but is a plain tensor."
+            hint = " In a branch, loop or function, use a resource variable." * tensor.graph.building_function
+            return f"`{arg.name}` must be a ref variable, but is a plain tensor.{hint}"
     for attr, value in plan.attrs.items():
         definition = plan.op.attrs[attr]
         choices = definition.allowed_values.list.type

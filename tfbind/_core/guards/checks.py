@@ -44,13 +44,19 @@ class Call:
     def arguments(self, formula: Callable[..., Any]) -> list[Any] | None:
         """What a formula's parameters name, or None if any of it is unknown.
 
-        A parameter is an attr or the value of an input, or with the suffix `_dims` the shape of an input.
+        A parameter is an attr or the value of an input, or with `_dims` or `_rank` its shape or rank.
         """
         found = []
         for name in _parameters(formula):
-            tensors = self.tensors(name.removesuffix("_dims")) if name.endswith("_dims") else []
-            known = [x._dims for x in tensors if x.shape.is_fully_defined()] if tensors else self.values(name)
-            if not known:
+            stem, _, part = name.rpartition("_")
+            if part in ("dims", "rank") and (tensors := self.tensors(stem)):
+                known = [
+                    x.ndim if part == "rank" else x._dims if x.shape.is_fully_defined() else None
+                    for x in tensors
+                ]
+            else:
+                known = self.values(name)
+            if not known or known[0] is None:
                 return None
             found.append(known[0])
         return found

@@ -10,12 +10,16 @@ from tfbind._core.guards.checks import (
     holds,
     not_empty,
     one_element,
+    product,
     shapes,
     within,
 )
 
 CHECKS: dict[str, list[Check]] = {
     "SparseTensorDenseMatMul": [within("a_shape", 0)],
+    "SparseToDense": [
+        holds(lambda output_shape: product(output_shape) < 2**59, "`output_shape` has too many elements")
+    ],
     "SparseCross SparseCrossV2 SparseCrossHashed": [
         shapes("dense_inputs[_,_]"),
         within("shapes", 0),

@@ -1,0 +1,26 @@
+"""Checks for the ops whose shape inference aborts. They are made only when a node is added to a graph."""
+
+from __future__ import annotations
+
+from tfbind._core.guards.checks import Check, holds, shapes
+from tfbind._core.layout import MAX_RANK
+
+CHECKS: dict[str, list[Check]] = {
+    "SplitV": [shapes("size_splits[_]")],
+    "GatherV2": [
+        holds(
+            lambda indices_rank, batch_dims: abs(batch_dims) <= indices_rank,
+            "`batch_dims` is out of range for the rank of `indices`",
+        ),
+        holds(
+            lambda params_rank, batch_dims: batch_dims < max(params_rank, 1),
+            "`batch_dims` must be less than the rank of `params`",
+        ),
+    ],
+    "StridedSlice": [
+        holds(
+            lambda input_rank, new_axis_mask: input_rank + new_axis_mask.bit_count() <= MAX_RANK,
+            f"the result would have more than {MAX_RANK} axes",
+        )
+    ],
+}
