@@ -9,14 +9,15 @@ from collections.abc import Callable
 from typing import Any
 
 from tfbind import _configs
-from tfbind._core import dtypes, nest, ops
+from tfbind._core import nest, ops
 from tfbind._core.convert import convert_to_tensor
 from tfbind._core.layout import SHIFT
 from tfbind._core.operand import Operand
 from tfbind._core.state import local
 from tfbind._core.tensor import EagerTensor, Tensor
-from tfbind._native.errors import OpError
+from tfbind.keras.layers._blame import blame
 from tfbind.keras.layers._input_spec import check_inputs
+from tfbind.keras.layers._masks import fill_in_masks, masks_of, with_masks
 from tfbind.keras.layers._policy import DTypePolicy
 from tfbind.keras.layers._signatures import Parameters, parameters_of, shapes_for
 from tfbind.keras.layers._symbolic import KerasTensor, Node, infer, map_shapes, shapes_of
@@ -42,14 +43,6 @@ def _marks_built(build: Callable[..., Any]) -> Callable[..., Any]:
         self._set_untracked(built=True, _build_shapes={**dict(zip(names, args)), **kwargs})
 
     return wrapper
-
-
-def _masks_of(value: Any) -> Any:
-    """The masks of a nest of tensors, or None if none of them has one."""
-    if isinstance(value, Tensor):
-        return getattr(value, "_keras_mask", None)
-    masks = [getattr(leaf, "_keras_mask", None) for leaf in nest.flatten(value)]
-    return None if all(mask is None for mask in masks) else nest.pack_sequence_as(value, masks)
 
 
 class Layer(Stateful):
@@ -260,7 +253,7 @@ class Layer(Stateful):
                 return self.call(x, training=training)
             return self.call(x)
         except Exception as error:
-            self._blame(error, args)
+            blame(self, error, args)
             raise
         finally:
             _calls.training = outer
@@ -338,7 +331,7 @@ class Layer(Stateful):
             else:
                 self.build(shapes_of(args[0]))
         except Exception as error:
-            self._blame(error, args)
+            blame(self, error, args)
             raise
 
     def _run(self, first: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
@@ -352,19 +345,9 @@ class Layer(Stateful):
             kwargs.pop("training", None)
         elif training is not None:
             kwargs["training"] = training
-        mask = _masks_of(first)
+        mask = masks_of(first)
         if parameters.masks:
-            named = {**dict(zip(parameters.positional, args)), **kwargs}
-            # As in Keras, a plain `mask` is filled in only when there is just one tensor argument.
-            alone = sum(any(isinstance(x, Operand) for x in nest.flatten(v)) for v in named.values()) == 1
-            for name in parameters.masks:
-                if name == "mask" and not alone:
-                    continue
-                if named.get(name) is None and name not in parameters.positional[: len(args)]:
-                    found = mask if name == "mask" else _masks_of(named.get(name[:-5]))
-                    if found is not None:
-                        kwargs[name] = found
-            mask = mask if named.get("mask") is None else named["mask"]
+            mask = fill_in_masks(parameters, args, kwargs, mask)
         call = self.call
         if local.graph is not None:
             from tfbind._tracing.autograph.conversion import converted_in_trace
@@ -377,7 +360,7 @@ class Layer(Stateful):
                 self._penalize(outputs)
             return self._masked(first, outputs, mask) if self.supports_masking else outputs
         except Exception as error:
-            self._blame(error, args)
+            blame(self, error, args)
             raise
         finally:
             _calls.training = outer
@@ -392,32 +375,7 @@ class Layer(Stateful):
     def _masked(self, inputs: Any, outputs: Any, mask: Any) -> Any:
         if mask is None and not self._overrides("compute_mask"):
             return outputs
-        leaves = nest.flatten(outputs)
-        if all(getattr(leaf, "_keras_mask", None) is not None for leaf in leaves):
-            return outputs
-        given = nest.flatten(inputs)
-        for at, (leaf, new) in enumerate(zip(leaves, nest.flatten(self.compute_mask(inputs, mask)))):
-            if new is not None and isinstance(leaf, Tensor) and getattr(leaf, "_keras_mask", None) is None:
-                if any(leaf is other for other in given):  # the caller's tensor stays unmasked
-                    leaf = leaves[at] = ops.Identity(leaf)
-                leaf._keras_mask = new
-        return nest.pack_sequence_as(outputs, leaves)
-
-    def _blame(self, error: Any, args: tuple[Any, ...]) -> None:
-        """Add the innermost layer to an error's message."""
-        text = (
-            error.message if isinstance(error, OpError) else error.args[0] if len(error.args) == 1 else None
-        )
-        if not isinstance(text, str) or isinstance(error, KeyError) or hasattr(error, "_layer"):
-            return
-        tensors = [leaf for leaf in nest.flatten(args) if hasattr(leaf, "shape") and hasattr(leaf, "dtype")]
-        given = ", ".join(f"{dtypes.as_dtype(leaf.dtype).name} {leaf.shape}" for leaf in tensors)
-        text += f"\nThis was in the layer {self.name!r} ({type(self).__name__}), called with: {given}."
-        error._layer = self.name
-        if isinstance(error, OpError):
-            error.message = text
-        else:
-            error.args = (text,)
+        return with_masks(self.compute_mask, inputs, outputs, mask)
 
     # In a model
 
