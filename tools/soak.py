@@ -34,9 +34,9 @@ def _every(rounds: int) -> Callable[[Workload], Workload]:
 
 @_every(1)
 def _scalars(i: int) -> int:
-    for j in range(3 * i, 3 * i + 3):
+    for j in range(15 * i, 15 * i + 15):
         float(tf.reduce_sum(tf.maximum(X * (j + 0.5) + j, -j)))
-    return 12
+    return 60
 
 
 @_every(1)
@@ -78,8 +78,8 @@ WEIGHTS, OPTIMIZER = tf.Variable(X), tf.optimizers.Adam()
 @_every(2)
 def _tapes(i: int) -> int:
     with tf.GradientTape() as tape:
-        y = X[: 1 + i // 100 % 8]
-        for _ in range(1 + i // 800 % 5):  # more kinds of backward pass than are kept
+        y = X[: 1 + i // 60 % 8]
+        for _ in range(1 + i // 480 % 5):  # more kinds of backward pass than are kept
             y = tf.tanh(y @ WEIGHTS)
         loss = tf.reduce_mean(y * y)
     OPTIMIZER.apply_gradients([(tape.gradient(loss, WEIGHTS), WEIGHTS)])
@@ -88,7 +88,7 @@ def _tapes(i: int) -> int:
 
 @_every(2)
 def _variables(i: int) -> int:
-    variable = tf.Variable(tf.zeros([i // 2 % 3000, 2]))
+    variable = tf.Variable(tf.zeros([i // 2 % 2000, 2]))
     variable.assign_add(variable + 1.0).numpy()
     return 6
 
@@ -123,7 +123,7 @@ def _callbacks(i: int) -> int:
     return 2
 
 
-@_every(50)
+@_every(100)
 def _sessions(i: int) -> int:
     with tf.Graph().as_default(), tf.compat.v1.Session() as session:
         fed, total = tf.compat.v1.placeholder(tf.string), tf.Variable(i)
@@ -134,7 +134,7 @@ def _sessions(i: int) -> int:
     return 11
 
 
-@_every(50)
+@_every(100)
 def _datasets(i: int) -> int:
     numbers = tf.data.Dataset.range(i, i + 20).shuffle(5).map(lambda x: x * i).batch(2).prefetch(1)
     list(numbers), numbers.reduce(np.int64(0), lambda total, x: total + x[0])
