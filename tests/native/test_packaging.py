@@ -1,5 +1,7 @@
 """What users install: a wheel built from the sdist, and a git URL. Each runs the demo elsewhere."""
 
+import os
+import re
 import shutil
 import subprocess
 import sys
@@ -39,10 +41,36 @@ def install_and_run_the_demo(requirement, tmp_path):
     assert (site / "tfbind" / "py.typed").exists()
 
 
+TYPES = {
+    "tf.constant(1)": "Tensor",
+    "tf.zeros(1) + 1": "Tensor",
+    "tf.nn.relu(1.0)": "Tensor",
+    "tf.math.add(1, 2)": "Tensor",
+    "tf.raw_ops.MatMul(a=1, b=2)": "Tensor",
+    "tf.keras.layers.Dense(1)": "Dense",
+    "tf.data.Dataset.range(1).batch(1)": "Dataset",
+    "tf.optimizers.Adam()": "Adam",
+}
+MISSING = ["tf.nope", "tf.nn.nope", "tf.keras.layers.nope"]
+
+
+def check_the_types_that_a_user_sees(tmp_path):
+    script = ["import tfbind as tf", *(f"reveal_type({code})" for code in TYPES), *MISSING]
+    (tmp_path / "user.py").write_text("\n".join(script))
+    command = [sys.executable, "-m", "mypy", "--config-file=", "--no-error-summary", "user.py"]
+    environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+    expected = [rf'Revealed type is "tfbind\..*\.{name}"' for name in TYPES.values()]
+    expected += ['has no attribute "nope"'] * len(MISSING)
+    lines = done.stdout.splitlines()
+    assert len(lines) == len(expected) and all(map(re.search, expected, lines)), done.stdout + done.stderr
+
+
 def test_a_wheel_from_the_sdist(source, tmp_path):
     python("build", "--no-isolation", "--outdir", tmp_path / "dist", source)
     [wheel] = (tmp_path / "dist").glob("*-cp310-abi3-*.whl")
     install_and_run_the_demo(wheel, tmp_path)
+    check_the_types_that_a_user_sees(tmp_path)
 
 
 def test_a_git_url(source, tmp_path):

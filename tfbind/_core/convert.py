@@ -232,7 +232,8 @@ def _shaped(tensor: Tensor, shape: TensorShape) -> Tensor:
         raise TypeError(f"{count} values do not make a constant of shape {shape}.")
     array = tensor._static_value()
     if local.graph is not None and array is not None:
-        array = np.broadcast_to(array.reshape(()), shape._dims) if count == 1 else array.reshape(shape._dims)
+        dims: Any = shape._dims
+        array = np.broadcast_to(array.reshape(()), dims) if count == 1 else array.reshape(dims)
         return literals.from_numpy(array, tensor.dtype)
     return ops.Fill(shape, ops.Reshape(tensor, ())) if count == 1 else ops.Reshape(tensor, shape)
 

@@ -29,6 +29,7 @@ class Tensor(Operand):
     __slots__ = ("_key", "__dict__", "__weakref__")
     _key: Any  # see layout.py
     _handle_data: HandleData | None = None
+    _kept: Any  # only on some handles: what must live as long as the native object does
 
     @property
     def dtype(self) -> dtypes.DType:

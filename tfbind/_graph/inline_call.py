@@ -25,8 +25,15 @@ from tfbind._native.handles import call
 from tfbind._native.library import lib
 
 _OWN = "inline_call_"  # the prefix of the names that the loop adds
-_HANDED_OVER = ("If", "Case", "PartitionedCall", "StatelessIf", "StatelessCase", "StatefulPartitionedCall")
-_HANDED_OVER += ("TfbindPyFunc",)
+_HANDED_OVER = (
+    "If",
+    "Case",
+    "PartitionedCall",
+    "StatelessIf",
+    "StatelessCase",
+    "StatefulPartitionedCall",
+    "TfbindPyFunc",
+)
 # By whether a function is free of seeded streams. The two ops run alike, but their kernels are dropped apart.
 _LOOPS = {True: "StatelessWhile", False: "While"}
 _MOST_UNUSED = 2000  # kernels

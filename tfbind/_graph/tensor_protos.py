@@ -74,7 +74,8 @@ def make_tensor_proto(
 
 def _packed_strings(content: bytes, count: int) -> np.ndarray:
     """The runtime's form of strings: every length as a varint, and then all the bytes."""
-    lengths, length, shift, at = [], 0, 0, 0
+    lengths: list[int] = []
+    length = shift = at = 0
     while len(lengths) < count and at < len(content):
         length, shift = length | (content[at] & 127) << shift, shift + 7
         if content[at] < 128:

@@ -11,8 +11,19 @@ _SMALL = 1 << 17  # elements in one op, as for an op by itself in _core/costs.py
 _MULTIPLICATIONS_PER_ELEMENT = 16
 _PRODUCTS = ("MatMul", "BatchMatMul", "Einsum", "_Fused")
 # Ops whose work grows faster than their tensors, or that wait for other threads or machines.
-_NEVER_SMALL = ("Collective", "Queue", "Barrier", "Mutex", "_Send", "_Recv", "RemoteCall", "BlockLSTM")
-_NEVER_SMALL += ("Iterator", "ReduceDataset", "DatasetTo")
+_NEVER_SMALL = (
+    "Collective",
+    "Queue",
+    "Barrier",
+    "Mutex",
+    "_Send",
+    "_Recv",
+    "RemoteCall",
+    "BlockLSTM",
+    "Iterator",
+    "ReduceDataset",
+    "DatasetTo",
+)
 _CUBIC = ("Cholesky", "Eig", "SelfAdjointEig", "Svd", "Qr", "Lu", "Matrix", "LogMatrix")
 
 

@@ -11,6 +11,7 @@ from tfbind._core import nest
 from tfbind._core.convert import convert_to_tensor
 from tfbind._core.indexed_slices import IndexedSlices
 from tfbind._core.layout import LAYOUTS, SHIFT
+from tfbind._core.sparse_tensor import SparseTensor
 from tfbind._core.state import local, recording_to
 from tfbind._core.tensor import Tensor
 from tfbind._variables.variable import Variable
@@ -249,7 +250,7 @@ def _seeds(target: Any, output_gradients: Any) -> dict[Any, Any]:
         if weight is None:
             weight = filled_like(tensor, 1)
         elif not isinstance(weight, IndexedSlices):
-            weight = weight.values if isinstance(weight, nest.CompositeTensor) else weight
+            weight = weight.values if isinstance(weight, SparseTensor) else weight
             weight = convert_to_tensor(weight, dtype_hint=tensor.dtype)
         grads[tensor._key] = add(grads[tensor._key], weight) if tensor._key in grads else weight
     return grads

@@ -16,11 +16,7 @@ from tfbind._core.tensor import Tensor
 from tfbind.keras import _settings
 from tfbind.keras.layers._builtin import BuiltIn, as_mask, rank, reshaped
 from tfbind.keras.layers._input_spec import InputSpec
-
-
-def _wide(x: Any) -> Any:
-    """16-bit floats as float32, in which their sums of squares fit."""
-    return cast(x, dtypes.float32) if x.dtype.size == 2 else x
+from tfbind.nn._axes import widened
 
 
 def _moments(x: Tensor, axes: Any) -> tuple[Tensor, Tensor]:
@@ -30,7 +26,7 @@ def _moments(x: Tensor, axes: Any) -> tuple[Tensor, Tensor]:
 
 def to_unit_length(x: Tensor, axes: Any) -> Tensor:
     """`x`, divided by its Euclidean norm over `axes`."""
-    squares = ops.Sum(ops.Square(_wide(x)), axes, keep_dims=True)
+    squares = ops.Sum(ops.Square(widened(x)), axes, keep_dims=True)
     return x * cast(ops.Rsqrt(ops.Maximum(squares, _settings.epsilon() ** 2)), x.dtype)  # type: ignore[no-any-return]
 
 
@@ -51,7 +47,7 @@ class _AlongAxes(BuiltIn):
 
     def _aligned(self, weight: Any) -> Any:
         """A weight, ready to broadcast against the input."""
-        return _wide(weight if self._trailing else ops.Reshape(weight, self._spread))
+        return widened(weight if self._trailing else ops.Reshape(weight, self._spread))
 
     def _build_affine(self, shape: Any) -> None:
         self.gamma = self._weight("gamma", shape) if self.scale else None
@@ -132,7 +128,7 @@ class BatchNormalization(_AlongAxes):
         shared = place is not None and place.in_replica and place.replicas > 1
         if self._fusable and not shared and (mask is None or not training) and 0 not in (x._dims or ()):
             return self._fused(x, training)
-        x = _wide(x)
+        x = widened(x)
         if not training:
             mean, variance = self._aligned(self.moving_mean), self._aligned(self.moving_variance)
             return self._affine((x - mean) * ops.Rsqrt(variance + self.epsilon))
@@ -150,7 +146,7 @@ class BatchNormalization(_AlongAxes):
         return self._affine(x)
 
     def _average(self, variable: Any, value: Tensor, momentum: float) -> None:
-        variable.assign(_wide(variable) * momentum + value * (1 - momentum))
+        variable.assign(widened(variable) * momentum + value * (1 - momentum))
 
     def _fused(self, x: Tensor, training: bool) -> Tensor:
         sizes = dims_of(x)
@@ -198,10 +194,10 @@ class BatchNormalization(_AlongAxes):
     def _renormalized(self, x: Tensor, mean: Tensor, stddev: Tensor) -> Tensor:
         """Standardised values, corrected to what the running statistics would have given."""
         limits = {"rmin": -np.inf, "rmax": np.inf, "dmax": np.inf, **(self.renorm_clipping or {})}
-        running = ops.Maximum(_wide(self.renorm_stddev), self.epsilon**0.5)
+        running = ops.Maximum(widened(self.renorm_stddev), self.epsilon**0.5)
         r = ops.Minimum(ops.Maximum(stddev / running, limits["rmin"]), limits["rmax"])
         d = ops.Maximum(
-            ops.Minimum((mean - _wide(self.renorm_mean)) / running, limits["dmax"]), -limits["dmax"]
+            ops.Minimum((mean - widened(self.renorm_mean)) / running, limits["dmax"]), -limits["dmax"]
         )
         self._average(self.renorm_mean, mean, self.renorm_momentum)
         self._average(self.renorm_stddev, stddev, self.renorm_momentum)
@@ -240,7 +236,7 @@ class LayerNormalization(_AlongAxes):
 
     def call(self, inputs: Any) -> Any:
         """The standardised inputs."""
-        x = _wide(self._floats(inputs))
+        x = widened(self._floats(inputs))
         centred = ops.Sub(x, ops.Mean(x, self._reduced, keep_dims=True))
         variance = ops.Mean(ops.Square(centred), self._reduced, keep_dims=True)
         return self._affine(ops.Mul(x if self.rms_scaling else centred, ops.Rsqrt(variance + self.epsilon)))
@@ -278,7 +274,7 @@ class GroupNormalization(_AlongAxes):
 
     def call(self, inputs: Any) -> Any:
         """The standardised inputs."""
-        x = _wide(self._floats(inputs))
+        x = widened(self._floats(inputs))
         sizes = dims_of(x)
         at = len(sizes) + self._from_the_end[0]
         x = reshaped(
@@ -311,7 +307,7 @@ class RMSNormalization(_AlongAxes):
 
     def call(self, x: Any) -> Any:
         """The scaled inputs."""
-        x = _wide(self._floats(x))
+        x = widened(self._floats(x))
         x = x * ops.Rsqrt(ops.Mean(ops.Square(x), self._reduced, keep_dims=True) + self.epsilon)
         return self._floats(x * self._aligned(self.scale))
 
