@@ -78,7 +78,7 @@ def both(make: Callable[..., Work], *args: Any, **more: Callable[[Any], Work]) -
 def whole_processes(
     commands: dict[str, Sequence[str]], rounds: int = 5
 ) -> tuple[dict[str, list[float]], ...]:
-    """For Python command lines: the seconds until each prints its first line, and its peak memory in bytes."""
+    """For Python command lines: the seconds until each prints a line, and its peak memory in bytes."""
     seconds: dict[str, list[float]] = {peer: [] for peer in commands}
     memory: dict[str, list[float]] = {peer: [] for peer in commands}
     for _ in range(rounds + 1):

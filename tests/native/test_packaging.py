@@ -1,6 +1,7 @@
 """What users install: a wheel built from the sdist, and a git URL. Each runs the demo elsewhere."""
 
 import os
+import pkgutil
 import re
 import shutil
 import subprocess
@@ -64,6 +65,14 @@ def check_the_types_that_a_user_sees(tmp_path):
     expected += ['has no attribute "nope"'] * len(MISSING)
     lines = done.stdout.splitlines()
     assert len(lines) == len(expected) and all(map(re.search, expected, lines)), done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("package", ["tfbind", "tfbind.keras", "tfbind.compat", "tfbind.compat.v1"])
+def test_type_checkers_are_told_of_every_lazy_submodule(package):
+    folder = ROOT.joinpath(*package.split("."))
+    told = re.findall(rf"from {package} import (\w+) as \1\b", (folder / "__init__.py").read_text())
+    found = [module.name for module in pkgutil.iter_modules([str(folder)]) if module.name[0] != "_"]
+    assert sorted(told) == sorted(found)
 
 
 def test_a_wheel_from_the_sdist(source, tmp_path):

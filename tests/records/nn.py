@@ -3,6 +3,7 @@
 import numpy as np
 
 from tests.harness.record import Const, Record, Samples
+from tests.records.math_reductions import smallest_two
 
 rand = Samples(__name__)
 f16, f32 = np.float16, np.float32
@@ -190,7 +191,7 @@ RANKING = [
     Record("nn.top_k", rand(5), 3, index_type="int64", grad=0),
     Record("raw_ops.NthElement", rand(2, 5), Const(np.int32(1)), fn=raw("NthElement", "input", "n")),
     Record("nn.approx_max_k", rand(2, 6, dtype=f32), 2, grad=1, graph="static"),
-    Record("nn.approx_min_k", rand(6, 2, dtype=f32), 2, 0, raises=True),
+    Record("nn.approx_min_k", rand(6, 2, dtype=f32), fn=smallest_two, grad=0, graph="static"),
     Record("nn.isotonic_regression", rand(2, 6)),
     Record("nn.isotonic_regression", rand(5, 2), decreasing=False, axis=0),
     Record("nn.isotonic_regression", rand.ints(6)),

@@ -114,7 +114,7 @@ class Function:
         return self._lock
 
     def _context(self) -> Any:
-        """What a trace depends on besides its arguments: the graph of its sessions, or its place in a strategy."""
+        """What a trace depends on besides arguments: its sessions' graph, or its place in a strategy."""
         graph = outside_functions(local.graph)
         if graph is None and local.distribution is not None and local.distribution.replicas > 1:
             return local.distribution

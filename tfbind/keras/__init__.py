@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from tfbind.keras import losses as losses
     from tfbind.keras import metrics as metrics
     from tfbind.keras import models as models
+    from tfbind.keras import ops as ops
     from tfbind.keras import optimizers as optimizers
     from tfbind.keras import random as random
     from tfbind.keras import regularizers as regularizers

@@ -16,6 +16,7 @@ from tfbind.math import (
     top_k,
     zero_fraction,
 )
+from tfbind.math._ranking import approx_max_k, approx_min_k
 from tfbind.nn._activations import bias_add, crelu, elu, gelu, leaky_relu, relu, relu6, selu, silu, swish
 from tfbind.nn._blocks import depth_to_space, space_to_depth
 from tfbind.nn._convolution import (
@@ -46,6 +47,7 @@ from tfbind.nn._ctc import (
 from tfbind.nn._dilated import with_space_to_batch
 from tfbind.nn._dropout import dropout
 from tfbind.nn._embedding import embedding_lookup, embedding_lookup_sparse, safe_embedding_lookup_sparse
+from tfbind.nn._isotonic import isotonic_regression
 from tfbind.nn._losses import (
     compute_average_loss,
     l2_loss,
@@ -80,7 +82,6 @@ from tfbind.nn._pooling import (
     max_pool_with_argmax,
     pool,
 )
-from tfbind.nn._ranking import approx_max_k, approx_min_k, isotonic_regression
 from tfbind.nn._sampled import compute_accidental_hits, nce_loss, sampled_softmax_loss
 from tfbind.random import (
     all_candidate_sampler,
