@@ -55,7 +55,7 @@ class Adam(Optimizer):
         m, v = self._momentums[at], self._velocities[at]
         values = self._shared(variable, learning_rate)
         is_sparse = type(gradient) is IndexedSlices
-        if is_sparse and self.beta_1 and self.beta_2:
+        if is_sparse and all(type(beta) is float and beta for beta in (self.beta_1, self.beta_2)):
             # The rows' terms go in first, divided by the decay that the fused op then applies to all rows.
             self.assign_add(m, mapped(lambda g: g * (1 / self.beta_1 - 1), gradient))
             self.assign_add(v, mapped(lambda g: g * g * (1 / self.beta_2 - 1), gradient))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import warnings
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import Any, TypeGuard
 
 from tfbind import _configs
 from tfbind._core import opdef, ops
@@ -13,6 +13,7 @@ from tfbind._core.convert import convert_to_tensor, to_tensor
 from tfbind._core.devices import copy_to
 from tfbind._core.gate import execute
 from tfbind._core.indexed_slices import IndexedSlices
+from tfbind._core.operand import Operand
 from tfbind._core.plan import plan_for
 from tfbind._core.state import local
 from tfbind._core.tensor import Tensor
@@ -102,17 +103,23 @@ class Optimizer(OptimizerState):
     # The step
 
     def apply_gradients(self, grads_and_vars: Iterable[tuple[Any, Variable]]) -> Variable:
-        """Make one step from (gradient, variable) pairs, and return the step count."""
+        """Make one step from (gradient, variable) pairs, and return the step count.
+
+        In a graph for sessions, fetching that count makes the step.
+        """
         pairs = list(grads_and_vars)
         if not pairs:
             raise ValueError("`grads_and_vars` is empty.")
-        self.apply(*zip(*pairs))
-        return self._iterations
+        step = self.apply(*zip(*pairs))
+        return self._iterations if step is None else self._iterations._updated(step)
 
-    def apply(self, grads: Sequence[Any], trainable_variables: Sequence[Variable] | None = None) -> None:
-        """Make one step. The variables default to those that the optimizer was built with."""
+    def apply(self, grads: Sequence[Any], trainable_variables: Sequence[Variable] | None = None) -> Any:
+        """Make one step. The variables default to those that the optimizer was built with.
+
+        In a graph for sessions, it returns the operation that makes the step.
+        """
         if not len(grads):
-            return
+            return None
         if trainable_variables is None and not self.built:
             raise ValueError("An optimizer that has not been built needs the `trainable_variables`.")
         variables = self._trainable_variables if trainable_variables is None else list(trainable_variables)
@@ -127,12 +134,27 @@ class Optimizer(OptimizerState):
             grads = distribution.sum_gradients(grads, variables)
             with distribution.across():  # so that no variable aggregates its update again
                 Optimizer.apply(self, grads, variables)
+        elif local.graph is not None:
+            return self._add_step(local.graph, grads, variables)
         elif not (self._can_batch() and self._steps.run(self._step, grads, variables)):
             self._step(grads, variables)
+        return None
+
+    def _add_step(self, graph: Any, grads: Sequence[Any], variables: Sequence[Variable]) -> Any:
+        from tfbind._tracing.effects import in_order  # late: eager programs never load tracing
+
+        def step() -> Tensor:
+            self._step(grads, variables)
+            return self._iterations.value()
+
+        with graph.control_dependencies(_gradients.shape_checks(grads, variables)):
+            if graph.building_function:
+                return self._step(grads, variables)
+            return in_order(step, "apply_gradients").op
 
     def _can_batch(self) -> bool:
         """Whether a step is nothing but ops, the same ones each time."""
-        ours = type(self).__module__.startswith("tfbind.")
+        ours = type(self).__module__.startswith("tfbind.") and "update_step" not in self.__dict__
         plain = not (callable(self._learning_rate) or self.gradient_accumulation_steps or self.use_ema)
         return ours and plain and may_batch()
 
@@ -188,11 +210,11 @@ class Optimizer(OptimizerState):
         return grad
 
     def _clipped(self, grads: Sequence[Any]) -> Sequence[Any]:
-        if self.clipnorm and self.clipnorm > 0:
+        if _is_limit(self.clipnorm):
             return [_gradients.clip_norms([grad], self.clipnorm)[0] for grad in grads]
-        if self.global_clipnorm and self.global_clipnorm > 0:
+        if _is_limit(self.global_clipnorm):
             return [_gradients.dense(grad) for grad in _gradients.clip_norms(grads, self.global_clipnorm)]
-        if (limit := self.clipvalue) and limit > 0:
+        if _is_limit(limit := self.clipvalue):
             return [
                 _gradients.mapped(lambda g: ops.Maximum(ops.Minimum(g, limit), -limit), grad)
                 for grad in grads
@@ -208,7 +230,7 @@ class Optimizer(OptimizerState):
             grads = [self._penalized(grad, variable) for grad, variable in zip(grads, variables)]
         grads = self._clipped(grads)
         rate = convert_to_tensor(self.learning_rate)
-        if self.weight_decay:
+        if isinstance(self.weight_decay, Operand) or self.weight_decay:
             share = rate * self.weight_decay
             for variable in filter(self._is_decayed, variables):
                 variable.assign_sub(variable * _gradients.as_dtype_of(share, variable))
@@ -272,7 +294,13 @@ class Optimizer(OptimizerState):
         """Hyperparameters as tensors, made once per device and dtype."""
         place = self._devices[self._positions[variable._serial]]
         key = (variable.dtype.as_datatype_enum, place, values)
-        found = self._constants.get(key)
+        try:
+            found = self._constants.get(key)
+        except TypeError:  # a tensor or a variable, which may have changed
+            return [
+                _gradients.as_dtype_of(convert_to_tensor(value, dtype_hint=variable.dtype), variable)
+                for value in values
+            ]
         if found is None:
             if len(self._constants) >= 64:
                 self._constants.clear()
@@ -329,6 +357,11 @@ class Optimizer(OptimizerState):
 def fused(op_name: str, *inputs: Tensor, **attrs: Any) -> None:
     """Run a ResourceApply op on tensors whose dtypes have been checked, so that its guard is not needed."""
     execute(plan_for(opdef.get(op_name), attrs), inputs)
+
+
+def _is_limit(value: Any) -> TypeGuard[float]:
+    """Whether a setting for clipping is on. A variable always is, as a graph cannot ask for its value."""
+    return value is not None and (isinstance(value, Operand) or value > 0)
 
 
 def _with_gradients(grads: Sequence[Any], variables: Sequence[Variable]) -> tuple[list[Any], list[Variable]]:

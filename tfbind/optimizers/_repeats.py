@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import operator
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -53,5 +54,7 @@ class RepeatedSteps:
                     step(nest.pack_sequence_as(list(grads), stand_ins, expand_composites=True), variables)
                     return []
 
-                self._seen[signature] = Batch("update", work, tensors)
+                # A step that needs a value, or that fails, goes on op by op.
+                with contextlib.suppress(Exception):
+                    self._seen[signature] = Batch("update", work, tensors)
         return False
