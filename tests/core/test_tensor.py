@@ -77,3 +77,11 @@ def test_more_shapes_than_the_table_of_layouts_holds():
             y = tf.reduce_sum(tf.unstack(x * b + b)[0])
         assert type(x._key) is not int and tape.gradient(y, b).numpy().tolist() == [2] * 5
     """)
+
+
+def test_quantized_values_are_plain_integers():
+    def body(tf):
+        x = tf.constant([1, 2], tf.qint8)
+        return x, np.asarray(x), repr(x), tf.constant(x.numpy(), tf.qint8).dtype, tf.ones([1], tf.qint32)
+
+    assert_matches(body)

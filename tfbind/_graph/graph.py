@@ -57,6 +57,14 @@ class Graph(GraphScopes):
             return self._add_constant(tensor, None)
         raise ValueError(f"{tensor!r} belongs to another graph than the one that is being built.")
 
+    def _home_of(self, values: Sequence[Any]) -> Graph:
+        """The graph for an op on `values` while this one is the default: their own, if they share one."""
+        if self.building_function:
+            return self
+        graphs = {getattr(value, "graph", None) for value in values} - {None}
+        home: Any = graphs.pop() if len(graphs) == 1 else self
+        return self if home.building_function else home
+
     def _extra_control_inputs(self, plan: Plan, inputs: Sequence[Tensor]) -> Sequence[Operation]:  # noqa: ARG002
         """What a new op must wait for, besides its scopes' control inputs."""
         return ()
@@ -69,21 +77,27 @@ class Graph(GraphScopes):
         return name[:-1] if name[-1] == "/" else self.unique_name(name)
 
     def _add_op(self, plan: Plan, inputs: Sequence[Any], name: str | None) -> Operation:
-        name = self._new_name(name or plan.type)
-        inputs = list(inputs)
+        inputs, is_plain = list(inputs), True
         for at, tensor in enumerate(inputs):
-            if type(tensor) is not EagerTensor:
-                if tensor.graph is not self:
-                    inputs[at] = self._capture(tensor)
-            elif self.building_function:
+            if type(tensor) is EagerTensor and not self.building_function:
+                is_plain = False
+            elif type(tensor) is EagerTensor or tensor.graph is not self:
+                if (home := self._home_of(inputs)) is not self:
+                    return home._add_op(plan, inputs, name)
                 inputs[at] = self._capture(tensor)
-            else:
+        name = self._new_name(name or plan.type)
+        for at, tensor in () if is_plain else enumerate(inputs):
+            if type(tensor) is EagerTensor:
                 inputs[at] = self._operand(tensor, name, plan.args[at].name)
         for value in plan.attrs.values():
             for item in value if type(value) is list else (value,):
                 if hasattr(item, "_add_to_graph"):
                     item._add_to_graph(self)
-        controls = (*self._scopes.controls, *self._extra_control_inputs(plan, inputs))
+        controls = self._scopes.controls
+        if controls and not self.building_function:  # an input may wait for them already
+            implied = {op for tensor in inputs for op in (tensor.op, *tensor.op._waits_for)}
+            controls = tuple(op for op in controls if op not in implied)
+        controls = (*controls, *self._extra_control_inputs(plan, inputs))
         op = self._finish(nodes.describe(self._c_graph, plan, inputs, name), plan, inputs, name, controls)
         if self._scopes.overrides:
             op._gradient_type = self._scopes.overrides.get(plan.type)
@@ -126,16 +140,18 @@ class Graph(GraphScopes):
             self._describe_placement(description, nodes.scratch.status)
         op = Operation(self, nodes.finish(description, plan, inputs, name), name, plan.type)
         op._plan, op.inputs = plan, tuple(inputs)
+        if scopes.controls:
+            op._waits_for = scopes.controls
         self._register(op, plan.outputs)
         if scopes.devices and any(map(callable, scopes.devices)):
             self._apply_devices(op)
         return op
 
     def _register(self, op: Operation, outputs: int) -> None:
-        nodes.attach_outputs(op, outputs)
         self._by_name[op.name] = op
         self._operations.append(op)
         op._id = len(self._operations)
+        nodes.attach_outputs(op, outputs)  # last: the node is in the native graph even if this refuses it
 
     def _operation_of(self, c_op: Any) -> Operation:
         return self._by_name[ffi.string(lib.TF_OperationName(c_op)).decode()]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from typing import Any
 
 from tfbind._core import nest, ops
@@ -28,8 +29,21 @@ def group(*inputs: Any, **kwargs: Any) -> Any:
     for item in items:
         if not isinstance(item, (Operand, Operation)):
             raise TypeError(f"`group` takes tensors, variables and operations, but got {item!r}.")
-    with graph.control_dependencies(items):
-        return ops.NoOp(name=name or "group_deps")
+    graph = graph._home_of(items)
+    by_device: dict[str, list[Any]] = {}
+    for item in items:
+        op = None if graph.building_function else graph._operation_for(item)
+        by_device.setdefault(op.device if op else "", []).append(item)
+    with graph.as_default(), graph.name_scope(name or "group_deps") as scope:
+        if len(by_device) == 1:
+            return _after(graph, items, next(iter(by_device)), scope)
+        # One edge leaves each device, instead of one for each input.
+        return _after(graph, [_after(graph, by_device[at], at, None) for at in sorted(by_device)], "", scope)
+
+
+def _after(graph: Any, items: list[Any], device: str, name: str | None) -> Operation:
+    with graph.control_dependencies(items), graph.device(device) if device else contextlib.nullcontext():
+        return ops.NoOp(name=name)
 
 
 def _gated(item: Any) -> Any:

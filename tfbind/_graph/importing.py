@@ -89,8 +89,11 @@ def import_graph_def(
         except errors.InvalidArgumentError as error:
             raise ValueError(error.message) from None
         results = own(made, lib.TF_DeleteImportGraphDefResults)
-        for op in graph._wrap_new_operations():
+        added = graph._wrap_new_operations()
+        for op in added:
             graph._apply_devices(op)
+        if hasattr(graph, "_adopt_functions"):
+            graph._adopt_functions(added, graph_def.library)
     count, names, indices = ffi.new("int*"), ffi.new("const char***"), ffi.new("int**")
     lib.TF_ImportGraphDefResultsMissingUnusedInputMappings(results, count, names, indices)
     if count[0]:

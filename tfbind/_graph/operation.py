@@ -178,11 +178,6 @@ def is_symbolic_tensor(tensor: Any) -> bool:
     return isinstance(tensor, SymbolicTensor)
 
 
-def set_handle_data(tensor: Tensor, data: HandleData | None) -> None:
-    """Say what is behind a resource or variant tensor, also to the library's shape inference."""
-    tensor._handle_data = data
-
-
 class Operation:
     """A node of a graph. Calling an op function while a graph is the default makes one."""
 
@@ -190,6 +185,7 @@ class Operation:
     _gradient_type: str | None = None  # the op type whose rule applies, from `gradient_override_map`
     _constant: Any = None  # the eager value of a small Const
     _plan: Plan | None = None
+    _waits_for: tuple[Operation, ...] = ()  # the control dependencies in whose scope it was made
 
     def __init__(self, graph: Graph, c_op: Any, name: str, op_type: str) -> None:
         self.graph = graph

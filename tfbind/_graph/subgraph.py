@@ -17,6 +17,7 @@ from tfbind._core.tensor import EagerTensor, Tensor
 from tfbind._graph.graph import Graph
 from tfbind._graph.operation import Operation
 from tfbind._graph.subgraph_order import ProgramOrder
+from tfbind._native import errors
 
 _EMBEDDED_ELEMENTS = 128  # a captured value up to this size is a constant, which shape inference can read
 # A gradient runs these in the forward graph, so that a shape is kept for it instead of a whole tensor.
@@ -103,7 +104,8 @@ class Subgraph(Graph):
         value = None if hasattr(tensor, "_is_asset") else tensor  # a loader gives an asset another path
         if type(tensor) is not EagerTensor:
             if not self._can_see(tensor.graph):
-                raise TypeError(
+                is_inner = isinstance(tensor.graph, Subgraph) and tensor.graph._can_see(self)
+                raise (errors.InaccessibleTensorError if is_inner else TypeError)(
                     f"{tensor!r} was made in {tensor.graph!r}, and is out of scope here. Return it from "
                     "the function, branch or loop that made it, or carry it in a TensorArray."
                 )

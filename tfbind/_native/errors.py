@@ -155,6 +155,10 @@ class OperatorNotAllowedInGraphError(TypeError):
     """Python asked for the value of a symbolic tensor, for example to branch on it."""
 
 
+class InaccessibleTensorError(ValueError, TypeError):
+    """A tensor was used outside the branch, loop or inner function that made it."""
+
+
 BY_CODE: dict[int, type[_CodedError]] = {cls._code: cls for cls in _CodedError.__subclasses__()}
 
 for _class in (OpError, OperatorNotAllowedInGraphError, *BY_CODE.values()):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,6 +16,10 @@ from tfbind._tracing.call import Caller
 from tfbind._tracing.trace import Traced
 
 _MAX_SHORTCUTS = 256
+
+
+def _signature_of(skeleton: Any, specs: list[TypeSpec]) -> Any:
+    return substitute(skeleton, iter(specs).__next__, lambda held: held.get())
 
 
 class ConcreteFunction:
@@ -41,6 +46,8 @@ class ConcreteFunction:
         self.outputs = traced.outputs
         self.captured_inputs = traced.captured_inputs
         self.structured_outputs = traced.structured_outputs
+        # Not through `self`, which the graph must not keep alive.
+        self.graph.signature = functools.partial(_signature_of, self._signature, self._specs)
 
     @property
     def name(self) -> bytes:
@@ -55,7 +62,7 @@ class ConcreteFunction:
     @property
     def structured_input_signature(self) -> tuple[tuple[Any, ...], dict[str, Any]]:
         """The positional and keyword arguments, with specs in the places of tensors."""
-        return substitute(self._signature, iter(self._specs).__next__, lambda held: held.get())
+        return _signature_of(self._signature, self._specs)
 
     @property
     def output_shapes(self) -> Any:
@@ -70,13 +77,12 @@ class ConcreteFunction:
     @property
     def variables(self) -> tuple[Any, ...]:
         """The variables that the function uses."""
-        owners = (getattr(handle, "_variable", None) for handle in self.captured_inputs)
-        return tuple(variable for ref in owners if ref and (variable := ref()) is not None)
+        return self.graph.variables
 
     @property
     def trainable_variables(self) -> tuple[Any, ...]:
         """The trainable ones among `variables`."""
-        return tuple(variable for variable in self.variables if variable.trainable)
+        return self.graph.trainable_variables
 
     def _call_parts(self, parts: Sequence[Any]) -> Any:
         """Call with one value, which is known to fit, for each spec."""

@@ -19,14 +19,16 @@ from typing import Any
 
 from tfbind._core import dtypes, nest, ops
 from tfbind._core.convert import convert_to_tensor
+from tfbind._core.plan import Plan
 from tfbind._core.shape import TensorShape
 from tfbind._core.specs import TensorSpec, TypeSpec, type_spec_from_value
-from tfbind._core.state import local, recording_to
+from tfbind._core.state import local, recording_to, surviving_interrupts
 from tfbind._core.tensor import EagerTensor, HandleData, Tensor
 from tfbind._graph.native_function import NativeFunction, steps_to
 from tfbind._graph.operation import Operation
 from tfbind._graph.scopes import init_scope
 from tfbind._graph.subgraph import Subgraph
+from tfbind._graph.subgraph_extension import extend
 from tfbind._native import protos
 from tfbind.autodiff._values import _element
 
@@ -42,6 +44,8 @@ class TracedGraph(Subgraph):
 
     may_create_variables: bool | None = None  # None leaves the question to the enclosing function
     limit_at: int | None = None  # in the body of a loop: the input that bounds the iterations
+    signature: Callable[[], Any] | None = None  # gives `structured_input_signature`
+    structured_outputs: Any = None
 
     def __init__(self, name: str, forward: Subgraph | None = None) -> None:
         super().__init__(name, forward)
@@ -49,6 +53,32 @@ class TracedGraph(Subgraph):
         self.autograph: bool = getattr(self.outer_graph, "autograph", False)
         self.argument_values: dict[Any, Tensor] = {}  # by placeholder, during the call that is being traced
         self._read: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
+
+    @property
+    def structured_input_signature(self) -> Any:
+        """The positional and keyword arguments, with specs in the places of tensors."""
+        return self.signature and self.signature()
+
+    @property
+    def external_captures(self) -> list[Tensor]:
+        """The outside tensors that this graph uses."""
+        return [outer for outer, _ in self.captures.values()]
+
+    @property
+    def internal_captures(self) -> list[Tensor]:
+        """The tensors that stand for `external_captures` here."""
+        return [inner for _, inner in self.captures.values()]
+
+    @property
+    def variables(self) -> tuple[Any, ...]:
+        """The variables that this graph uses."""
+        owners = (getattr(handle, "_variable", None) for handle in self.external_captures)
+        return tuple(variable for ref in owners if ref and (variable := ref()) is not None)
+
+    @property
+    def trainable_variables(self) -> tuple[Any, ...]:
+        """The trainable ones among `variables`."""
+        return tuple(variable for variable in self.variables if variable.trainable)
 
     def _record(self, plan: Any, inputs: Any, outputs: Any, rule: Any = None) -> None:
         """The graph itself is the record."""
@@ -81,6 +111,16 @@ class TracedGraph(Subgraph):
                 "only. Make the variable outside the function, or keep it and make it only if it is missing."
             )
         self.created_variables = True
+
+    def _adopt_functions(self, imported: list[Operation], library: Any) -> None:
+        """Give imported ops functions of our own, as only those follow this graph to where it is run."""
+        from tfbind._tracing.library import FunctionLibrary
+
+        functions = FunctionLibrary(library)
+        for op in imported if library.function else ():
+            plan = op.plan
+            if found := functions.functions(plan.op, plan.attrs, op.inputs):
+                extend(op, Plan(plan.op, plan.attrs | found, plan.lengths), (), ())
 
     def _lift(self, tensor: Any) -> Tensor:
         """The value of a tensor, computed outside the functions that are being traced."""
@@ -139,6 +179,7 @@ class Traced:
         with graph.building():
             leaves = [_as_output(graph, leaf) for leaf in nest.flatten(result, expand_composites=True)]
             self.structured_outputs = nest.pack_sequence_as(result, leaves, expand_composites=True)
+        graph.structured_outputs = self.structured_outputs
         self.outputs = graph.outputs = [leaf for leaf in leaves if leaf is not None]
         self._gaps = [at for at, leaf in enumerate(leaves) if leaf is None]
         self._attrs = attrs
@@ -177,6 +218,7 @@ def all_captured(traces: Sequence[Traced]) -> list[Tensor]:
     return list({tensor._key: tensor for traced in traces for tensor in traced.captured_inputs}.values())
 
 
+@surviving_interrupts
 def trace(
     fn: Callable[..., Any], specs: Sequence[Any] = (), name: str | None = None, autograph: bool = True
 ) -> Traced:

@@ -54,6 +54,7 @@ class Variable(InGraph, ScatterUpdates, metaclass=Creatable):
     """A tensor of fixed dtype whose value can be assigned. It is usable wherever a tensor is."""
 
     _copies: Any = None  # with several replicas, what combines reads and updates with those of the others
+    _stands_for_ref = False  # after `disable_v2_behavior`, whose programs write `v += x` for `v = v + x`
 
     handle: Any = deferred.HeldHandle()
 
@@ -199,6 +200,8 @@ class Variable(InGraph, ScatterUpdates, metaclass=Creatable):
 
     def numpy(self) -> Any:
         """A copy of the value."""
+        if local.graph is not None:
+            raise NotImplementedError(f"{self._name} has no value while a graph is being built.")
         return self._as_tensor().numpy()
 
     def _updated(self, operation: Any, read_value: bool = True) -> Any:
@@ -273,6 +276,8 @@ class Variable(InGraph, ScatterUpdates, metaclass=Creatable):
         )
 
     def _refuse_in_place(self, other: Any) -> Any:
+        if self._stands_for_ref:
+            return NotImplemented
         raise RuntimeError(
             "`+=` and the like would replace the variable by a tensor. Use assign, assign_add or assign_sub."
         )

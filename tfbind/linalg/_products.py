@@ -141,6 +141,7 @@ def _as_matrix(x: Tensor, axes: Any, axes_last: bool) -> tuple[Tensor, Any]:
 def tensordot(a: Any, b: Any, axes: Any, name: str | None = None) -> Tensor:
     """Sum the products over pairs of axes: the last `axes` of `a` and first of `b`, or `(of_a, of_b)`."""
     a, b = convert_to_tensor(a), convert_to_tensor(b)
+    name = name or "Tensordot"
     of_a, of_b = _contracted_axes(a, axes)
     left, rows = _as_matrix(a, of_a, True)
     right, columns = _as_matrix(b, of_b, False)

@@ -84,4 +84,6 @@ def l2_normalize(
         re, im = real(x), imag(x)
         scale = ops.Rsqrt(ops.Maximum(reduce_sum(ops.Square(re) + ops.Square(im), axis, True), epsilon))
         return complex(re * scale, im * scale, name)
-    return ops.Mul(x, ops.Rsqrt(ops.Maximum(reduce_sum(ops.Square(x), axis, True), epsilon)), name=name)
+    return ops.Mul(
+        x, ops.Rsqrt(ops.Maximum(reduce_sum(ops.Square(x), axis, True), epsilon)), name=name or "l2_normalize"
+    )

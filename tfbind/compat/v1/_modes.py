@@ -8,6 +8,7 @@ from typing import Any
 from tfbind._core.dimension import Dimension
 from tfbind._core.shape import TensorShape
 from tfbind._graph.default import disable_eager_execution, enable_eager_execution
+from tfbind._variables.variable import Variable
 
 _resource_variables = _control_flow_v2 = True
 _get_size, _iterate_sizes = TensorShape.__getitem__, TensorShape.__iter__
@@ -70,6 +71,7 @@ def disable_v2_behavior() -> None:
     disable_eager_execution()
     disable_v2_tensorshape()
     disable_control_flow_v2()
+    Variable._stands_for_ref = True
 
 
 def enable_v2_behavior() -> None:
@@ -78,6 +80,7 @@ def enable_v2_behavior() -> None:
     enable_v2_tensorshape()
     enable_control_flow_v2()
     enable_resource_variables()
+    Variable._stands_for_ref = False
 
 
 def enable_control_flow_v2() -> None:
