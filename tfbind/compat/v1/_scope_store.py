@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import enum
 import threading
+from collections.abc import Iterator
 from typing import Any
 
 from tfbind._core import dtypes
@@ -101,12 +103,30 @@ class Store(threading.local):
         self.variables = variables
         self.scope = VariableScope(False)
         self.opened: set[str] = set()  # the scopes whose names `default_name` must avoid
+        self.keeper: dict[str, Any] | None = None  # see `keeping_variables`
 
 
 def current_store() -> Store:
     """The store of the graph in which variables are made now."""
     held = vars(outside_functions(local.graph) or process_graph())
     return held.get("_variable_store") or held.setdefault("_variable_store", Store({}))
+
+
+@contextlib.contextmanager
+def keeping_variables(variables: dict[str, Any] | None) -> Iterator[None]:
+    """A scope in which `get_variable` keeps and finds its variables in this dict, eager ones too.
+
+    What an inner scope keeps, the outer one keeps as well. None changes nothing.
+    """
+    store = current_store()
+    outer = store.keeper
+    store.keeper = outer if variables is None else variables
+    try:
+        yield
+    finally:
+        store.keeper = outer
+        if outer is not None:
+            outer.update(variables or {})
 
 
 def get_variable_scope() -> VariableScope:

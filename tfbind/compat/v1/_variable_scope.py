@@ -163,18 +163,21 @@ def _get(
     if is_value and shape is not None:
         raise ValueError(f"The initializer of {name} is a value, which has its own shape. Leave out `shape`.")
     shape, dtype = TensorShape(shape), dtypes.as_dtype(dtype).base_dtype
-    known = {} if local.graph is None else current_store().variables
+    store = current_store()
+    is_kept = local.graph is not None or store.keeper is not None
+    known = store.keeper if store.keeper is not None else store.variables if is_kept else {}
     if name in known:
         if not reuse:
             raise ValueError(
                 f"The variable {name} already exists. To share it, set reuse=True or AUTO_REUSE."
             )
         return _existing(known[name], name, shape, dtype)
-    if reuse and reuse is not AUTO_REUSE and local.graph is not None:
+    if reuse and reuse is not AUTO_REUSE and is_kept:
         raise ValueError(
             f"The variable {name} does not exist, so it cannot be reused. AUTO_REUSE would make it."
         )
     value = initializer if is_value else _initial_value(name, initializer, shape, dtype)
+    traced = local.graph
     with init_scope(), name_scope(""):
         variable = known[name] = Variable(value, name=name, dtype=None if is_value else dtype, **options)
         if regularizer is not None:
@@ -183,6 +186,8 @@ def _get(
             if loss is not None:
                 loss = _EagerLoss(regularizer, variable) if local.graph is None else loss
                 add_to_collection(GraphKeys.REGULARIZATION_LOSSES, loss)
+    if hasattr(traced, "_collect"):  # the graph of `wrap_function`
+        traced._collect(variable)
     return variable
 
 
