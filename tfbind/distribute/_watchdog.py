@@ -13,7 +13,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from tfbind._core import context, dtypes, ops
+from tfbind._core import context, dtypes, interrupts, ops
 from tfbind._core.devices import device
 from tfbind._core.tensor import Tensor
 from tfbind._graph.scopes import control_dependencies, using_graph
@@ -44,6 +44,16 @@ class Watchdog:
         self._stopped = threading.Event()
         self._thread = threading.Thread(target=self._watch, name="tfbind-cluster", daemon=True)
         self._thread.start()
+        interrupts.cancellers.append(self._interrupt)
+
+    def _read(self) -> list[int]:
+        with using_graph(None):
+            return ops.ReadVariableOp(self._state, dtype=dtypes.int64).numpy().tolist()
+
+    def _interrupt(self) -> None:
+        """The runtime's cancellation does not reach an op that waits for its group to form."""
+        if self._read()[1]:
+            self._abort(lib.TF_CANCELLED, "Ctrl-C ended a wait for the other workers.")
 
     def within(self, seconds: float | None, collective: Callable[[Tensor], Tensor], value: Tensor) -> Tensor:
         """`collective(value)`, which may take this long once `value` has been computed."""
@@ -61,19 +71,18 @@ class Watchdog:
 
     def _watch(self) -> None:
         seen, since, asked, suspects = -1, 0.0, 0.0, set[Task]()
-        with using_graph(None):
-            while not self._stopped.wait(_LOOK_EVERY):
-                events, limit = ops.ReadVariableOp(self._state, dtype=dtypes.int64).numpy().tolist()
-                now = time.monotonic()
-                if events != seen or not limit:
-                    seen, since, asked, suspects = events, now, now, set()
-                elif now - since >= limit / 1000:
-                    return self._abort(lib.TF_DEADLINE_EXCEEDED, self._why_late(limit / 1000))
-                elif self.all_started and now - asked >= _ASK_EVERY:
-                    gone = self._silent(errors.UnavailableError)
-                    if suspects.intersection(gone):  # twice in a row
-                        return self._abort(lib.TF_UNAVAILABLE, f"Lost {_listed(gone)}: ended or cut off.")
-                    asked, suspects = now, set(gone)
+        while not self._stopped.wait(_LOOK_EVERY):
+            events, limit = self._read()
+            now = time.monotonic()
+            if events != seen or not limit:
+                seen, since, asked, suspects = events, now, now, set()
+            elif now - since >= limit / 1000:
+                return self._abort(lib.TF_DEADLINE_EXCEEDED, self._why_late(limit / 1000))
+            elif self.all_started and now - asked >= _ASK_EVERY:
+                gone = self._silent(errors.UnavailableError)
+                if suspects.intersection(gone):  # twice in a row
+                    return self._abort(lib.TF_UNAVAILABLE, f"Lost {_listed(gone)}: ended or cut off.")
+                asked, suspects = now, set(gone)
 
     def _silent(self, kind: type[errors.OpError]) -> list[Task]:
         """The other tasks for which asking after their health gives this kind of error."""
