@@ -2,6 +2,10 @@
 
 import json
 
+import numpy as np
+import pytest
+
+import tfbind as tf
 from tests.harness.processes import ROOT, run_python
 from tests.robustness.mistakes import MISTAKES
 
@@ -16,3 +20,30 @@ def test_every_mistake_raises():
         if error not in MISTAKES[name][1] or MISTAKES[name][2] not in message
     }
     assert not wrong
+
+
+@pytest.mark.parametrize("wrap", [lambda step: step, tf.function], ids=["eager", "traced"])
+def test_a_handle_of_unknown_origin_still_takes_a_right_update(wrap):
+    variable = tf.Variable([1.0, 2.0])
+
+    def step():
+        [handle] = tf.raw_ops.IdentityN(input=[variable.handle])
+        tf.raw_ops.ResourceApplyGradientDescent(var=handle, alpha=0.5, delta=[1.0, 1.0])
+
+    wrap(step)()
+    assert variable.numpy().tolist() == [0.5, 1.5]
+
+
+@pytest.mark.parametrize("name", "SGD Adam Adamax RMSprop Adagrad Adadelta Ftrl".split())
+def test_an_optimizer_casts_a_gradient_before_its_unguarded_kernel(name):
+    variables = tf.Variable([1.0, 2.0]), tf.Variable([1.0, 2.0])
+    for variable, dtype in zip(variables, (tf.float32, tf.float64)):
+        getattr(tf.optimizers, name)().apply_gradients([(tf.ones(2, dtype), variable)])
+    np.testing.assert_array_equal(*variables)
+
+
+def test_a_graph_works_after_it_refused_a_shape():
+    with tf.Graph().as_default(), tf.compat.v1.Session() as session:
+        with pytest.raises(ValueError, match="too many elements"):
+            tf.zeros([2**30] * 3)
+        assert session.run(tf.ones(2) + 1).tolist() == [2, 2]

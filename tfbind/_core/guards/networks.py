@@ -24,7 +24,9 @@ CHECKS: dict[str, list[Check]] = {
     "LSTMBlockCell LSTMBlockCellGrad": [
         shapes(f"x[batch,_] {_LSTM_WEIGHTS} " + " ".join(f"{name}[batch,cell]" for name in _LSTM_STATES))
     ],
-    "ResourceApplyAddSign ResourceApplyPowerSign": [shapes("lr[] alpha[] logbase[] sign_decay[] beta[]")],
+    "ApplyAddSign ApplyPowerSign ResourceApplyAddSign ResourceApplyPowerSign": [
+        shapes("lr[] alpha[] logbase[] sign_decay[] beta[]")
+    ],
     "Conv": [
         within("batch_dims", 0, 254),
         holds(
@@ -33,6 +35,7 @@ CHECKS: dict[str, list[Check]] = {
         ),
     ],
     "FusedPadConv2D FusedResizeAndPadConv2D": [shapes("input[_,_,_,_] paddings[4,2] filter[_,_,_,_]")],
+    "QuantizedInstanceNorm": [shapes("x[_,_,_,_]")],
     "MaxPool3DGrad QuantizedAvgPool QuantizedMaxPool": [within("ksize strides", 1, INT32_MAX)],
     "FractionalAvgPoolGrad": [
         shapes(

@@ -25,6 +25,13 @@ CHECKS: dict[str, list[Check]] = {
         within("shapes", 0),
         fits(lambda shapes: 64.0 * shapes[0]),
     ],
+    "SparseBincount": [
+        within("dense_shape", 0),
+        holds(
+            lambda dense_shape, size: product(dense_shape[:-1][:1], size) < 2**59,
+            "the result would have too many elements",
+        ),
+    ],
     "RaggedGather": [
         holds(
             lambda indices_dims, PARAMS_RAGGED_RANK, OUTPUT_RAGGED_RANK: (
@@ -37,6 +44,7 @@ CHECKS: dict[str, list[Check]] = {
         shapes("dense_values_shape[_]"),
         not_empty("dense_values_shape"),
         within("dense_values_shape", 0),
+        fits(lambda dense_values_shape, Tvalues: product(dense_values_shape, Tvalues.size)),
     ],
     "SparseMatrixSparseCholesky": [
         holds(
