@@ -1,6 +1,6 @@
 """v1's optimizers, learning-rate decays and global step. Other names are those of `tfbind.train`."""
 
-from tfbind.compat._fallback import falling_back
+from tfbind.compat._fallback import adapt, falling_back
 from tfbind.compat.v1.train._decays import (
     cosine_decay,
     cosine_decay_restarts,
@@ -32,6 +32,8 @@ from tfbind.compat.v1.train._optimizers import (
     RMSPropOptimizer,
 )
 from tfbind.compat.v1.train._saver import Saver
+
+NewCheckpointReader = adapt("train.load_checkpoint", "filepattern>ckpt_dir_or_file")
 
 __all__ = [
     "AdadeltaOptimizer",
@@ -67,6 +69,5 @@ __getattr__ = falling_back(
     {
         "summary_iterator": "compat.v1.summary._events.summary_iterator",
         "write_graph": "io.write_graph",
-        "NewCheckpointReader": "train.load_checkpoint",
     },
 )
