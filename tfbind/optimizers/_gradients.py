@@ -33,6 +33,17 @@ def checked(grad: Any, variable: Variable) -> Any:
     return grad if grad.dtype is dtype else as_dtype_of(grad, variable)
 
 
+def shape_checks(grads: Sequence[Any], variables: Sequence[Variable]) -> list[Tensor]:
+    """What a step in a graph must wait for, where only the run tells whether a gradient fits."""
+    return [
+        ops.EnsureShape(grad, shape=variable.shape)
+        for grad, variable in zip(grads, variables)
+        if isinstance(grad, Tensor)
+        and grad._dims != variable.shape._dims
+        and variable.shape.is_compatible_with(grad.shape)
+    ]
+
+
 def as_dtype_of(tensor: Tensor, variable: Variable) -> Tensor:
     """The tensor, cast if it has another dtype than the variable."""
     return tensor if tensor.dtype is variable.dtype else ops.Cast(tensor, DstT=variable.dtype)

@@ -199,7 +199,7 @@ class Optimizer(OptimizerState):
             for total in self._accumulated_gradients:
                 total.assign(ops.ZerosLike(total))
 
-        _when((self._iterations + 1) % steps == 0, update)
+        _when(ops.Equal((self._iterations + 1) % steps, 0), update)
 
     def _penalized(self, grad: Any, variable: Variable) -> Any:
         l1, l2 = self._multipliers.get(variable._serial, (1.0, 1.0))
@@ -250,12 +250,12 @@ class Optimizer(OptimizerState):
         raise NotImplementedError(f"{type(self).__name__} must define update_step.")
 
     def _average(self) -> None:
-        started = self.iterations != 0
+        started = ops.NotEqual(self.iterations, 0)
         for variable, average in zip(self._trainable_variables, self._model_variables_moving_average):
             momentum = ops.Cast(started, DstT=variable.dtype) * self.ema_momentum
             average.assign(momentum * average + (1 - momentum) * variable)
         if self.ema_overwrite_frequency:
-            due = (self.iterations + 1) % self.ema_overwrite_frequency == 0
+            due = ops.Equal((self.iterations + 1) % self.ema_overwrite_frequency, 0)
             _when(due, lambda: self.finalize_variable_values(self._trainable_variables))
 
     def finalize_variable_values(self, var_list: Sequence[Variable]) -> None:

@@ -45,6 +45,15 @@ def _marks_built(build: Callable[..., Any]) -> Callable[..., Any]:
     return wrapper
 
 
+def _with_updates(call: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    """For sessions: outputs whose fetching also moves averages, seeds and other state on."""
+    from tfbind._tracing.effects import after_updates
+
+    graph = local.graph
+    since = graph.version
+    return after_updates(call(*args, **kwargs), graph, since)
+
+
 class Layer(Stateful):
     """A callable that owns weights. A subclass makes them in `build` and computes in `call`.
 
@@ -353,6 +362,8 @@ class Layer(Stateful):
             from tfbind._tracing.autograph.conversion import converted_in_trace
 
             call = converted_in_trace(call)
+            if outer is _OUTSIDE and not local.graph.building_function:
+                call = functools.partial(_with_updates, call)
         _calls.training = training
         try:
             outputs = call(*args, **kwargs)

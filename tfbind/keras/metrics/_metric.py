@@ -7,6 +7,7 @@ from typing import Any
 
 from tfbind import _configs
 from tfbind._core import nest, ops
+from tfbind._core.state import local
 from tfbind._core.static import all_axes, shape_of
 from tfbind._core.tensor import Tensor
 from tfbind._graph.scopes import init_scope
@@ -89,6 +90,10 @@ class Metric:
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         """`update_state`, then `result`."""
+        if local.graph is not None and not local.graph.building_function:
+            from tfbind._tracing.effects import in_order
+
+            return in_order(lambda: Metric.__call__(self, *args, **kwargs), "update_metric")
         self.update_state(*args, **kwargs)
         return self.result()
 

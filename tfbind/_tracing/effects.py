@@ -1,0 +1,44 @@
+"""Code that is written for its effects, in a graph for sessions, which runs only what a fetch needs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from tfbind._core import nest, ops
+from tfbind._core.tensor import Tensor
+from tfbind._tracing.function import function
+
+_UPDATES = ("AssignVariableOp", "AssignAddVariableOp", "AssignSubVariableOp")
+
+
+def in_order(work: Callable[[], Any], name: str) -> Any:
+    """What `work` returns, from one op that has all of its effects, in the order of the program."""
+
+    def body() -> Any:
+        return work()
+
+    body.__name__ = name
+    return function(body, autograph=False)()
+
+
+def after_updates(values: Any, graph: Any, since: int) -> Any:
+    """A nest whose tensors wait for the assignments added after `graph.version` was `since`."""
+    updates = [op for op in graph._operations[since:] if op.type in _UPDATES]
+    if updates:
+        variables = graph.get_collection("variables") + graph.get_collection("local_variables")
+        initializers = {variable.initializer for variable in variables}
+        updates = [op for op in updates if op not in initializers]
+    if not updates:
+        return values
+
+    def waiting(value: Any) -> Any:
+        if not isinstance(value, Tensor):
+            return value
+        copy = ops.Identity(value)
+        if (mask := getattr(value, "_keras_mask", None)) is not None:
+            copy._keras_mask = mask
+        return copy
+
+    with graph.control_dependencies(updates):
+        return nest.map_structure(waiting, values)
