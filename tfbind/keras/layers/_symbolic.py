@@ -51,8 +51,8 @@ class KerasTensor:
 
     def __tf_tensor__(self, dtype: Any = None, name: Any = None) -> Any:
         raise ValueError(
-            f"{self!r} has no value, so only layers and Python's operators take it. To apply another "
-            "function, call that in a layer, such as layers.Lambda(function)."
+            f"{self!r} has no value, so only layers, keras.ops and Python's operators take it. To apply "
+            "another function, call that in a layer, such as layers.Lambda(function)."
         )
 
     def __array__(self, *args: Any, **kwargs: Any) -> Any:

@@ -208,5 +208,5 @@ def _training_at(layer: Any) -> float:
 
 
 def is_operator(layer: Any) -> bool:
-    """Whether a step of a network is one of Python's operators."""
+    """Whether a step of a network is one of Python's operators or of `keras.ops`."""
     return type(layer).__module__ == "tfbind.keras.layers._operators"

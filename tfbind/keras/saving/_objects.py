@@ -102,6 +102,8 @@ def _describe_object(obj: Any) -> dict[str, Any]:
         "config": serialize_keras_object(obj.get_config()),
         "registered_name": _configs.registered_name(cls) if named else None,
     }
+    if module == _OPERATORS:
+        entry["module"] = obj._module_in_keras
     for part in ("build", "compile") if module != _OPERATORS else ():
         if hasattr(obj, f"get_{part}_config") and (config := getattr(obj, f"get_{part}_config")()):
             entry[f"{part}_config"] = serialize_keras_object(config)
@@ -168,9 +170,9 @@ def _ours(module: str, name: str) -> Any:
 
     parts = module.split(".")
     if "ops" in parts:
-        from tfbind.keras.layers._operators import OPERATORS
+        from tfbind.keras.layers._operators import find
 
-        return OPERATORS.get(name)
+        return find(name)
     classes = {"Functional": Functional, "Model": Model, "Sequential": Sequential}
     if found := {**classes, "DTypePolicy": DTypePolicy, "FloatDTypePolicy": DTypePolicy}.get(name):
         return found
