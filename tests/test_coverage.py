@@ -161,10 +161,11 @@ def test_signatures_are_tensorflows(namespace):
     assert not different, "\n".join(different)
 
 
-def test_every_op_in_demand_exists():
+@pytest.mark.parametrize("area", ["ops", "graph", "training", "files", "distribute"])
+def test_every_name_in_demand_exists(area):
     with open(TESTS / "data/api_demand.tsv") as file:
-        names = [row["name"] for row in csv.DictReader(file, delimiter="\t") if row["area"] == "ops"]
-    assert len(names) > 100
+        names = [row["name"] for row in csv.DictReader(file, delimiter="\t") if row["area"] == area]
+    assert names
     absent = [name for name in names if name != "newaxis" and find(tfbind, name) is None]
     assert [name for name in absent if find(tfbind.compat.v1, name) is None or find(tensorflow, name)] == []
 
