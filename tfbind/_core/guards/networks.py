@@ -11,13 +11,13 @@ from tfbind._core.guards.checks import (
 )
 
 _LSTM_WEIGHTS = "cs_prev[batch,cell] h_prev[batch,cell] w[_,_] wci[_] wcf[_] wco[_] b[_]"
-_LSTM_STATES = "i cs f o ci co h cs_grad h_grad".split()
+_LSTM_STATES = "i cs f o ci co cs_grad h_grad".split()
 
 CHECKS: dict[str, list[Check]] = {
     "BlockLSTMGrad BlockLSTMGradV2": [
         shapes(
             f"x[time,batch,_] {_LSTM_WEIGHTS} "
-            + " ".join(f"{name}[time,batch,cell]" for name in _LSTM_STATES)
+            + " ".join(f"{name}[time,batch,cell]" for name in (*_LSTM_STATES, "h"))
         ),
         holds(lambda seq_len_max, x_dims: 0 <= seq_len_max <= x_dims[0], "`seq_len_max` is out of range"),
     ],
