@@ -8,6 +8,8 @@ import threading
 import weakref
 from typing import Any
 
+import numpy as np
+
 from tfbind._core import context, dtypes, nest, opdef, ops
 from tfbind._core.convert import convert_to_tensor
 from tfbind._core.gate import run
@@ -30,6 +32,7 @@ from tfbind.data._elements import (
 )
 
 _MOST_TRACED_STEPS = 2000
+_MOST_NAMED = 10
 
 
 class Optional(Holder):
@@ -77,6 +80,20 @@ def _free(key: int, last: list[Tensor]) -> None:
         _thread.start_new_thread(last.clear, ())
     else:
         last.clear()
+
+
+def _files_behind(handle: Tensor) -> str:
+    """A sentence that names the files of a pipeline, as the kernels do not tell which one is damaged."""
+    files: dict[str, None] = {}
+    waiting: list[Any] = [handle]
+    while waiting:
+        found = waiting.pop()
+        if (paths := getattr(found, "_files", None)) is not None:
+            files.update(dict.fromkeys(path.decode(errors="replace") for path in np.ravel(paths)))
+        kept = getattr(found, "_kept", [])
+        waiting += kept if type(kept) is list else [kept]
+    more = f" and {len(files) - _MOST_NAMED} more" if len(files) > _MOST_NAMED else ""
+    return f"\nThe dataset reads {', '.join(list(files)[:_MOST_NAMED])}{more}." if files else ""
 
 
 class _Position:
@@ -134,7 +151,11 @@ class Iterator(Holder):
         if local.graph is not None:
             return self._add_step()
         plan, inputs, pack = self._step
-        return pack(interruptible(run, plan, inputs))
+        try:
+            return pack(interruptible(run, plan, inputs))
+        except errors.DataLossError as error:
+            error.message += _files_behind(self._handle)
+            raise
 
     def get_next_as_optional(self) -> Optional:
         """The next element as an Optional, which is empty at the end."""

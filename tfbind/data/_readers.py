@@ -38,6 +38,7 @@ class _Reader(Dataset):
         def records(paths: Any) -> Dataset:
             return Dataset._around(reader(ops.Reshape(local_paths(paths, "filenames"), (-1,))), _RECORD)
 
+        given = None if isinstance(filenames, Dataset) else static_value(local_paths(filenames, "filenames"))
         if isinstance(filenames, Dataset):
             if not specs_match(_RECORD, filenames.element_spec, TensorShape.is_compatible_with):
                 raise TypeError(f"`filenames` must give single strings, but gives {filenames.element_spec}.")
@@ -49,6 +50,7 @@ class _Reader(Dataset):
             made = filenames.interleave(records, num_parallel_calls=AUTOTUNE)
         else:
             made = filenames.interleave(records, parallel, num_parallel_calls=parallel)
+        made._handle._files = given
         vars(self).update(vars(made), _kind=kind)
 
 
