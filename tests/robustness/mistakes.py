@@ -302,6 +302,7 @@ for name, call in {
     ),
     "SplitV": lambda: raw.SplitV(value=[1.0, 2.0], size_splits=[[1, 1]], axis=0, num_split=2),
     "GatherV2, batches": lambda: tf.gather([[1.0]], [[0]], batch_dims=300),
+    "UnsortedSegmentJoin": lambda: tf.strings.unsorted_segment_join([["a", "b"]], [0], 2**62),
     "DynamicStitch": lambda: raw.DynamicStitch(indices=[], data=[[1.0]]),
     "MatrixLogarithm": lambda: raw.MatrixLogarithm(input=np.zeros((2, 2), complex)),
     "RFFT": lambda: raw.RFFT(input=[1.0, 2.0], fft_length=[0]),

@@ -18,7 +18,7 @@ def _has_enough(unigrams: list[float], distortion: float, unique: bool, num_samp
     with np.errstate(all="ignore"):
         weights = np.array(unigrams, np.float32) ** np.float32(distortion)
         shares = weights / weights.sum()
-    return not unigrams or not unique or np.count_nonzero(shares > 1e-9) >= num_sampled
+    return not unigrams or not unique or int(np.count_nonzero(shares > 1e-9)) >= num_sampled
 
 
 CHECKS: dict[str, list[Check]] = {

@@ -32,6 +32,13 @@ CHECKS: dict[str, list[Check]] = {
             "the result would have too many elements",
         ),
     ],
+    "UnsortedSegmentJoin": [
+        fits(
+            lambda num_segments, inputs_dims, segment_ids_rank: (
+                24 * product(num_segments, inputs_dims[segment_ids_rank:])
+            )
+        )
+    ],
     "RaggedGather": [
         holds(
             lambda indices_dims, PARAMS_RAGGED_RANK, OUTPUT_RAGGED_RANK: (
