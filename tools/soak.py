@@ -164,7 +164,9 @@ def resident_megabytes() -> float:
     with contextlib.suppress(AttributeError):  # only glibc has it
         ctypes.CDLL(None).malloc_trim(0)
     with open("/proc/self/statm") as stream:
-        return int(stream.read().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 2**20
+        resident, of_files = map(int, stream.read().split()[1:3])
+    # Pages of libraries come and go with the system's needs, and could hide a leak.
+    return (resident - of_files) * os.sysconf("SC_PAGE_SIZE") / 2**20
 
 
 def soak(ops: int, names: list[str]) -> list[float]:

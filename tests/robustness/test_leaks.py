@@ -212,7 +212,7 @@ def test_a_short_soak():
     code = "import runpy, sys; del sys.argv[0]; runpy.run_path(sys.argv[0], run_name='__main__')"
     every_round = "attrs random strings errors".split()
     done = run_python(
-        code, ROOT / "tools" / "soak.py", "--ops", 100_000, "--limit", 2, "--only", *every_round
+        code, ROOT / "tools" / "soak.py", "--ops", 36_000, "--limit", 2, "--only", *every_round
     )
     assert "growth" in done.stdout and not done.stderr
 

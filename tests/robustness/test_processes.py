@@ -187,7 +187,7 @@ USES = {
 def test_other_frameworks_share_the_process(step):
     """With PyTorch and JAX where they are installed. Each computes after its import, and again at the end."""
     names = [name for name in USES if importlib.util.find_spec(name)][::step]
-    uses = [f"print(float({USES[name]}[0, 0]))" for name in names]
+    uses = [f"print(float(({USES[name]})[0, 0]))" for name in names]
     lines = [f"import {name}; {use}" for name, use in zip(names, uses)]
     code = "\n".join(["import numpy; ones = numpy.ones((300, 300), 'f')", *lines, *uses])
     assert run_python(code, block=False, timeout=280).stdout.split() == ["300.0"] * 2 * len(names)
