@@ -47,3 +47,13 @@ def test_a_graph_works_after_it_refused_a_shape():
         with pytest.raises(ValueError, match="too many elements"):
             tf.zeros([2**30] * 3)
         assert session.run(tf.ones(2) + 1).tolist() == [2, 2]
+
+
+@pytest.mark.parametrize("axes", [2, 3])
+def test_a_convolution_without_windows_has_zero_gradients(axes):
+    images, kernel = tf.Variable(tf.ones([2] * (axes + 2))), tf.Variable(tf.ones([3] + [2] * (axes + 1)))
+    with tf.GradientTape() as tape:
+        result = tf.nn.convolution(images, kernel, strides=2)
+    assert result.shape[1] == 0
+    for gradient, source in zip(tape.gradient(result, [images, kernel]), [images, kernel]):
+        assert gradient.shape == source.shape and not gradient.numpy().any()

@@ -20,6 +20,9 @@ from tfbind._core.tensor import Tensor
 Guard = Callable[[Plan, Sequence[Tensor], "str | None"], Any]
 FAMILIES = (arrays, images, networks, sampling, sparse)
 _STAND_INS: dict[str, Guard] = {
+    "Conv2DBackpropFilter": networks.convolution_gradient,
+    "Conv3DBackpropFilterV2": networks.convolution_gradient,
+    "Conv3DBackpropInputV2": networks.convolution_gradient,
     "GatherV2": arrays.gather,
     "ResourceGather": variables.gather,
     "VarHandleOp": variables.new_handle,

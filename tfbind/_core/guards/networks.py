@@ -2,6 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from typing import Any
+
+from tfbind._core import ops
+from tfbind._core.convert import as_operand
+from tfbind._core.gate import execute
 from tfbind._core.guards.checks import (
     INT32_MAX,
     Check,
@@ -9,9 +15,20 @@ from tfbind._core.guards.checks import (
     shapes,
     within,
 )
+from tfbind._core.plan import Plan
+from tfbind._core.tensor import Tensor
 
 _LSTM_WEIGHTS = "cs_prev[batch,cell] h_prev[batch,cell] w[_,_] wci[_] wcf[_] wco[_] b[_]"
 _LSTM_STATES = "i cs f o ci co cs_grad h_grad".split()
+
+
+def convolution_gradient(plan: Plan, inputs: Sequence[Tensor], name: str | None) -> Any:
+    """Execute the op, or give the zeros that it should give when no window fitted into the images."""
+    grad = inputs[2]
+    if 0 in (grad._dims or ())[1:]:
+        return ops.Fill(inputs[1 if "Filter" in plan.type else 0], as_operand(0, grad.dtype), name=name)
+    return execute(plan, inputs, name)
+
 
 CHECKS: dict[str, list[Check]] = {
     "BlockLSTMGrad BlockLSTMGradV2": [
