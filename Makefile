@@ -46,7 +46,7 @@ $(BIN)/python:
 
 # An editable install, which also compiles the extension in place.
 .venv/installed-%: pyproject.toml $(NATIVE) | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	$(BIN)/python -m pip install --quiet --no-compile --editable ".[$*]"
 	@touch $@
 
 clean:
