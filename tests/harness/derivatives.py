@@ -39,7 +39,7 @@ def weighted_sum(tf, results, salt):
 
 
 def evaluate(tf, record, inputs, order):
-    """[result, gradients, second-order gradients], as far as `order` goes and there is anything to differentiate."""
+    """[result, gradients, second-order gradients], as far as `order` and the dtypes allow."""
     sources = [tensor for tensor in inputs if _inexact(tensor.dtype)]
     if not order or not sources:
         return [record.call(tf, inputs)]

@@ -1,6 +1,8 @@
 """Training in several processes, on one machine or many. See docs/several_machines.md."""
 
-from tfbind._core.namespaces import lazy_attributes
+from typing import TYPE_CHECKING
+
+from tfbind._core.namespaces import serve_lazily
 from tfbind.distribute._context import ReplicaContext
 from tfbind.distribute._options import InputContext, ReduceOp
 from tfbind.distribute._strategies import (
@@ -13,6 +15,10 @@ from tfbind.distribute._strategies import (
     in_cross_replica_context,
 )
 from tfbind.distribute._strategy import Strategy
+
+if TYPE_CHECKING:
+    from tfbind.distribute import cluster_resolver as cluster_resolver
+    from tfbind.distribute import experimental as experimental
 
 __all__ = [
     "InputContext",
@@ -27,4 +33,5 @@ __all__ = [
     "has_strategy",
     "in_cross_replica_context",
 ]
-__getattr__ = lazy_attributes(__name__)
+
+serve_lazily(__name__)

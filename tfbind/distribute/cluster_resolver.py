@@ -6,11 +6,12 @@ import json
 import os
 from typing import Any
 
-from tfbind._core.namespaces import lazy_attributes
+from tfbind._core.namespaces import serve_lazily
 from tfbind.train._cluster_spec import ClusterSpec
 
 __all__ = ["ClusterResolver", "SimpleClusterResolver", "TFConfigClusterResolver"]
-__getattr__ = lazy_attributes(__name__)
+
+serve_lazily(__name__)
 
 _EXAMPLE = '{"cluster": {"worker": ["host1:2222", "host2:2222"]}, "task": {"type": "worker", "index": 0}}'
 

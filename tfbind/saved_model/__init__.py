@@ -1,6 +1,6 @@
 """SavedModels: functions with their variables, tables and files. Load only those that you trust."""
 
-from tfbind._core.namespaces import lazy_attributes
+from tfbind._core.namespaces import serve_lazily
 from tfbind.saved_model._files import contains_saved_model
 from tfbind.saved_model._load import load
 from tfbind.saved_model._options import LoadOptions, SaveOptions
@@ -54,4 +54,5 @@ __all__ = [
     "load",
     "save",
 ]
-__getattr__ = lazy_attributes(__name__)
+
+serve_lazily(__name__)

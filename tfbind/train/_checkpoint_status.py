@@ -23,7 +23,7 @@ def _some(names: Iterable[str]) -> str:
 
 def _report_unused(prefix: str, unused: dict[int, str]) -> None:
     if keys := [key for key in unused.values() if not key.startswith(f"{_COUNTER}/")]:
-        logging.getLogger("tfbind").warning(
+        logging.getLogger("tensorflow").warning(
             "No variable took these values of the checkpoint %s: %s. If that is intended, call "
             "expect_partial() on the result of the restore.",
             *(prefix, _some(keys)),
