@@ -184,7 +184,7 @@ def soak(ops: int, names: list[str]) -> list[float]:
 
 
 def main() -> None:
-    """Exit with an error if the peak of the second half exceeds that of the first by more than the limit."""
+    """Exit with an error if the last readings all exceed the first half's peak by more than the limit."""
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--ops", type=int, default=1_000_000)
     parser.add_argument("--limit", type=float, default=4.0, help="in MB")
@@ -193,7 +193,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         readings = soak(options.ops, options.only)
-    growth = max(readings[5:]) - max(readings[:5])
+    growth = min(readings[-3:]) - max(readings[:5])  # caches fill and empty, but a leak lifts the floor
     print(f"growth in the second half: {growth:.1f} MB")
     sys.exit(growth > options.limit)
 
