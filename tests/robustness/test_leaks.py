@@ -211,9 +211,7 @@ def test_seeded_streams_outlive_the_dropping_of_kernels(monkeypatch):
 def test_a_short_soak():
     code = "import runpy, sys; del sys.argv[0]; runpy.run_path(sys.argv[0], run_name='__main__')"
     every_round = "attrs random strings errors".split()
-    done = run_python(
-        code, ROOT / "tools" / "soak.py", "--ops", 36_000, "--limit", 2, "--only", *every_round
-    )
+    done = run_python(code, ROOT / "tools" / "soak.py", "--ops", 36_000, "--limit", 2, "--only", *every_round)
     assert "growth" in done.stdout and not done.stderr
 
 
