@@ -8,7 +8,7 @@ demo: .venv/installed-examples
 	$(BIN)/python examples/digits.py
 
 test: lint
-	$(BIN)/pytest -q -n 2 --dist worksteal
+	$(BIN)/pytest -q -n 2 --dist loadgroup
 
 lint: .venv/installed-test
 	$(BIN)/ruff check .

@@ -17,9 +17,9 @@ from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 
 Work = Callable[[], Any]
-ROUNDS = int(os.environ.get("ROUNDS", 9))
-_TURN_SECONDS = 0.15
-_REST_SECONDS = 0.03  # for the last peer's idle threads to stop spinning
+ROUNDS = int(os.environ.get("ROUNDS", 25))
+_TURN_SECONDS = 0.04
+_REST_SECONDS = 0.01  # for the last peer's idle threads to stop spinning
 _prepared: list[Work] = []
 _workers: dict[str, ProcessPoolExecutor] = {}
 
@@ -33,7 +33,10 @@ def _prepare(peer: str, make: Callable[[Any], Work]) -> int:
     """Make the work, warm it up, and say how many calls fill a turn."""
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     _prepared[:] = [make(None if peer == "C" else importlib.import_module(peer))]
-    _turn(2)
+    _turn(1)
+    if (each := _turn(1)) > _TURN_SECONDS * 5:
+        return 1
+    _turn(min(40, round(1 / each)))  # enough runs for any peer to finish compiling or batching
     calls = 1
     while (each := _turn(calls)) * calls < _TURN_SECONDS / 3:
         calls *= 3
@@ -76,7 +79,7 @@ def both(make: Callable[..., Work], *args: Any, **more: Callable[[Any], Work]) -
 
 
 def whole_processes(
-    commands: dict[str, Sequence[str]], rounds: int = 5
+    commands: dict[str, Sequence[str]], rounds: int = 3
 ) -> tuple[dict[str, list[float]], ...]:
     """For Python command lines: the seconds until each prints a line, and its peak memory in bytes."""
     seconds: dict[str, list[float]] = {peer: [] for peer in commands}
@@ -105,13 +108,18 @@ def _readable(value: float, unit: str) -> str:
 
 
 def report(title: str, measured: dict[str, list[float]], unit: str = "seconds") -> dict[str, float]:
-    """Print a row, and return each peer's median ratio to the first. Above 1, the first is ahead."""
+    """Print a row, and return each peer's ratio to the first. Above 1, the first is ahead.
+
+    The ratio is that of the best turns, since a shared host slows a core for seconds at a time. The median
+    of the rounds' own ratios follows in brackets, to show how far that matters.
+    """
     (_, ours), *peers = measured.items()
-    ratios = {peer: statistics.median(b / a for a, b in zip(ours, theirs)) for peer, theirs in peers}
-    cells = [
-        f"{peer} {_readable(statistics.median(theirs), unit)} = {ratios[peer]:.2f}×" for peer, theirs in peers
-    ]
-    print(f"  {title:<34} {_readable(statistics.median(ours), unit):>10} | " + " | ".join(cells), flush=True)
+    ratios, cells = {}, []
+    for peer, theirs in peers:
+        ratios[peer] = min(theirs) / min(ours)
+        typical = statistics.median(b / a for a, b in zip(ours, theirs))
+        cells.append(f"{peer} {_readable(min(theirs), unit)} = {ratios[peer]:.2f}× ({typical:.2f})")
+    print(f"  {title:<34} {_readable(min(ours), unit):>10} | " + " | ".join(cells), flush=True)
     return ratios
 
 

@@ -1,5 +1,15 @@
 /* Copying between tensors and the caller's memory. The caller has checked the dims. */
 
+#include <sys/mman.h>
+
+/* Fresh memory costs a fault per page, which for small pages is several times the copy itself. */
+static void prefer_huge_pages(void* data, size_t size) {
+#ifdef MADV_HUGEPAGE
+  size_t skip = -(uintptr_t)data % 4096;
+  if (size >= 4 * LARGE_TENSOR) madvise((char*)data + skip, (size - skip) / 4096 * 4096, MADV_HUGEPAGE);
+#endif
+}
+
 static void copy_bytes(void* target, const void* source, size_t size) {
   WITHOUT_GIL_IF(size > LARGE_TENSOR)
   if (size) memcpy(target, source, size);
@@ -22,6 +32,7 @@ tfb_key tfb_from_memory(int dtype, const int64_t* dims, int rank, const void* da
     TF_DeleteTensor(tensor);
     return fail_memory();
   }
+  prefer_huge_pages(target, size);
   copy_bytes(target, data, size);
   return adopt_tensor(tensor, dtype, rank, dims);
 }

@@ -17,6 +17,7 @@ from tests.harness.compare import assert_same
 from tests.harness.derivatives import check_finite_differences, evaluate, noting_rules, reference
 from tests.harness.record import Record, all_records
 from tests.records.exemptions import NOT_A_DERIVATIVE, TESTED_ELSEWHERE, WITHOUT_RECORD
+from tfbind._core import opdef
 from tfbind.autodiff._registry import RULES, load_rules
 from tools import generate_compatibility
 
@@ -69,6 +70,7 @@ def evaluate_as_far_as_possible(record):
 
 def test_every_rule_has_a_record(rules_by_record):
     reached, rules = set().union(*rules_by_record.values()), set(tfbind.autodiff.registered_gradients())
+    rules = {name for name in rules if opdef.find(name)}  # other tests register rules under made-up names
     missing = sorted(rules - reached - set(WITHOUT_RECORD))
     assert not missing, " ".join(missing)
     assert sorted(set(WITHOUT_RECORD) & reached) == [], "these exemptions are not needed"

@@ -26,5 +26,6 @@ def test_the_blocks_run(page, tmp_path):
 def test_excerpts_parse_and_links_lead_somewhere(page):
     for block in blocks(page, "py"):
         ast.parse(block)
-    for target in re.findall(r"\]\((?!http)([^)#]+)", PAGES[page].read_text()):
+    prose = re.sub(r"^```.*?^```|`[^`\n]*`", "", PAGES[page].read_text(), flags=re.DOTALL | re.MULTILINE)
+    for target in re.findall(r"\]\((?!http)([^)#]+)", prose):
         assert (PAGES[page].parent / target).exists(), target

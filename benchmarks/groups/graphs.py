@@ -26,5 +26,5 @@ def run() -> None:
     report("call of a one-op function", both(one_op_call))
     large, small = (functools.partial(build_graph, ops) for ops in (10_000, 1_000))
     report(
-        "building 10,000 ops", in_turns({"tfbind": large, "tensorflow": large, "tfbind:1,000 ops": small}, 3)
+        "building 10,000 ops", in_turns({"tfbind": large, "tensorflow": large, "tfbind:1,000 ops": small}, 2)
     )

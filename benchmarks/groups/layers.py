@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.reference import IMAGES, LABELS, WEIGHTS, tf_step
-from benchmarks.turns import Work, both, in_turns, report, whole_processes
+from benchmarks.turns import Work, in_turns, report, whole_processes
 
 _FIT = """
 import sys
@@ -71,4 +71,4 @@ def run() -> None:
         "eager MLP step", in_turns({"tfbind": _eager_step, "tensorflow": _eager_step, "tfbind:ops only": raw})
     )
     report("process that fits the digits", _fit_digits())
-    report("CNN epoch of 2048 images", both(_cnn_epoch))
+    report("CNN epoch of 2048 images", in_turns({"tfbind": _cnn_epoch, "tensorflow": _cnn_epoch}, 5))

@@ -10,8 +10,9 @@ import time
 from pathlib import Path
 from typing import Any
 
-from benchmarks.turns import ROUNDS, report
+from benchmarks.turns import report
 
+ROUNDS = 5
 _ROOT = Path(__file__).resolve().parents[2]
 _PEERS, _STEPS = ("tfbind", "tensorflow"), {"eager": 20, "traced": 100}
 _NO_NAMESPACE = 77

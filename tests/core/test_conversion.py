@@ -45,6 +45,7 @@ def test_a_requested_dtype_and_a_hint(value, dtype):
 @pytest.mark.parametrize(
     "make",
     [
+        lambda tf: [tf.is_tensor(x) for x in (tf.ones(1), tf.Variable(1), tf.sparse.eye(1), np.ones(1), 1)],
         lambda tf: tf.constant(1, shape=[2, 3]),
         lambda tf: tf.constant([1, 2], shape=[2, 1]),
         lambda tf: tf.constant([1, 2], shape=[3]),

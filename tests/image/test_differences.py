@@ -43,7 +43,7 @@ def test_a_ragged_result_is_refused(function):
 
 def test_inputs_that_would_abort_the_kernel():
     boxes = tf.zeros((1, 2, 1, 4))
-    with pytest.raises(tf.errors.InvalidArgumentError, match="3-D scores"):
+    with pytest.raises(tf.errors.InvalidArgumentError, match="`scores` must have the shape"):
         tf.image.combined_non_max_suppression(boxes, tf.zeros((1, 2)), 1, 1)
     with pytest.raises(tf.errors.InvalidArgumentError, match="patches of size"):
         tf.image.extract_patches(boxes, [1, 2**31 - 1, 2**31 - 1, 1], [1] * 4, [1] * 4, "SAME")
@@ -53,9 +53,14 @@ def test_resize_with_pad_rounds_as_tensorflow_does_in_a_graph():
     """The graph optimizer multiplies by a reciprocal, so sizes can differ from the eager ones."""
 
     def padded(tf):
-        spec = [tf.TensorSpec([None, None, 1])]
-        fit = tf.function(lambda x: tf.image.resize_with_pad(x, 7, 6), input_signature=spec, autograph=False)
-        return [fit(tf.ones((height, width, 1))) for height in range(3, 14) for width in (5, 7, 13)]
+        with tf.Graph().as_default(), tf.compat.v1.Session() as session:
+            x = tf.compat.v1.placeholder(tf.float32, [None, None, 1])
+            fit = tf.image.resize_with_pad(x, 7, 6)
+            return [
+                session.run(fit, {x: np.ones((height, width, 1))})
+                for height in range(3, 14)
+                for width in (5, 7, 13)
+            ]
 
     assert_matches(padded)
 

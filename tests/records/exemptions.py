@@ -70,7 +70,7 @@ TESTED_ELSEWHERE: dict[str, str] = {
     "no_op tuple",
     "graph/test_gradients.py": "gradients hessians",
     "graph/test_variables.py": "variable_creator_scope",
-    "core/test_conversion.py": "constant convert_to_tensor register_tensor_conversion_function",
+    "core/test_conversion.py": "constant convert_to_tensor is_tensor register_tensor_conversion_function",
     "tracing/test_control_flow.py": "case cond foldl foldr map_fn scan switch_case vectorized_map while_loop",
     "tracing/test_function.py": "executing_eagerly function numpy_function py_function type_spec_from_value",
     "core/test_dtypes.py": "as_dtype",

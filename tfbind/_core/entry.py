@@ -21,6 +21,7 @@ from tfbind._core.tensor import EagerTensor, Tensor
 from tfbind._native.library import lib
 
 _run1, _run2 = lib.tfb_run1, lib.tfb_run2
+_only_eager = {EagerTensor}.issuperset
 _LITERALS = {float, int, tuple, list}
 
 
@@ -97,8 +98,11 @@ def _flatten(op: OpDef, values: tuple[Any, ...]) -> tuple[list[Any], tuple[int, 
 def _general(op: OpDef) -> Callable[..., Any]:
     arity = len(op.inputs)
     guard = guards.guard_for(op)
+    plain = not (guard or op.takes_lists)
 
     def call(*values: Any, name: str | None = None, **attrs: Any) -> Any:
+        if plain and len(values) == arity and _only_eager(map(type, values)):
+            return execute(not attrs and op.plans.get(()) or plan_for(op, attrs), values, name)
         if len(values) == arity + 1 and (values[-1] is None or type(values[-1]) is str):
             values, name = values[:-1], values[-1]  # as the unary and binary ones allow
         elif len(values) != arity:

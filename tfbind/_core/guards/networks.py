@@ -71,8 +71,9 @@ CHECKS: dict[str, list[Check]] = {
             "out_backprop[batch,rows,columns,depth] row_pooling_sequence[_] col_pooling_sequence[_]"
         ),
         holds(
-            lambda out_backprop_dims, row_pooling_sequence_dims, col_pooling_sequence_dims: (
-                out_backprop_dims[1:3] == (row_pooling_sequence_dims[0] - 1, col_pooling_sequence_dims[0] - 1)
+            # By value: the static shapes that the library infers for the sequences are one short.
+            lambda out_backprop_dims, row_pooling_sequence, col_pooling_sequence: (
+                out_backprop_dims[1:3] == (len(row_pooling_sequence) - 1, len(col_pooling_sequence) - 1)
             ),
             "a pooling sequence must be one longer than its axis of `out_backprop`",
         ),
