@@ -17,8 +17,8 @@ from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 
 Work = Callable[[], Any]
-ROUNDS = int(os.environ.get("ROUNDS", 25))
-_TURN_SECONDS = 0.04
+ROUNDS = int(os.environ.get("ROUNDS", 40))
+_TURN_SECONDS = 0.025
 _REST_SECONDS = 0.01  # for the last peer's idle threads to stop spinning
 _prepared: list[Work] = []
 _workers: dict[str, ProcessPoolExecutor] = {}
@@ -51,6 +51,14 @@ def _turn(calls: int) -> float:
     return (time.perf_counter() - start) / calls
 
 
+def _turn_from(core: int, calls: int) -> float:
+    """A turn that starts on this core, and may use all. The cores of a shared host differ in speed."""
+    cores = sorted(os.sched_getaffinity(0))
+    os.sched_setaffinity(0, [cores[core % len(cores)]])
+    os.sched_setaffinity(0, cores)
+    return _turn(calls)
+
+
 def in_worker(peer: str, function: Callable[..., Any], *args: Any) -> Any:
     """Call a module-level function in the peer's process."""
     if peer not in _workers:
@@ -66,10 +74,10 @@ def in_turns(makers: dict[str, Callable[[Any], Work]], rounds: int = ROUNDS) -> 
     makers = {peer: make for peer, make in makers.items() if installed(peer.partition(":")[0])}
     calls = {peer: in_worker(peer, _prepare, peer.partition(":")[0], make) for peer, make in makers.items()}
     times: dict[str, list[float]] = {peer: [] for peer in makers}
-    for _ in range(rounds):
+    for core in range(rounds):
         for peer in makers:
             time.sleep(_REST_SECONDS)
-            times[peer].append(in_worker(peer, _turn, calls[peer]))
+            times[peer].append(in_worker(peer, _turn_from, core, calls[peer]))
     return times
 
 

@@ -58,7 +58,7 @@ def run() -> None:
     report("3×3 convolution of 16×56×56×64", both(convolution))
     report(
         "100 MB from NumPy and back",
-        in_turns({"tfbind": round_trip, "tensorflow": round_trip, "numpy:two copies": two_copies}),
+        in_turns({"tfbind": round_trip, "tensorflow": round_trip, "numpy:two copies": two_copies}, 9),
     )
     commands = {peer: ["-c", _DEEP_MODEL.format(peer)] for peer in ("tfbind", "tensorflow")}
     report("peak memory of a backward pass", whole_processes(commands, 1)[1], "bytes")
