@@ -33,7 +33,8 @@ def _prepare(peer: str, make: Callable[[Any], Work]) -> int:
     """Make the work, warm it up, and say how many calls fill a turn."""
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     _prepared[:] = [make(None if peer == "C" else importlib.import_module(peer))]
-    _turn(1)
+    if _turn(1) < 5:  # a function that makes variables is compiled in each of its first two calls
+        _turn(1)
     if (each := _turn(1)) > _TURN_SECONDS * 5:
         return 1
     _turn(min(40, round(1 / each)))  # enough runs for any peer to finish compiling or batching
