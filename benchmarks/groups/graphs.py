@@ -24,7 +24,16 @@ def build_graph(ops: int, tf: Any) -> Work:
 
 def run() -> None:
     report("call of a one-op function", both(one_op_call))
-    large, small = (functools.partial(build_graph, ops) for ops in (10_000, 1_000))
-    report(
-        "building 10,000 ops", in_turns({"tfbind": large, "tensorflow": large, "tfbind:1,000 ops": small}, 2)
-    )
+    large = functools.partial(build_graph, 10_000)
+    report("building 10,000 ops", in_turns({"tfbind": large, "tensorflow": large}, 2))
+    scaling()
+
+
+def build_ten_graphs(tf: Any) -> Work:
+    build = build_graph(1_000, tf)
+    return lambda: [build() for _ in range(10)]
+
+
+def scaling() -> None:
+    makers = {"tfbind": functools.partial(build_graph, 10_000), "tfbind:ten of 1,000": build_ten_graphs}
+    report("building 10,000 ops", in_turns(makers, 6))

@@ -388,3 +388,18 @@ def test_a_function_of_tensorflows_is_loaded_and_differentiated():
         return tape.gradient(y, variable), with_gradients(tf, lambda _, x: fn(x), [x])
 
     assert_same(results(tf, loaded, v), results(tensorflow, lambda x: model(tensorflow, x, w), w))
+
+
+def test_a_concrete_function_takes_keywords_in_any_order_every_time():
+    one, five = tf.constant(1.0), tf.constant(5.0)
+    subtract = tf.function(lambda a, b: a - b).get_concrete_function(one, one)
+    for _ in range(3):
+        results = [
+            subtract(b=one, a=one),
+            subtract(b=one, a=five),
+            subtract(a=one, b=five),
+            subtract(five, b=one),
+        ]
+        assert [float(result) for result in results] == [0, 4, -4, 4]
+    with pytest.raises(TypeError):
+        subtract(a=one, c=five)

@@ -40,7 +40,8 @@ class ConcreteFunction:
         self._single = isinstance(traced.structured_outputs, Tensor)
         datasets = [x._handle for x in nest.flatten(traced.structured_outputs) if hasattr(x, "flat_map")]
         self._datasets = [at for at, x in enumerate(traced.outputs) if any(x is y for y in datasets)]
-        self._fitting: set[Any] = set()  # the layouts of calls with tensors alone that were found to fit
+        # For calls with tensors alone that were found to fit: from layouts and keywords to the inputs' order.
+        self._fitting: dict[Any, list[int]] = {}
         self.graph = traced.graph
         self.inputs = traced.graph.inputs
         self.outputs = traced.outputs
@@ -127,12 +128,17 @@ class ConcreteFunction:
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         """Run the graph. The tensors may also be given flat, by position or by the names of their specs."""
-        layouts = None if kwargs else tuple([type(x) is EagerTensor and x._key >> SHIFT for x in args])
-        if layouts in self._fitting:
-            return self._call_parts(args)
+        given = (*args, *kwargs.values())
+        layouts = [type(x) is EagerTensor and x._key >> SHIFT for x in given]
+        key = (*layouts, *kwargs)
+        order = self._fitting.get(key)
+        if order is not None:
+            return self._call_parts([given[at] for at in order])
         parts = self._parts(args, kwargs)
-        if layouts and all(layouts) and len(parts) == len(args) and len(self._fitting) < _MAX_SHORTCUTS:
-            self._fitting.add(layouts)
+        places = {id(x): at for at, x in enumerate(given)}  # a tensor given twice would hide its places
+        if all(layouts) and len(places) == len(given) == len(parts) and len(self._fitting) < _MAX_SHORTCUTS:
+            if all(id(part) in places for part in parts):
+                self._fitting[key] = [places[id(part)] for part in parts]
         return self._call_parts(parts)
 
     def _parts(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[Any]:
