@@ -19,7 +19,7 @@ def main() -> None:
         places, ratios = zip(*((at, row[2]) for at, row in enumerate(rows) if row[1] == peer))
         bars = axes.barh(places, [ratio - 1 for ratio in ratios], left=1, color=color, label=f"beside {peer}")
         axes.bar_label(bars, [f"{ratio:g}×" for ratio in ratios], padding=3, fontsize=8)
-    axes.set(xscale="log", xlim=(0.4, 80), ylim=(len(rows), -1), xlabel="times as fast as the peer")
+    axes.set(xscale="log", xlim=(0.3, 80), ylim=(len(rows), -1), xlabel="times as fast as the peer")
     axes.set_xticks([0.5, 1, 2, 5, 10, 20, 50], ["0.5", "1", "2", "5", "10", "20", "50"])
     axes.set_yticks(range(len(rows)), [row[0].replace("`", "") for row in rows], fontsize=8)
     axes.axvline(1, color="black", linewidth=0.8)
