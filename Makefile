@@ -2,6 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 NATIVE := build_ffi.py $(wildcard cdefs/*.h csrc/*)
 
+# Packages are compiled as they are imported, which is quicker than compiling all of them at install.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint peers bench soak sanitize versions clean
 
 demo: .venv/installed-examples

@@ -19,6 +19,7 @@ FIRST_HALF = (
     "core",
     "image",
     "io",
+    "keras",
     "linalg",
     "math",
     "native",

@@ -45,7 +45,7 @@ def test_inputs_that_would_abort_the_kernel():
     boxes = tf.zeros((1, 2, 1, 4))
     with pytest.raises(tf.errors.InvalidArgumentError, match="`scores` must have the shape"):
         tf.image.combined_non_max_suppression(boxes, tf.zeros((1, 2)), 1, 1)
-    with pytest.raises(tf.errors.InvalidArgumentError, match="patches of size"):
+    with pytest.raises(tf.errors.InvalidArgumentError, match="more than a tensor can hold"):
         tf.image.extract_patches(boxes, [1, 2**31 - 1, 2**31 - 1, 1], [1] * 4, [1] * 4, "SAME")
 
 
