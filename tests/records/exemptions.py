@@ -45,7 +45,6 @@ WITHOUT_RECORD: dict[str, str] = {
     "BlockLSTMV2": "TensorFlow's own rule mixes up two gates; tested in nn/test_beyond_the_kernels.py.",
     "CTCLossV2": "It has no CPU kernel. It shares its rule with CTCLoss.",
     "TopK": "The runtime refuses this retired op. It shares its rule with V2.",
-    "PreventGradient": "It only raises; tested in array/test_functions.py.",
     "QuantizeAndDequantize": "The runtime refuses this retired op. It shares its rule with V2.",
     "QuantizeAndDequantizeV4Grad": "TensorFlow's own rule fails; tested in array/test_functions.py.",
     "RefIdentity": "It needs a reference variable. It shares its rule with Identity.",
