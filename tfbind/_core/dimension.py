@@ -6,6 +6,8 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+from tfbind._core import nest
+
 
 def checked_size(value: Any) -> int | None:
     """`value` as a non-negative int, or None for an unknown size."""
@@ -16,7 +18,7 @@ def checked_size(value: Any) -> int | None:
     try:
         size = operator.index(value)
     except TypeError:
-        raise TypeError(f"The size of an axis is an integer or None, but got {value!r}.") from None
+        raise TypeError(f"The size of an axis is an integer or None, but got {nest.shown(value)}.") from None
     if size < 0:
         raise ValueError(f"The size of an axis cannot be negative, but got {size}. Use None for unknown.")
     return size

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import reprlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, MappingView, MutableMapping, Sequence
 from typing import TYPE_CHECKING, Any
@@ -27,7 +28,15 @@ class CompositeTensor:
 # A node is opened when its kind is above a floor: _LEAF to expand composites, _COMPOSITE to keep them whole.
 _LEAF, _COMPOSITE, _SEQUENCE, _NAMEDTUPLE, _MAPPING, _VIEW, _ATTRS, _CUSTOM = range(8)
 _MAX_CACHED_TYPES = 1024
-_ENDLESS = "The structure contains itself, or is nested too deeply."
+_MAX_DEPTH = 254
+_MAX_REPEATS = 2**28  # items that a structure has only because it holds a container more than once
+# A walk divides its room by the length of each container that it enters, plus one. So it ends soon, or runs
+# out and raises Large. Only then is the structure measured, and walked again with room that never shrinks.
+ROOM, UNLIMITED = 2**18, -1
+
+
+class Large(Exception):
+    """A walk has run out of room."""
 
 
 def _classify(cls: type) -> int:
@@ -69,7 +78,10 @@ def _sorted_keys(mapping: Any) -> list[Any]:
 def _children(node: Any, kind: int) -> Any:
     """The values directly inside a node, in order, as a sized iterable."""
     if kind == _MAPPING:
-        return [node[key] for key in _sorted_keys(node)]
+        children = []
+        for key in _sorted_keys(node):
+            children.append(node[key])
+        return children
     if kind == _COMPOSITE:
         return node._components()
     if kind == _ATTRS:
@@ -115,21 +127,81 @@ def _like(node: Any, kind: int, children: list[Any]) -> Any:
     return cls(*children)
 
 
-def _collect(node: Any, kind: int, floor: int, leaves: list[Any]) -> None:
-    for child in node if kind == _SEQUENCE else _children(node, kind):
-        child_kind = _KINDS[type(child)]
-        if child_kind > floor:
-            _collect(child, child_kind, floor, leaves)
+def _opens(cls: type) -> bool:
+    return _KINDS[cls] > _COMPOSITE and cls is not range
+
+
+def is_plain_container(cls: type) -> bool:
+    """Whether it is a list, a tuple or a dict."""
+    return issubclass(cls, (list, tuple, dict))
+
+
+def refuse_endless(structure: Any, opens: Callable[[type], bool] = _opens) -> None:
+    """Raise ValueError unless a walk into the types that it `opens` would finish. Each is looked at once."""
+    if opens(type(structure)):
+        _measure(structure, opens)
+
+
+def _measure(structure: Any, opens: Callable[[type], bool]) -> None:
+    # By id: the items below a container, its height, and itself, which keeps the id from being used again.
+    measured: dict[int, tuple[int, int, Any]] = {}
+    stored = 0
+
+    def measure(node: Any, depth: int) -> tuple[int, int, Any]:
+        nonlocal stored
+        found = measured.get(id(node))
+        if depth + (found[1] if found else 1) > _MAX_DEPTH:
+            raise ValueError(f"The structure is nested more than {_MAX_DEPTH} deep, or contains itself.")
+        if found is None:
+            children = node.values() if isinstance(node, Mapping) else _children(node, _KINDS[type(node)])
+            count, height = len(children), 0
+            stored += count
+            if inner := set(filter(opens, set(map(type, children)))):
+                for child in children:
+                    if type(child) in inner:
+                        below = measure(child, depth + 1)
+                        count, height = count + below[0], max(height, below[1])
+            found = measured[id(node)] = count, height + 1, node
+        return found
+
+    if measure(structure, 0)[0] - stored > _MAX_REPEATS:
+        raise ValueError("The structure holds the same containers so often that it has too many elements.")
+
+
+def _collect(node: Any, kind: int, floor: int, leaves: list[Any], room: int) -> None:
+    if kind != _SEQUENCE:
+        node = _children(node, kind)
+    if not (room := room // (len(node) + 1)):
+        raise Large
+    for child in node:
+        if (kind := _KINDS[type(child)]) > floor:
+            _collect(child, kind, floor, leaves, room)
         else:
             leaves.append(child)
 
 
-def _fill(node: Any, kind: int, floor: int, leaves: Iterator[Any]) -> Any:
-    children = []
-    for child in node if kind == _SEQUENCE else _children(node, kind):
-        child_kind = _KINDS[type(child)]
-        children.append(_fill(child, child_kind, floor, leaves) if child_kind > floor else next(leaves))
-    return children if type(node) is list else _like(node, kind, children)
+def _fill(node: Any, kind: int, floor: int, leaves: Iterator[Any], room: int) -> Any:
+    old, new = node if kind == _SEQUENCE else _children(node, kind), []
+    for child in old:
+        if (child_kind := _KINDS[type(child)]) <= floor:
+            new.append(next(leaves))
+        elif inner := room // (len(old) + 1):
+            new.append(_fill(child, child_kind, floor, leaves, inner))
+        else:
+            raise Large
+    cls = type(node)
+    return new if cls is list else tuple(new) if cls is tuple else _like(node, kind, new)
+
+
+def shown(value: Any) -> str:
+    """`repr(value)` for an error's message, unless it is a structure that would take too long to print."""
+    try:
+        _collect([value], _SEQUENCE, _COMPOSITE, [], ROOM)
+    except Large:
+        return f"a large {type(value).__name__}"
+    except TypeError:  # its keys cannot be sorted
+        return reprlib.repr(value)
+    return repr(value)
 
 
 def is_nested(seq: Any) -> bool:
@@ -148,11 +220,20 @@ def flatten(structure: Any, expand_composites: bool = False) -> list[Any]:
     kind = _KINDS[type(structure)]
     if kind <= floor:
         return [structure]
+    if kind == _SEQUENCE:
+        for child in structure:
+            if _KINDS[type(child)] > floor:
+                break
+        else:
+            return [*structure]
     leaves: list[Any] = []
     try:
-        _collect(structure, kind, floor, leaves)
-    except RecursionError:
-        raise ValueError(_ENDLESS) from None
+        _collect(structure, kind, floor, leaves, ROOM)
+        return leaves
+    except Large:
+        leaves.clear()
+    refuse_endless(structure)
+    _collect(structure, kind, floor, leaves, UNLIMITED)
     return leaves
 
 
@@ -166,11 +247,13 @@ def pack_sequence_as(structure: Any, flat_sequence: Any, expand_composites: bool
     kind = _KINDS[type(structure)]
     leaves = iter(flat_sequence)
     try:
-        packed = _fill(structure, kind, floor, leaves) if kind > floor else next(leaves)
+        try:
+            packed = _fill(structure, kind, floor, leaves, ROOM) if kind > floor else next(leaves)
+        except Large:
+            refuse_endless(structure)
+            packed = _fill(structure, kind, floor, leaves := iter(flat_sequence), UNLIMITED)
     except StopIteration:
         pass
-    except RecursionError:
-        raise ValueError(_ENDLESS) from None
     else:
         if next(leaves, leaves) is leaves:
             return packed
@@ -198,6 +281,7 @@ def _match(
     floor: int,
     check_types: bool,
     found: list[tuple[tuple[Any, ...], Any]] | None,
+    room: int,
 ) -> None:
     """Walk two structures together.
 
@@ -223,16 +307,23 @@ def _match(
     children, other_children = _children(first, kind), _children(second, other_kind)
     if len(children) != len(other_children):
         raise ValueError(_mismatch(path, f"length {len(children)}", f"length {len(other_children)}"))
-    for key, child, other in zip(_keys(first, kind), children, other_children, strict=True):
+    if not (room := room // (len(children) + 1)):
+        raise Large
+    keys = range(len(children)) if kind == _SEQUENCE else _keys(first, kind)
+    for key, child, other in zip(keys, children, other_children, strict=True):
         if found is not None or _KINDS[type(child)] > floor or _KINDS[type(other)] > floor:
-            _match(child, other, (*path, key), floor, check_types, found)
+            _match(child, other, (*path, key), floor, check_types, found, room)
 
 
 def _compare(first: Any, second: Any, check_types: bool, expand: bool, found: list[Any] | None) -> None:
+    floor = _LEAF if expand else _COMPOSITE
     try:
-        _match(first, second, (), _LEAF if expand else _COMPOSITE, check_types, found)
-    except RecursionError:
-        raise ValueError(_ENDLESS) from None
+        return _match(first, second, (), floor, check_types, found, ROOM)
+    except Large:
+        if found:
+            found.clear()
+    refuse_endless(first)
+    _match(first, second, (), floor, check_types, found, UNLIMITED)
 
 
 def assert_same_structure(

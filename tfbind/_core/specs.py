@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from tfbind._core import dtypes
+from tfbind._core import dtypes, nest
 from tfbind._core.convert import convert_to_tensor
 from tfbind._core.nest import CompositeTensor
 from tfbind._core.shape import TensorShape
@@ -171,5 +171,5 @@ def type_spec_from_value(value: Any) -> TypeSpec:
         try:
             value = convert_to_tensor(value)
         except ValueError as error:
-            raise TypeError(f"No spec describes {value!r}: {error}") from None
+            raise TypeError(f"No spec describes {nest.shown(value)}: {error}") from None
     return TensorSpec(value.shape, value.dtype.base_dtype)

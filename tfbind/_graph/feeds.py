@@ -26,16 +26,16 @@ def checked_array(tensor: SymbolicTensor, value: Any) -> np.ndarray:
     layout = tensor._key.layout
     if layout.dtype._numpy is None or isinstance(value, SymbolicTensor):
         raise TypeError(
-            f"{tensor!r} cannot be fed {value!r}. A feed is an array, a list, a number or a string."
+            f"{tensor!r} cannot be fed {nest.shown(value)}. A feed is an array, a list, a number or a string."
         )
     if type(value) in (list, tuple):
         literals.refuse_endless(value)
     try:
         array = np.asarray(value, layout.dtype._numpy)
     except OverflowError:
-        raise TypeError(f"{value!r} does not fit the dtype of {tensor!r}.") from None
+        raise TypeError(f"{nest.shown(value)} does not fit the dtype of {tensor!r}.") from None
     if layout.dtype is dtypes.string and not all(isinstance(item, (str, bytes)) for item in array.flat):
-        raise TypeError(f"{tensor!r} must be fed strings or bytes, but got {value!r}.")
+        raise TypeError(f"{tensor!r} must be fed strings or bytes, but got {nest.shown(value)}.")
     dims = layout.dims
     if dims is not None and dims != array.shape:
         fits = len(dims) == array.ndim

@@ -58,25 +58,40 @@ def _is_array(value: Any) -> bool:
 
 
 def split(value: Any, parts: list[Any]) -> Any:
-    """The skeleton of `value`, in which 0 stands for each part that is appended to `parts`."""
+    """The skeleton of `value`, in which 0 stands for each part. They go into the empty list `parts`."""
+    try:
+        return _split(value, parts, nest.ROOM)
+    except nest.Large:
+        parts.clear()
+    nest.refuse_endless(value)
+    return _split(value, parts, nest.UNLIMITED)
+
+
+def _split(value: Any, parts: list[Any], room: int) -> Any:
     cls = type(value)
-    if cls is EagerTensor:
-        parts.append(value)
-        return 0
     if cls is tuple or cls is list:
-        return (cls, *[split(item, parts) for item in value])
-    if cls in _PLAIN:
+        skeleton: list[Any] = [cls]
+    elif cls in _PLAIN:
         return cls, value
-    if cls is float:
+    elif cls is float:
         return cls, repr(value)  # nan differs from itself, and 0.0 equals -0.0
-    if isinstance(value, _PARTS) or _is_array(value):
+    elif isinstance(value, _PARTS) or _is_array(value):
         parts.append(value if isinstance(value, _PARTS) else to_tensor(np.asarray(value)))
         return 0
-    kind = nest._KINDS[cls]
-    if kind == nest._LEAF:
+    elif (kind := nest._KINDS[cls]) == nest._LEAF:
         return Held(value)
-    fixed = Held(value.__tf_flatten__()[0]) if kind == nest._CUSTOM else tuple(nest._keys(value, kind))
-    return (cls, fixed, *[split(item, parts) for item in nest._children(value, kind)])
+    else:
+        fixed = Held(value.__tf_flatten__()[0]) if kind == nest._CUSTOM else tuple(nest._keys(value, kind))
+        skeleton, value = [cls, fixed], nest._children(value, kind)
+    if not (room := room // (len(value) + 1)):
+        raise nest.Large
+    for item in value:
+        if type(item) is EagerTensor:
+            parts.append(item)
+            skeleton.append(0)
+        else:
+            skeleton.append(_split(item, parts, room))
+    return tuple(skeleton)
 
 
 def substitute(value: Any, for_part: Callable[[], Any], for_object: Callable[[Any], Any]) -> Any:
@@ -98,19 +113,23 @@ def fitted(expected: Any, value: Any, where: str) -> Any:
             try:
                 value = convert_to_tensor(value, expected.dtype)
             except (TypeError, ValueError) as error:
-                raise TypeError(f"{where} must fit {expected}, but got {value!r}: {error}") from None
+                raise TypeError(
+                    f"{where} must fit {expected}, but got {nest.shown(value)}: {error}"
+                ) from None
         found = type_spec_from_value(value) if isinstance(value, _PARTS) else None
         if found is None or not expected.is_compatible_with(found):
-            raise TypeError(f"{where} must fit {expected}, but got {found or value!r}.")
+            raise TypeError(f"{where} must fit {expected}, but got {found or nest.shown(value)}.")
         return value
     kind, given = nest._KINDS[type(expected)], nest._KINDS[type(value)]
     if kind == nest._LEAF or type(expected) is range:
         if split(expected, []) != split(value, []):
-            raise TypeError(f"{where} was {expected!r} when the function was traced, but is now {value!r}.")
+            raise TypeError(
+                f"{where} was {expected!r} when the function was traced, but is now {nest.shown(value)}."
+            )
         return value
     keys = list(nest._keys(expected, kind))
     if given != kind or list(nest._keys(value, given)) != keys:
-        raise TypeError(f"{where} must be nested like {expected!r}, but got {value!r}.")
+        raise TypeError(f"{where} must be nested like {expected!r}, but got {nest.shown(value)}.")
     children = zip(keys, nest._children(expected, kind), nest._children(value, kind))
     return nest._like(expected, kind, [fitted(a, b, f"{where}[{key!r}]") for key, a, b in children])
 

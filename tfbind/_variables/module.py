@@ -19,19 +19,21 @@ def _snake_case(name: str) -> str:
 
 def _leaves(value: Any, seen: set[int]) -> Iterator[Any]:
     """Like `nest.flatten`, but a container may hold itself, and keys need not be sortable."""
-    if not nest.is_nested(value):
-        yield value
-    elif id(value) not in seen:
-        seen.add(id(value))
-        if isinstance(value, Mapping):
-            try:
-                children = [value[key] for key in sorted(value)]
-            except TypeError:
-                children = list(value.values())
-        else:
-            children = list(value) if isinstance(value, (list, tuple)) else nest.flatten(value)
-        for child in children:
-            yield from _leaves(child, seen)
+    pending = [value]
+    while pending:
+        value = pending.pop()
+        if not nest.is_nested(value):
+            yield value
+        elif id(value) not in seen:
+            seen.add(id(value))
+            if isinstance(value, Mapping):
+                try:
+                    children = [value[key] for key in sorted(value)]
+                except TypeError:
+                    children = list(value.values())
+            else:
+                children = list(value) if isinstance(value, (list, tuple)) else nest.flatten(value)
+            pending += reversed(children)
 
 
 class Module:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from types import FunctionType
 from typing import Any
 
-from tfbind._core import ops
+from tfbind._core import nest, ops
 from tfbind._core.convert import convert_to_tensor
 from tfbind._core.indexed_slices import IndexedSlices
 from tfbind._core.nest import listed
@@ -132,6 +132,7 @@ def graph_gradients(
     zeros = UnconnectedGradients(unconnected_gradients) is UnconnectedGradients.ZERO
     load_rules()
     ys = [convert_to_tensor(getattr(y, "values", y)) for y in listed(ys)]
+    nest.refuse_endless(xs)
     weights = [None] * len(ys) if grad_ys is None else listed(grad_ys)
     if len(weights) != len(ys):
         raise ValueError(f"`grad_ys` has {len(weights)} items for {len(ys)} in `ys`.")

@@ -145,10 +145,18 @@ def _leaf(value: Any) -> Any:
 
 def normalized(value: Any) -> Any:
     """An element with only tensors, composites and None as leaves."""
+    # A list is one tensor, and its conversion has limits of its own.
+    nest.refuse_endless(
+        value, lambda cls: nest._KINDS[cls] > nest._COMPOSITE and not issubclass(cls, (list, range))
+    )
+    return _normalized(value)
+
+
+def _normalized(value: Any) -> Any:
     kind = nest._KINDS[type(value)]
     if kind <= nest._COMPOSITE or isinstance(value, (list, range)) or hasattr(value, "dense_shape"):
         return _leaf(value)
-    return nest._like(value, kind, [normalized(child) for child in nest._children(value, kind)])
+    return nest._like(value, kind, [_normalized(child) for child in nest._children(value, kind)])
 
 
 def _leaf_spec(value: Any) -> TypeSpec:

@@ -45,7 +45,7 @@ class ElementFunction:
                 result = normalized(tuple(result) if isinstance(result, list) else result)
             except (TypeError, ValueError) as error:
                 raise TypeError(
-                    f"`{role}` returned {result!r}, which cannot be an element: {error}"
+                    f"`{role}` returned {nest.shown(result)}, which cannot be an element: {error}"
                 ) from error
             self.spec, outputs = spec_of(result), to_flat(result)
         self._role = role

@@ -36,6 +36,7 @@ def signature_of(types: Any, shapes: Any, signature: Any) -> Any:
         return _without_lists(signature)
     if types is None:
         raise TypeError("`output_signature` is needed, to say what the generator yields.")
+    nest.refuse_endless(types)
     types = _without_lists(types)
     if shapes is None:
         return nest.map_structure(lambda dtype: TensorSpec(None, dtype), types)
@@ -45,6 +46,7 @@ def signature_of(types: Any, shapes: Any, signature: Any) -> Any:
 def _fitted(spec: Any, value: Any, casts: bool) -> Any:
     if isinstance(spec, TensorSpec):
         if casts and spec.dtype is not dtypes.string:
+            nest.refuse_endless(value, nest.is_plain_container)
             value = np.asarray(value, spec.dtype.as_numpy_dtype)
         value = convert_to_tensor(value, spec.dtype)
         if value._dims != spec.shape._dims and not spec.shape.is_compatible_with(TensorShape(value._dims)):
@@ -75,7 +77,7 @@ class _Passes:
             return [_fitted(spec, value, self._casts) for spec, value in zip(self._leaves, values)]
         except (TypeError, ValueError) as error:
             raise TypeError(
-                f"The generator yielded {element!r}, which does not fit {self._spec}: {error}"
+                f"The generator yielded {nest.shown(element)}, which does not fit {self._spec}: {error}"
             ) from None
 
     def finish(self, number: Any) -> Any:

@@ -103,6 +103,7 @@ class Sources(DatasetBase):
         if bool(args) == (datasets is not None):
             raise TypeError("zip needs datasets, either by position or as `datasets`.")
         datasets = args[0] if len(args) == 1 else args or datasets
+        nest.refuse_endless(datasets)
         if _has_list(datasets):
             raise TypeError("zip takes tuples and dicts of datasets, but got a list. Make it a tuple.")
         flat = [checked_dataset(dataset, "datasets") for dataset in nest.flatten(datasets)]

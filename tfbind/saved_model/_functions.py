@@ -119,7 +119,8 @@ class _Choice:
             return trace.concrete(self.parameters)._call_parts(parts)
         options = "".join(f"\n  {option}" for option in [*(expected for expected, _ in traces), *reasons])
         raise ValueError(
-            f"No saved trace of {self.__name__} takes the positional and keyword arguments\n  {given}\n"
+            f"No saved trace of {self.__name__} takes the positional and keyword arguments\n"
+            f"  {nest.shown(given)}\n"
             f"It was saved with: {options or 'no trace, since it had never been called.'}"
         )
 

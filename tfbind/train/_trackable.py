@@ -49,12 +49,18 @@ def edges(value: Any) -> Mapping[Any, Any]:
     return vars(value) if is_owner(value) else {}
 
 
-def is_followed(value: Any, leaves: tuple[type, ...] = (Variable,), seen: tuple[int, ...] = ()) -> bool:
+def is_followed(value: Any, leaves: tuple[type, ...] = (Variable,)) -> bool:
     """Whether `value` is one of `leaves` or an owner, or is a container with one of those inside."""
-    if not isinstance(value, CONTAINERS):
-        return type(value) not in (int, float, str) and (isinstance(value, leaves) or is_owner(value))
-    items = value.values() if isinstance(value, dict) else value
-    return id(value) not in seen and any(is_followed(item, leaves, (*seen, id(value))) for item in items)
+    pending, seen = [value], set()
+    while pending:
+        value = pending.pop()
+        if not isinstance(value, CONTAINERS):
+            if type(value) not in (int, float, str) and (isinstance(value, leaves) or is_owner(value)):
+                return True
+        elif id(value) not in seen:
+            seen.add(id(value))
+            pending += value.values() if isinstance(value, dict) else value
+    return False
 
 
 def children(value: Any) -> dict[Any, Any]:

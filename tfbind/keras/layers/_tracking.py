@@ -6,6 +6,8 @@ import collections
 import itertools
 from typing import Any
 
+from tfbind._core import nest
+
 _PLAIN = (int, float, str, bool, bytes, type(None))
 _versions = itertools.count(1)
 version = 0  # of what all layers own and train. A list of weights holds for as long as this stays.
@@ -161,6 +163,11 @@ class Owned:
 
 def tracked(value: Any, owner: Owned) -> Any:
     """Note what is in `value`, and give what to store for it: a list or dict that goes on noting."""
+    nest.refuse_endless(value, nest.is_plain_container)
+    return _tracked(value, owner)
+
+
+def _tracked(value: Any, owner: Owned) -> Any:
     cls = type(value)
     if cls in _PLAIN:
         return value
@@ -170,7 +177,7 @@ def tracked(value: Any, owner: Owned) -> Any:
     children = list(value.values() if isinstance(value, dict) else value)
     if children and all(type(child) in _PLAIN for child in children):
         return value
-    children = [tracked(child, owner) for child in children]
+    children = [_tracked(child, owner) for child in children]
     if cls is tuple:
         return tuple(children)
     if cls is not list and cls not in _WRAPPERS:

@@ -40,10 +40,15 @@ def _holds_arrays(value: Any) -> bool:
 
 def map_arrays(fn: Callable[[Any], Any], value: Any) -> Any:
     """A nest with `fn` of each array. A nested list of numbers counts as one array."""
+    nest.refuse_endless(value, nest.is_plain_container)
+    return _map_arrays(fn, value)
+
+
+def _map_arrays(fn: Callable[[Any], Any], value: Any) -> Any:
     if isinstance(value, Mapping):
-        return {key: map_arrays(fn, item) for key, item in value.items()}
+        return {key: _map_arrays(fn, item) for key, item in value.items()}
     if isinstance(value, (list, tuple)) and _holds_arrays(value):
-        items = [map_arrays(fn, item) for item in value]
+        items = [_map_arrays(fn, item) for item in value]
         return type(value)(*items) if hasattr(value, "_fields") else tuple(items)
     return None if value is None else fn(value)
 
@@ -102,7 +107,7 @@ def _arrays(x: Any, y: Any, sample_weight: Any) -> tuple[Any, int]:
     sizes = [[len(a) if a.ndim else None for a in nest.flatten(part) if a is not None] for part in data]
     if not sizes[0] or None in sizes[0]:
         raise ValueError(
-            f"`x` must be arrays with an axis of samples, a dataset or a generator, but got {x!r}."
+            f"`x` must be arrays with an axis of samples, a dataset or a generator, but got {nest.shown(x)}."
         )
     if len(set(itertools.chain(*sizes))) > 1:
         found = ", ".join(f"`{name}` has {n}" for name, n in zip(("x", "y", "sample_weight"), sizes) if n)

@@ -91,6 +91,7 @@ class Steps(Layer):
         from tfbind.keras.metrics import Mean
         from tfbind.keras.models._compiled import CompiledLoss, CompiledMetrics
 
+        nest.refuse_endless([loss, loss_weights, metrics, weighted_metrics])
         if not isinstance(steps_per_execution, int) or steps_per_execution < 1:
             raise ValueError(
                 f"`steps_per_execution` must be a positive integer, not {steps_per_execution!r}."

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from tfbind import _configs
-from tfbind._core import dtypes
+from tfbind._core import dtypes, nest
 from tfbind._core.convert import convert_to_tensor
 from tfbind._core.operand import Operand
 from tfbind._core.shape import TensorShape
@@ -125,6 +125,7 @@ def serialize_keras_object(obj: Any) -> Any:
         obj = obj.item()
     if obj is None or isinstance(obj, (str, int, float)):
         return obj
+    nest.refuse_endless(obj, nest.is_plain_container)
     if isinstance(obj, TensorShape):
         return None if obj.rank is None else obj.as_list()
     if isinstance(obj, dtypes.DType):
@@ -247,5 +248,6 @@ def deserialize_keras_object(
     safe_mode: bool = True,  # noqa: ARG001
 ) -> Any:
     """The reverse of `serialize_keras_object`. Whatever `safe_mode` says, no code in `config` is run."""
+    nest.refuse_endless(config, nest.is_plain_container)
     with loading(custom_objects):
         return _rebuilt(config)
