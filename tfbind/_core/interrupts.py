@@ -50,7 +50,7 @@ class _Watcher:
                 # A handler of the program's own may want the work to go on.
                 if pressed and self.busy and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
                     lib.TFE_CancellationManagerStartCancel(self.manager)
-                    for cancel in cancellers:
+                    for cancel in cancellers[::-1]:
                         cancel()
 
     def recover(self) -> None:
@@ -64,6 +64,11 @@ class _Watcher:
 
 _watcher: _Watcher | None = None
 _main = threading.main_thread().ident
+
+
+def on_main_thread() -> bool:
+    """Whether this is the thread that Ctrl-C interrupts."""
+    return threading.get_ident() == _main
 
 
 def interruptible(function: Callable[..., T], *args: Any) -> T:

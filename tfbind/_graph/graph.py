@@ -19,6 +19,7 @@ from tfbind._native import protos
 from tfbind._native.handles import call_for_bytes, own
 from tfbind._native.library import ffi, lib
 
+HIDDEN = "tfbind_tripwire_"  # begins the names of native nodes that sessions add for themselves
 _KEPT_ELEMENTS = 1024  # a larger constant is read back from its node, so that it is not held twice
 
 
@@ -27,6 +28,7 @@ class Graph(GraphScopes):
 
     outer_graph: Graph | None = None
     seed: int | None = None
+    _tripwires: Any = None  # from the first run of a session on
     _seen_by_sessions = 0  # up to this id, a change to an operation would not reach a session
 
     def __init__(self) -> None:
@@ -162,7 +164,7 @@ class Graph(GraphScopes):
         while c_op := lib.TF_GraphNextOperation(self._c_graph, position):
             self._wrapped_up_to = position[0]
             name = ffi.string(lib.TF_OperationName(c_op)).decode()
-            if name not in self._by_name:
+            if name not in self._by_name and not name.startswith(HIDDEN):
                 added.append(Operation(self, c_op, name, ffi.string(lib.TF_OperationOpType(c_op)).decode()))
                 self._register(added[-1], lib.TF_OperationNumOutputs(c_op))
                 self._name_counts.setdefault(name.lower(), 1)
@@ -261,6 +263,9 @@ class Graph(GraphScopes):
         if from_version is not None:
             raise ValueError("`from_version` is not supported: a GraphDef always holds the whole graph.")
         graph_def = protos.GraphDef.FromString(call_for_bytes(lib.TF_GraphToGraphDef, self._c_graph))
+        for at in reversed(range(len(graph_def.node) if self._tripwires else 0)):
+            if graph_def.node[at].name.startswith(HIDDEN):
+                del graph_def.node[at]
         for node in graph_def.node if add_shapes else ():
             shapes = [tensor.shape.as_proto() for tensor in self._by_name[node.name].outputs]
             if shapes:

@@ -13,6 +13,7 @@ from tfbind._core.plan import Plan
 from tfbind._core.tensor import EagerTensor, Tensor
 from tfbind._graph.inline_call import InlineCall, can_call_inline
 from tfbind._graph.native_function import NativeFunction
+from tfbind._graph.waits import may_not_end
 from tfbind._graph.work import largest_small_input
 
 
@@ -22,11 +23,8 @@ def _keeps_no_state(function: NativeFunction) -> bool:
 
 
 def _may_wait(function: NativeFunction) -> bool:
-    """Whether it may wait for an element or another worker, which Ctrl-C should end."""
-    readers = ("IteratorGetNext", "ReduceDataset", "DatasetToSingleElement", "Collective")
-    return any(
-        step.plan.type.startswith(readers) for callee in function.with_callees() for step in callee.steps
-    )
+    """Whether it may wait for an element or another worker, or loop for ever, which Ctrl-C should end."""
+    return may_not_end(function)
 
 
 class Launcher:

@@ -17,6 +17,7 @@ from tfbind._graph.default import get_default_graph
 from tfbind._graph.feeds import Fetches, checked_array, checked_feeds
 from tfbind._graph.graph import Graph
 from tfbind._graph.scopes import sessions
+from tfbind._graph.tripwire import Tripwires
 from tfbind._native import errors, protos
 from tfbind._native.handles import buffer_bytes, call, new_buffer, own
 from tfbind._native.library import ffi, lib
@@ -128,17 +129,24 @@ class Session:
         inputs = [host.resolve(tensor._key) for tensor in fed]
         outputs = ffi.new("TF_Tensor*[]", len(keys))
         report = ffi.NULL if metadata is None else new_buffer()
-        self.graph._seen_by_sessions = self.graph._last_id
+        graph = self._graph
+        graph._seen_by_sessions = len(graph._operations)
+        wires = graph._tripwires = graph._tripwires or Tripwires(graph)
+        added = wires.targets(keys, targets, feeds) if metadata is None else []
+        c_targets = [op._c_op for op in targets] + added
+        arguments = (
+            lib.TF_SessionRun,
+            c_session,
+            ffi.NULL if options is None else new_buffer(_serialized(options, "RunOptions", "options")),
+            *([key.tensor._c_output for key in feeds], inputs, len(inputs)),
+            *([key.tensor._c_output for key in keys], outputs, len(keys)),
+            *(c_targets, len(c_targets), report),
+        )
         try:
-            call(
-                lib.TF_SessionRun,
-                c_session,
-                ffi.NULL if options is None else new_buffer(_serialized(options, "RunOptions", "options")),
-                *([key.tensor._c_output for key in feeds], inputs, len(inputs)),
-                *([key.tensor._c_output for key in keys], outputs, len(keys)),
-                *([op._c_op for op in targets], len(targets)),
-                report,
-            )
+            if added:
+                wires.watch(c_session, lambda: call(*arguments))
+            else:
+                call(*arguments)
             if metadata is not None:
                 metadata.ParseFromString(buffer_bytes(report))
             # Copies, because a fetched ref variable is the variable's own memory.

@@ -7,11 +7,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from tfbind._core import dtypes, ops
+from tfbind._core.interrupts import interruptible
 from tfbind._core.state import local
 from tfbind._core.tensor import Tensor
 from tfbind._graph.launch import Launcher
 from tfbind._graph.native_function import NativeFunction
 from tfbind._graph.subgraph import Subgraph
+from tfbind._graph.waits import may_not_end
 from tfbind._tracing.backward import Backward
 from tfbind._tracing.replay import replay
 from tfbind.autodiff._record import Record
@@ -38,6 +40,17 @@ def call_op(function: NativeFunction, inputs: Sequence[Tensor]) -> list[Tensor]:
     return outputs
 
 
+class _Interruptible(Launcher):
+    """Ctrl-C ends its calls on the calling thread too."""
+
+    def __call__(self, inputs: Sequence[Tensor]) -> list[Any]:
+        return interruptible(super().__call__, inputs)
+
+
+def _launcher(function: NativeFunction) -> Launcher:
+    return (_Interruptible if may_not_end(function) else Launcher)(function)
+
+
 class Caller:
     """Calls one function on flat tensors, in whatever mode the thread is in."""
 
@@ -48,7 +61,7 @@ class Caller:
     @functools.cached_property
     def launch(self) -> Launcher:
         """Runs the function now, unrecorded."""
-        return Launcher(self.function)
+        return _launcher(self.function)
 
     def __call__(self, inputs: Sequence[Tensor]) -> list[Any]:
         function, graph, recorders = self.function, local.graph, local.recorders
@@ -83,7 +96,7 @@ class _Taped:
         self._count = len(function.outputs)
         self._backward = backward = Backward(function, [True] * self._count, wanted)
         outputs = function.outputs + backward.saved
-        self._forward = Launcher(NativeFunction(function.graph, function.inputs, outputs, function.attrs))
+        self._forward = _launcher(NativeFunction(function.graph, function.inputs, outputs, function.attrs))
         self._gradient = Caller(backward.function)
         self._keys = [tensor._key for tensor in function.inputs + backward.saved]
         self._needs = {tensor._key for tensor in backward.needs}

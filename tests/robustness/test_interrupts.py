@@ -1,0 +1,127 @@
+"""Ctrl-C in native calls that would never return."""
+
+import pytest
+
+import tfbind as tf
+from tests.harness.processes import run_python
+from tfbind._graph.waits import may_not_end
+
+v1 = tf.compat.v1
+GRU = tf.keras.layers.GRU(1)
+PRESSING = """
+        import os, signal, threading
+        import tfbind as tf
+        from tfbind._graph import tripwire
+        v1 = tf.compat.v1
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+        def press(action):
+            threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+            try:
+                action()
+            except KeyboardInterrupt:
+                return
+            raise AssertionError("It ended by itself.")
+"""
+
+
+def test_ctrl_c_ends_endless_loops_in_functions():
+    code = """
+        def loop(x, bound, rise):
+            return tf.while_loop(lambda i, x: i < bound, lambda i, x: (i + rise, x + 1), (0, x))[1]
+
+        traced, zero, one = tf.function(loop, autograph=False), tf.constant(0), tf.constant(1)
+        for x in (tf.zeros([]), tf.zeros([400, 400])):  # on this thread, and in the pool
+            for tape in (False, True):
+                def call(bound, rise):
+                    with tf.GradientTape() as recording:
+                        recording.watch([x] * tape)
+                        return traced(x, bound, rise)
+                call(one, one)
+                press(lambda: call(one, zero))
+                assert tf.reduce_max(call(one + 2, one)) == 3
+    """
+    assert run_python(PRESSING + code, timeout=60).stderr == ""
+
+
+def test_ctrl_c_ends_a_blocked_run_and_the_session_loses_nothing():
+    code = """
+        v1.disable_eager_execution()
+        count = tf.Variable(0)
+        queue = tf.raw_ops.FIFOQueueV2(component_types=[tf.int32], capacity=1)
+        put = tf.raw_ops.QueueEnqueueV2(handle=queue, components=[7])
+        [take] = tf.raw_ops.QueueDequeueV2(handle=queue, component_types=[tf.int32])
+        never = v1.data.make_one_shot_iterator(tf.data.Dataset.range(1).repeat().filter(lambda x: x > 0)).get_next()
+        loop = tf.while_loop(lambda i: i >= 0, lambda i: [i * 1], [0])
+        before = v1.get_default_graph().as_graph_def()
+        v1.get_default_graph().finalize()
+        for threads in (1, 2):
+            config = v1.ConfigProto(inter_op_parallelism_threads=threads, use_per_session_threads=True)
+            with v1.Session(config=config) as session:
+                session.run([count.initializer, put])
+                tripwire._GRACE = 0.01
+                press(lambda: session.run(put))
+                assert session.run(take) == 7
+                for fetches in (take, {"x": never}, loop)[: threads + 1]:  # a loop takes up a thread
+                    press(lambda: session.run(fetches))
+                session.run(put)
+                assert session.run([take, count]) == [7, 0]  # no cancelled run has taken the element
+                assert session.graph_def == before
+    """
+    assert run_python(PRESSING + code, timeout=60).stderr == ""
+
+
+def test_runs_that_can_be_interrupted_behave_as_others():
+    with tf.Graph().as_default() as graph, v1.Session() as session:
+        element = v1.data.make_one_shot_iterator(tf.data.Dataset.range(3)).get_next()
+        fed = v1.placeholder(tf.int64, [])
+        untaken = tf.identity(tf.raw_ops.Switch(data=element, pred=True)[0]).op
+        assert session.run([element + fed, fed, untaken], {fed: 10}) == [10, 10, None]
+        assert session.run(element * 2, {element: 4}) == 8
+        assert [session.run(element), session.run(element)] == [1, 2]
+        for _ in range(20):
+            with pytest.raises(tf.errors.OutOfRangeError) as caught:
+                session.run(element)
+            assert caught.value.op is element.op
+        tf.import_graph_def(graph.as_graph_def())
+        assert [op.name for op in graph.get_operations()] == [node.name for node in graph.as_graph_def().node]
+        assert not any("tripwire" in op.name for op in graph.get_operations())
+
+
+def counting(bound, rise=1, **options):
+    return lambda x: tf.while_loop(lambda i: i < bound(x), lambda i: [i + rise], [0], **options)
+
+
+def with_gradient(x):
+    with tf.GradientTape() as tape:
+        tape.watch(x)
+        y = tf.scan(tf.multiply, x)
+    return tape.gradient(y, x)
+
+
+def over_a_range(x):
+    for _ in tf.range(10):
+        x = x * 2
+    return x
+
+
+@pytest.mark.parametrize(
+    ("function", "endless"),
+    [
+        (tf.square, False),
+        (counting(lambda x: 10), False),
+        (counting(lambda x: tf.shape(x)[0]), False),
+        (counting(lambda x: 10, 0, maximum_iterations=5), False),
+        (lambda x: tf.map_fn(tf.square, x), False),
+        (with_gradient, False),
+        (over_a_range, False),
+        (lambda x: GRU(tf.reshape(x, [1, -1, 1])), False),
+        (counting(lambda x: 10, 0), True),
+        (counting(lambda x: 10**9), True),
+        (counting(lambda x: tf.cast(x[0], tf.int32)), True),
+        (lambda x: tf.while_loop(lambda i, n: i < n, lambda i, n: [i + 1, n + 1], [0, 1]), True),
+    ],
+)
+def test_only_calls_that_may_not_end_listen_for_ctrl_c(function, endless):
+    concrete = tf.function(function).get_concrete_function(tf.TensorSpec([None]))
+    assert may_not_end(concrete._traced.function) is endless
