@@ -2,6 +2,7 @@
 
 import typing as _typing
 
+from tfbind._core import above as _above
 from tfbind._core import namespaces as _namespaces
 from tfbind._native.library import version as __version__  # TensorFlow's, which is what scripts check
 
@@ -20,6 +21,15 @@ _FAMILIES = [
     "data",
 ]
 _SOURCES = [f"tfbind._api.{family}" for family in _FAMILIES]
+
+
+def _control_flow() -> _above.ControlFlow:
+    from tfbind._tracing import loops
+
+    return loops
+
+
+_above.control_flow = _control_flow
 
 if _typing.TYPE_CHECKING:
     from tfbind import autodiff as autodiff

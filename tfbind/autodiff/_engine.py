@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import importlib
 from collections.abc import Collection, Container, Iterable
 from types import FunctionType
 from typing import Any
 
+from tfbind._core import above
 from tfbind._core.convert import convert_to_tensor
 from tfbind._core.indexed_slices import IndexedSlices
 from tfbind.autodiff._record import Record
@@ -32,7 +32,7 @@ def needed_for(
 
 def _late_rule(record: Record) -> Rule:
     if any("func" in attr.type for attr in record.plan.op.attrs.values()):
-        importlib.import_module("tfbind._tracing")  # an imported graph may have control flow before any trace
+        above.control_flow()  # an imported graph may have control flow before any trace
     found = RULES.get(record.type)
     if found is None:
         raise LookupError(

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import importlib
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from tfbind._array._common import joined
-from tfbind._core import ops
+from tfbind._core import above, ops
 from tfbind._core.convert import convert_to_tensor
 from tfbind._core.state import local
 from tfbind._core.static import all_axes, shape_of
@@ -42,8 +41,6 @@ def pullback(records: Sequence[Record], tracked: set[Any], target: Tensor, sourc
 
 def _in_a_loop(row: Callable[[Any], list[Any]], count: Any, samples: list[Any]) -> list[Any]:
     """Per source, `row(0)`, `row(1)` … stacked by a loop of the graph. `samples` is like any one row."""
-    # Control flow is built on gradients, so it is reached by its public name, and only from here.
-    while_loop = importlib.import_module("tfbind").while_loop
     arrays = {
         at: TensorArray(sample.dtype, count, element_shape=sample.shape)
         for at, sample in enumerate(samples)
@@ -54,7 +51,7 @@ def _in_a_loop(row: Callable[[Any], list[Any]], count: Any, samples: list[Any]) 
         grads = row(index)
         return index + 1, {at: array.write(index, grads[at]) for at, array in arrays.items()}
 
-    arrays = while_loop(lambda index, _: index < count, body, (0, arrays))[1]
+    arrays = above.control_flow().while_loop(lambda index, _: index < count, body, (0, arrays))[1]
     return [
         ops.TensorListStack(arrays[at].flow, shape_of(sample), element_dtype=sample.dtype)
         if at in arrays

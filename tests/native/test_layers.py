@@ -1,0 +1,36 @@
+"""What `lint-imports` cannot see: modules that are reached by name."""
+
+import re
+
+from tests.harness.processes import ROOT, run_python
+
+# Each names only its own parts, or modules below itself.
+MAY_IMPORT_BY_NAME = {
+    "_core/namespaces.py",
+    "autodiff/_registry.py",
+    "compat/_fallback.py",
+    "keras/layers/_operators.py",
+    "keras/saving/_objects.py",
+}
+
+
+def test_no_other_module_imports_by_name():
+    package = ROOT / "tfbind"
+    found = [
+        path for path in package.rglob("*.py") if re.search("import_module|__import__", path.read_text())
+    ]
+    assert {str(path.relative_to(package)) for path in found} == MAY_IMPORT_BY_NAME
+
+
+def test_control_flow_loads_only_when_a_gradient_needs_it():
+    code = """
+        import tfbind as tf
+        with tf.Graph().as_default():
+            x = tf.ones([40])
+            with tf.GradientTape() as tape:
+                tape.watch(x)
+                y = x * x
+            assert "tfbind._tracing" not in sys.modules
+            assert tape.jacobian(y, x).shape == [40, 40] and "tfbind._tracing" in sys.modules
+    """
+    run_python(code)
