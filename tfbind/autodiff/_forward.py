@@ -17,10 +17,18 @@ from tfbind.autodiff._registry import NO_GRADIENT, RULES, Rule, load_rules
 from tfbind.autodiff._tape import GradientTape, UnconnectedGradients, traced_tensor
 from tfbind.autodiff._values import filled_like
 
-# Linear in their first input, so they are their own JVP. Their rules cannot be transposed.
-_LINEAR = {
-    *("ResizeBicubic", "ResizeBilinear", "ResizeNearestNeighbor", "ScaleAndTranslate", "SegmentMean"),
-    *(f"SparseSegment{kind}{more}" for kind in ("Sum", "Mean", "SqrtN") for more in ("", "WithNumSegments")),
+# Ops that are linear in the inputs at these places, so they are their own JVP. Their rules cannot be
+# transposed.
+_LINEAR: dict[str, tuple[int, ...]] = {
+    **dict.fromkeys(("ResizeBicubic", "ResizeBilinear", "ResizeNearestNeighbor", "ScaleAndTranslate"), (0,)),
+    **{
+        f"SparseSegment{kind}{more}": (0,)
+        for kind in ("Sum", "Mean", "SqrtN")
+        for more in ("", "WithNumSegments")
+    },
+    "SegmentMean": (0,),
+    "SparseFillEmptyRows": (1, 3),
+    "SparseSlice": (1,),
 }
 
 
@@ -46,6 +54,16 @@ def _transposed(record: Record, outputs: list[Tensor], tangents: dict[Any, Tenso
         reached = [key for key in tangents if key in grads]
         pulled = [convert_to_tensor(grads[key]) for key in reached]
     return tape.gradient(pulled, probes, output_gradients=[tangents[key] for key in reached])
+
+
+def _applied(plan: Any, inputs: Sequence[Tensor], tangents: dict[Any, Tensor]) -> list[Any]:
+    """The tangents of a linear op's differentiable outputs, given those of its inputs by key."""
+    places, given = _LINEAR[plan.type], list(inputs)
+    if not any(inputs[at]._key in tangents for at in places):
+        return []
+    for at in places:
+        given[at] = tangents[inputs[at]._key] if inputs[at]._key in tangents else filled_like(inputs[at], 0)
+    return [tensor for tensor in nest.flatten(execute(plan, given)) if tensor.dtype._differentiable]
 
 
 class ForwardAccumulator:
@@ -101,7 +119,7 @@ class ForwardAccumulator:
         recorders = local.recorders
         with recording_to(recorders[: recorders.index(self)] if self in recorders else ()):
             if plan.type in _LINEAR:
-                found = [execute(plan, (tangents[keys[0]], *inputs[1:])) if keys[0] in tangents else None]
+                found = _applied(plan, inputs, tangents)
             else:
                 found = _transposed(Record(plan, rule, keys, inputs, outputs), moving, tangents)
             for tensor, tangent in zip(moving, found):

@@ -95,7 +95,9 @@ def _combined(
     if combiner == "mean":
         result = ops.DivNoNan(result, ops.SegmentSum(weights, segments))
     elif combiner == "sqrtn":
-        result = ops.DivNoNan(result, ops.Sqrt(ops.SegmentSum(ops.Square(weights), segments)))
+        squares = ops.SegmentSum(ops.Square(weights), segments)
+        empty = ops.Equal(squares, 0)  # kept from the root, whose slope at 0 would make derivatives NaN
+        result = ops.DivNoNan(result, ops.SelectV2(empty, 0, ops.Sqrt(ops.SelectV2(empty, 1, squares))))
     return cast(result, table.dtype)
 
 

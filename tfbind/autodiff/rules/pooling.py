@@ -57,12 +57,17 @@ def _outliving(grad: Tensor, result: Tensor) -> Tensor:
 @rule(*_TRANSPOSES, inputs=(0, 1, 3, 4))
 def _max_pool_grad(op: Record, grad: Tensor) -> Any:
     (x, y, _, *window), attrs = op.inputs, window_attrs(op)
-    attrs.pop("explicit_paddings", None)  # the transpose has none, and refuses the padding "EXPLICIT"
+    margins = attrs.pop("explicit_paddings", None)  # the transpose has no such attr
     transpose = getattr(ops, _TRANSPOSES[op.type])
 
     def for_upstream() -> Tensor:
-        result = transpose(x, y, grad, *window, **attrs)
-        return _outliving(grad, result) if result.shape.is_compatible_with(grad.shape) else result
+        source, picked = x, grad
+        if margins:
+            pairs = tuple(zip(margins[::2], margins[1::2]))
+            source, picked = ops.PadV2(x, pairs, x.dtype.min), ops.Pad(grad, pairs)
+            attrs["padding"] = "VALID"
+        result = transpose(source, y, picked, *window, **attrs)
+        return _outliving(picked, result) if result.shape.is_compatible_with(picked.shape) else result
 
     return lambda: ops.ZerosLike(x), lambda: ops.ZerosLike(y), for_upstream
 

@@ -47,7 +47,7 @@ def _mean(op: Record, grad: Tensor) -> Any:
 def _extreme(op: Record, grad: Tensor) -> Any:
     chosen = ops.Equal(op.inputs[0], _per_row(op, op.outputs[0]))
     ties = _per_segment(op, "Sum", ops.Cast(chosen, DstT=grad.dtype))
-    return ops.SelectV2(chosen, _per_row(op, grad / ties), 0)
+    return ops.SelectV2(chosen, _per_row(op, grad / ops.Maximum(ties, 1)), 0)  # an empty segment has none
 
 
 @rule("SegmentProd", "UnsortedSegmentProd", inputs=True, outputs=True)
