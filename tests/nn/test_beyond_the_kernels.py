@@ -69,3 +69,23 @@ def test_labels_too_long_for_their_frames_cost_much_and_spare_the_others():
 def test_a_ctc_label_must_be_a_class():
     with pytest.raises(tfbind.errors.InvalidArgumentError, match="7"):
         tfbind.nn.ctc_loss([[1, 7]], rand(3, 1, 4), [2], [3])
+
+
+@pytest.mark.parametrize("channels", [8, None])
+def test_a_grouped_convolution_is_not_fused_with_what_follows(channels):
+    """TensorFlow's optimiser makes a kernel of them that raises."""
+    rng = np.random.default_rng(0)
+    x, w, b = (tfbind.constant(rng.random(shape, "f")) for shape in [(4, 64, 64, 8), (3, 3, 4, 8), (8,)])
+
+    def layers(x):
+        rows = tfbind.nn.conv1d(x[:, 0], w[0], 1, "SAME")
+        images = tfbind.nn.conv2d(x, w, 1, "SAME")
+        others = tfbind.nn.convolution(x * 2, w)
+        normal = tfbind.raw_ops.FusedBatchNormV3(
+            x=others, scale=b, offset=b, mean=b, variance=b, is_training=False
+        )
+        return tfbind.nn.bias_add(rows, b), tfbind.nn.relu(tfbind.nn.bias_add(images, b)), normal[0]
+
+    traced = tfbind.function(layers, [tfbind.TensorSpec([4, 64, 64, channels])], autograph=False)
+    for ours, eager in zip(traced(x), layers(x), strict=True):
+        np.testing.assert_allclose(ours, eager, rtol=1e-5)

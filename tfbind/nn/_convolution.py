@@ -6,6 +6,7 @@ from typing import Any
 
 from tfbind._core import ops
 from tfbind._core.convert import convert_to_tensor
+from tfbind._core.state import local
 from tfbind._core.static import dims_of, shape_of, static_value
 from tfbind._core.tensor import Tensor
 from tfbind.nn._backprop import input_gradient
@@ -41,6 +42,19 @@ def _attrs_of_1d(first: bool, strides: Any, padding: Any, dilations: Any) -> dic
     return _attrs(2, strides, padding, "NCHW" if first else "NHWC", dilations)
 
 
+def _conv2d(x: Any, filters: Any, attrs: dict[str, Any], name: str | None = None) -> Tensor:
+    result = ops.Conv2D(x, filters, name=name, **attrs)
+    if local.graph is not None:
+        x, filters = result.op.inputs
+        given = x._dims and x._dims[1 if "data_format" in attrs else -1]
+        taken = filters._dims and filters._dims[2]
+        if given != taken if given and taken else local.graph.building_function:
+            # It has groups, or may have. The graph optimiser would fuse it with a bias or a normalization
+            # that follows, into a kernel that has none.
+            return ops.EnsureShape(result, shape=result.shape)
+    return result
+
+
 def conv1d(
     input: Any,
     filters: Any,
@@ -54,7 +68,7 @@ def conv1d(
     first = channels_first(data_format, 1)
     attrs, height = _attrs_of_1d(first, stride, padding, dilations), -2 if first else -3
     kernel = ops.ExpandDims(convert_to_tensor(filters, dtype_hint=getattr(input, "dtype", None)), 0)
-    result = over_batch_axes(lambda x: ops.Conv2D(x, kernel, **attrs), ops.ExpandDims(input, height), 3)
+    result = over_batch_axes(lambda x: _conv2d(x, kernel, attrs), ops.ExpandDims(input, height), 3)
     return ops.Squeeze(result, squeeze_dims=(height,), name=name)
 
 
@@ -72,8 +86,8 @@ def conv2d(
     if not isinstance(input, Tensor):
         input = convert_to_tensor(input, dtype_hint=filters.dtype if hasattr(filters, "_as_tensor") else None)
     if len(input._dims or ()) <= 4:
-        return ops.Conv2D(input, filters, name=name, **attrs)
-    return over_batch_axes(lambda x: ops.Conv2D(x, filters, name=name, **attrs), input, 3)
+        return _conv2d(input, filters, attrs, name)
+    return over_batch_axes(lambda x: _conv2d(x, filters, attrs, name), input, 3)
 
 
 def conv3d(
