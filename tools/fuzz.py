@@ -7,11 +7,14 @@ import argparse
 import re
 import sys
 
+import tfbind as tf
+from tests.fuzzing import files, runner, targets
+
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["functions", "ops"])
-    parser.add_argument("--mode", choices=["eager", "graph", "function", "gradient"], default="eager")
+    parser.add_argument("what", choices=["functions", "objects", "ops", "files"])
+    parser.add_argument("--mode", choices=targets.MODES, default="eager")
     parser.add_argument("--cases", type=int, default=200, help="per record or op")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--only", default="", help="a pattern for the names of records or ops")
@@ -19,15 +22,14 @@ def main() -> int:
     if options.what == "ops" and options.mode not in ("eager", "graph"):
         parser.error("ops are fuzzed in the modes eager and graph")
 
-    import tfbind as tf
-    from tests.fuzzing import runner, targets
-
     tf.config.threading.set_intra_op_parallelism_threads(1)
 
     if options.what == "ops":
         found = targets.raw_ops(options.mode, targets.working_calls())
+    elif options.what == "files":
+        found = files.targets()
     else:
-        found = targets.functions(options.mode)
+        found = getattr(targets, options.what)(options.mode)
     chosen = [target for target in found if re.search(options.only, target.name)]
     deaths = 0
     for death in runner.fuzz(chosen, options.cases, options.seed):

@@ -53,7 +53,7 @@ def in_child(work, log):
 def _outcome(target, case, seconds):
     # Both signals end the process, also in the middle of a kernel.
     signal.setitimer(signal.ITIMER_PROF, seconds)
-    signal.setitimer(signal.ITIMER_REAL, 8 * seconds)
+    signal.setitimer(signal.ITIMER_REAL, 4 * seconds + 2)
     try:
         target.run(case)
     except Exception as error:
@@ -74,8 +74,16 @@ def _cause(code, log):
     return " ".join([signal.Signals(-code).name, *last_words[-1:]])
 
 
-def fuzz(targets, cases, seed=0, seconds=0.6, most_deaths=3):
-    """Yield a Death for each fatal one of `cases` cases per target."""
+def _only_takes_long(target, case, seconds):
+    with tempfile.TemporaryFile() as log:
+        return in_child(lambda: _outcome(target, case, seconds), log) == 0
+
+
+def fuzz(targets, cases, seed=0, seconds=0.4, patience=4, most_deaths=3):
+    """Yield a Death for each fatal one of `cases` cases per target.
+
+    A case that takes more than `seconds` of processor time is run again alone, with `patience` seconds.
+    """
     shared = mmap.mmap(-1, 1 << 24)  # where the child is, and what it has kept
 
     def work(first, start, kept):
@@ -109,6 +117,7 @@ def fuzz(targets, cases, seed=0, seconds=0.6, most_deaths=3):
             cause = _cause(code, log)
         shared.seek(0)
         at, index, case, stored = pickle.load(shared)
-        yield Death(targets[at].name, cause, described(case))
+        if cause != "too slow" or not _only_takes_long(targets[at], case, patience):
+            yield Death(targets[at].name, cause, described(case))
         deaths[at] = deaths.get(at, 0) + (2 if cause == "too slow" else 1)
         place = (at + 1, 0, None) if deaths[at] >= most_deaths else (at, index + 1, pickle.loads(stored))

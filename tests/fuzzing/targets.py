@@ -24,7 +24,19 @@ _LEFT_OUT = re.compile(
     "|Queue|Barrier|[sS]tage|MapPeek|Mutex|Unbatch|^Batch$|TakeGradient|Session|KeyValue|SparseCore|Minibatch"
 )
 _RECORDS_LEFT_OUT = re.compile(r"file|\bprint|proto|record", re.IGNORECASE)
+_SCALARS = (
+    "^(min|max|num|lr|l1|l2|beta|eps|rho|axis|alg|alpha$|momentum|global_step|logbase|sign_)|_(min|max|dim)$"
+)
 _PREFERRED = [dtypes.float32, dtypes.int64, dtypes.int32, dtypes.float64, dtypes.string, dtypes.complex64]
+
+MODES = {
+    "eager": "run op by op",
+    "gradient": "run, and differentiated",
+    "graph": "built and not run",
+    "function": "traced with constant inputs, and run",
+    "passed": "traced with inputs as arguments, whose values are not known then, and run with its gradient",
+    "unsized": "as passed, and the sizes of the inputs are not known either",
+}
 
 
 def _scope(mode):
@@ -39,7 +51,7 @@ def _records():
 
 
 class Function:
-    """A record. `mode` is "eager", "graph" (built and not run), "function" or "gradient"."""
+    """A record, in one of the `MODES`."""
 
     def __init__(self, name, record, mode):
         self.name, self.record, self.mode = name, record, mode
@@ -61,6 +73,14 @@ class Function:
 
         if self.mode == "gradient":
             return _differentiate(record)
+        if self.mode in ("passed", "unsized"):
+            inputs = [tf.constant(array) for array in record.inputs]
+            specs = [
+                tf.TensorSpec([None] * x.ndim if self.mode == "unsized" else x.shape, x.dtype) for x in inputs
+            ]
+            for work in (record.call, lambda _, given: _differentiate(record, given)):
+                tf.function(lambda *given, work=work: work(tf, given), specs, autograph=False)(*inputs)
+            return None
         with _scope(self.mode):
             return tf.function(once, autograph=False)() if self.mode == "function" else once()
 
@@ -71,8 +91,8 @@ def _is_data(value):
     return not (callable(value) or isinstance(value, Lib))
 
 
-def _differentiate(record):
-    inputs = [tf.constant(array) for array in record.inputs]
+def _differentiate(record, inputs=None):
+    inputs = inputs or [tf.constant(array) for array in record.inputs]
     sources = [x for x in inputs if x.dtype.is_floating or x.dtype.is_complex]
     with tf.GradientTape() as tape:
         tape.watch(sources)
@@ -82,6 +102,12 @@ def _differentiate(record):
 
 def functions(mode):
     return [Function(name, record, mode) for name, record in _records().items()]
+
+
+def objects(mode):
+    from tests.fuzzing.objects import records
+
+    return [Function(name, record, mode) for name, record in records().items()]
 
 
 def _made(value):
@@ -116,8 +142,9 @@ class RawOp:
         for arg in self.op.inputs:
             dtype = arg.dtype or case[arg.type_attr or arg.type_list_attr]
             dtype = dtype[0] if type(dtype) is list else dtype
-            scalar = re.search("^(min|max|num|lr|l1|l2|beta|eps|rho|axis|alg)|_(min|max|dim)$", arg.name)
+            scalar = re.search(_SCALARS, arg.name)
             vector = re.search("shape|sizes|splits|seed|values", arg.name)
+            vector = vector or (arg.name == "indices" and "SparseApply" in self.name)
             shape = (size,) * (0 if scalar else 1 if vector else rank)
             if dtype._numpy is None:
                 kind = "table" if "Table" in self.name else "variable" if dtype is tf.resource else "list"
@@ -164,8 +191,23 @@ class RawOp:
 
     def run(self, case):
         given = {name: value for name, value in case.items() if not name.endswith("=")}
+        if any(arg.is_ref for arg in self.op.inputs):
+            return self._run_on_references(case, given)
         with _scope(self.mode):
-            getattr(ops, self.name)(*[_made(case[arg.name + "="]) for arg in self.op.inputs], **given)
+            return getattr(ops, self.name)(*[_made(case[arg.name + "="]) for arg in self.op.inputs], **given)
+
+    def _run_on_references(self, case, given):
+        v1 = tf.compat.v1
+        with tf.Graph().as_default(), v1.Session() as session:
+            inputs = [
+                v1.Variable(value, use_resource=False) if arg.is_ref else _made(value)
+                for arg in self.op.inputs
+                for value in [case[arg.name + "="]]
+            ]
+            result = getattr(ops, self.name)(*inputs, **given)
+            if self.mode != "graph":
+                session.run(v1.global_variables_initializer())
+                session.run(result)
 
 
 class _Spy:
@@ -220,7 +262,10 @@ def working_calls():
 
 
 def _is_fuzzed(proto):
-    if _LEFT_OUT.search(proto.name) or any(arg.is_ref for arg in (*proto.input_arg, *proto.output_arg)):
+    if _LEFT_OUT.search(proto.name):
+        return False
+    references = [arg for arg in (*proto.input_arg, *proto.output_arg) if arg.is_ref]
+    if references and not re.search("Apply|^Scatter|Assign|CountUpTo", proto.name):
         return False
     if any(re.search("func|tensor", attr.type) for attr in proto.attr):
         return False

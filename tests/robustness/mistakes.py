@@ -12,6 +12,7 @@ import numpy as np
 
 import tfbind as tf
 from tests.fuzzing.runner import in_child
+from tfbind._core import opdef
 
 raw, v1 = tf.raw_ops, tf.compat.v1
 MISTAKES = {}  # name: (function, names of the exceptions that it may raise, part of the message)
@@ -151,6 +152,10 @@ for name, call in {
     "Pack": lambda: raw.Pack(values=[]),
     "add_n": lambda: tf.add_n([]),
     "concat": lambda: tf.concat([], 0),
+    "v1.accumulate_n": lambda: v1.accumulate_n([]),
+    "v1.sparse_concat": lambda: v1.sparse_concat(0, []),
+    "ShapeN": lambda: raw.ShapeN(input=[]),
+    "Merge": lambda: raw.Merge(inputs=[]),
     "dynamic_stitch": lambda: tf.dynamic_stitch([], []),
 }.items():
     refused_everywhere(f"{name} of no tensors", call, "InvalidArgumentError ValueError")
@@ -186,7 +191,18 @@ def variable():
         return tf.Variable([1.0, 2.0]).handle
 
 
+def through_cond():
+    handle = variable()
+    return tf.cond(tf.random.uniform(()) < 2, lambda: handle, lambda: handle), None
+
+
+def through_while():
+    return tf.while_loop(lambda at, _: at < 1, lambda at, x: (at + 1, x), (0, variable()))[1], None
+
+
 HANDLES = {
+    "cond": through_cond,
+    "while_loop": through_while,
     "a variable": lambda: (variable(), None),
     "Identity": lambda: (raw.Identity(input=variable()), None),
     "IdentityN": lambda: (raw.IdentityN(input=[variable()])[0], None),
@@ -220,6 +236,58 @@ def update(make, apply):
 
 for (source, make), (kind, apply) in itertools.product(HANDLES.items(), UPDATES.items()):
     refused_everywhere(f"float64 {kind} through {source}", functools.partial(update, make, apply))
+
+
+def passed(apply, first):
+    """Call a function that was traced for the handle `first`, or for any, with a float32 variable's."""
+    function = tf.function(apply, autograph=False).get_concrete_function(first())
+    return function(variable())
+
+
+def in_branch(apply):
+    handle = variable()
+    return tf.cond(tf.random.uniform(()) < 2, lambda: [apply(handle), 1][1], lambda: 0)
+
+
+def in_loop(apply):
+    return tf.while_loop(lambda at, _: at < 1, lambda at, x: [apply(x), (at + 1, x)][1], (0, variable()))[0]
+
+
+def float64_variable():
+    return tf.Variable(_TWO)
+
+
+_WRONG = "InvalidArgumentError ValueError TypeError"
+for kind, apply in UPDATES.items():
+    for first, make in {
+        "any handle": lambda: tf.TensorSpec((), tf.resource),
+        "a float64 handle": lambda: float64_variable().handle,
+    }.items():
+        refused(f"float64 {kind}, traced for {first}", functools.partial(passed, apply, make), _WRONG)
+    refused(
+        f"float64 {kind}, traced for a float64 variable",
+        lambda apply=apply: tf.function(lambda v: apply(v.handle)).get_concrete_function(float64_variable())(
+            tf.Variable([1.0, 2.0])
+        ),
+        _WRONG,
+    )
+    if kind != "gather_nd":  # whose result nothing uses
+        for place in (in_branch, in_loop):
+            refused_everywhere(f"float64 {kind} {place.__name__}", functools.partial(place, apply))
+
+
+def with_float64(name):
+    """A ResourceApply op with a float32 variable for each handle, and float64 for the rest."""
+    special = {"grad": _TWO, "delta": _TWO, "indices": [0, 1], "global_step": np.int64(1)}
+    inputs = opdef.get(name).inputs
+    return getattr(raw, name)(
+        **{x.name: variable() if x.dtype is tf.resource else special.get(x.name, _ONE) for x in inputs}
+    )
+
+
+for name in dir(raw):
+    if name.startswith(("ResourceApply", "ResourceSparseApply")):
+        refused(f"float64 {name}", functools.partial(with_float64, name), saying="is a float32 variable")
 
 
 def step(optimizer, first, second):
@@ -293,6 +361,7 @@ refused("a string through DLPack", lambda: np.from_dlpack(tf.constant(["a"])), "
 
 
 _IMAGE, _BOX = np.ones((1, 2, 2, 1), np.float32), [[0.0, 0.0, 1.0, 1.0]]
+_DATA = tf.data.Dataset
 _SPARSE = {"indices": [np.zeros((1, 2), np.int64)], "values": [["a"]], "dense_inputs": [], "sep": ""}
 # One call for each fault that a kernel is known to have, beside what the fuzzed tests try.
 for name, call in {
@@ -329,11 +398,169 @@ for name, call in {
     ),
     "RandomPoissonV2": lambda: tf.random.poisson([1], np.nan),
     "StatelessRandomBinomial": lambda: tf.random.stateless_binomial([1], [1, 2], np.nan, 0.5),
+    "AvgPoolGrad": lambda: raw.AvgPoolGrad(
+        orig_input_shape=[1, 2, 2, 9], grad=_IMAGE, ksize=[1] * 4, strides=[1] * 4, padding="VALID"
+    ),
+    "MaxPool3D": lambda: tf.nn.max_pool(_IMAGE[None], 2**31 - 1, 7, "SAME"),
+    "CropAndResize": lambda: tf.image.crop_and_resize(_IMAGE[..., :0], _BOX, [0], [2**31 - 1] * 2),
+    "Fill": lambda: tf.zeros([2**40, 2**40, 0]),
+    "QueueEnqueueManyV2": lambda: raw.QueueEnqueueManyV2(
+        handle=raw.RandomShuffleQueueV2(component_types=[tf.float32]), components=[1.0]
+    ),
+    "LookupTableExportV2": lambda: raw.LookupTableExportV2(
+        table_handle=raw.MutableHashTableV2(key_dtype=tf.int64, value_dtype=tf.float32),
+        Tkeys=tf.int64,
+        Tvalues=tf.int32,
+    ),
+    "InitializeTableFromTextFileV2": lambda: tf.lookup.StaticHashTable(
+        tf.lookup.TextFileInitializer(__file__, tf.string, -2, tf.int64, -1, 2**40), 0
+    ),
+    "RaggedCross": lambda: raw.RaggedCross(
+        **dict.fromkeys(("sparse_indices", "sparse_values", "sparse_shape", "dense_inputs"), ()),
+        ragged_values=[["a"]],
+        ragged_row_splits=[np.int32([0, 1])],
+        input_order="R",
+        hashed_output=False,
+        num_buckets=0,
+        hash_key=0,
+        out_values_type=tf.string,
+        out_row_splits_type=tf.int64,
+    ),
+    "RaggedTensorToVariantGradient": lambda: raw.RaggedTensorToVariantGradient(
+        encoded_ragged_grad=tf.TensorArray(tf.float32, 1).flow,
+        row_splits=[0, 1],
+        dense_values_shape=[1, 2],
+        Tvalues=tf.string,
+    ),
+    "ParallelInterleaveDatasetV4": lambda: _DATA.range(2).interleave(_DATA.range, 10**6, 1, 2),
     "TensorListResize": lambda: raw.TensorListResize(
         input_handle=tf.TensorArray(tf.float32, 1).flow, size=2**31 - 1
     ),
 }.items():
     refused_everywhere(name, call, "InvalidArgumentError ResourceExhaustedError")
+
+
+def matrix(*shape):
+    return raw.DenseToCSRSparseMatrix(dense_input=tf.ones(shape), indices=tf.where(tf.ones(shape)))
+
+
+def with_threads(count):
+    options = tf.data.Options()
+    options.threading.private_threadpool_size = count
+    return list(_DATA.range(2).with_options(options))
+
+
+for name, (call, cause) in {
+    "a sparse matrix without rows": (lambda: raw.SparseMatrixMatMul(a=matrix(0, 1), b=[[1.0]]), "rows"),
+    "sparse matrices of two ranks": (
+        lambda: raw.SparseMatrixSparseMatMul(a=matrix(1, 1, 1), b=matrix(1, 1), type=tf.float32),
+        "one rank",
+    ),
+    "a pool of too many threads": (lambda: with_threads(2**31 - 1), "private_threadpool_size"),
+    "a buffer beyond the cap": (lambda: list(tf.data.TextLineDataset(__file__, "", 2**31)), "buffer_size"),
+    "a bucket beyond memory": (
+        lambda: list(_DATA.from_tensors([1]).bucket_by_sequence_length(tf.size, [3], [2**62, 1])),
+        "bucket_batch_sizes",
+    ),
+    "thresholds beyond memory": (lambda: tf.metrics.AUC(2**40), "num_thresholds"),
+    "classes beyond memory": (lambda: tf.metrics.MeanIoU(2**40), "num_classes"),
+}.items():
+    refused(name, call, TOO_LARGE, cause)
+
+
+def summarized(step):
+    with tempfile.TemporaryDirectory() as folder:
+        with tf.init_scope():
+            writer = tf.summary.create_file_writer(folder)
+        with writer.as_default():
+            return tf.summary.scalar("a", 1.0, step)
+
+
+def _jpeg():
+    return tf.io.encode_jpeg(np.ones((8, 8, 1), np.uint8))
+
+
+def ctc(logits, indices):
+    return raw.CTCLoss(inputs=logits, labels_indices=indices, labels_values=[0, 0], sequence_length=[2, 2])
+
+
+def scattered(rows):
+    items = raw.TensorListReserve(element_shape=[2], num_elements=2, element_dtype=tf.float32)
+    items = raw.TensorListScatterIntoExistingList(input_handle=items, tensor=rows, indices=[1])
+    return raw.TensorListStack(input_handle=items, element_shape=[2], element_dtype=tf.float32)
+
+
+def added(updates):
+    return raw.ResourceScatterAdd(resource=rows_of_two(), indices=[0], updates=updates)
+
+
+def rows_of_two():
+    with tf.init_scope():
+        return tf.Variable(np.ones((2, 2), np.float32)).handle
+
+
+def divided(updates):
+    return v1.scatter_div(v1.Variable([1], use_resource=False), [0], updates)
+
+
+def fed_to(call, value):
+    with tf.Graph().as_default(), v1.Session() as session:
+        place = v1.placeholder(value.dtype)
+        result = call(place)
+        session.run(v1.global_variables_initializer())
+        return session.run(result, {place: value})
+
+
+def passed_to(call, value):
+    return tf.function(call, [tf.TensorSpec(None, value.dtype)], autograph=False)(value)
+
+
+# A call, and a bad value of which a graph knows nothing until it runs.
+LATE = {
+    "a turn of hue": (
+        lambda x: raw.AdjustHue(images=np.ones((1, 1, 3), np.float32), delta=x),
+        np.float32(1e30),
+    ),
+    "no classes": (lambda x: ctc(x, [[0, 0], [1, 0]]), np.ones((2, 2, 0), np.float32)),
+    "a label's place": (lambda x: ctc(np.ones((2, 2, 3), np.float32), x), np.array([[0, 0], [1, 2**62]])),
+    "a crop": (lambda x: tf.io.decode_and_crop_jpeg(_jpeg(), x), np.int32([2**31 - 1, 0, 1, 1])),
+    "an index": (
+        lambda x: raw.TensorListGetItem(
+            input_handle=raw.TensorListFromTensor(tensor=[1.0], element_shape=-1),
+            index=x,
+            element_shape=-1,
+            element_dtype=tf.float32,
+        ),
+        np.int32([]),
+    ),
+    "a rank": (
+        lambda x: raw.QuantizedInstanceNorm(x=tf.bitcast(x, tf.quint8), x_min=0, x_max=1),
+        np.uint8([1]),
+    ),
+    "a rank, too low": (
+        lambda x: raw.QueueEnqueueManyV2(
+            handle=raw.RandomShuffleQueueV2(component_types=[tf.float32]), components=[x]
+        ),
+        np.float32(1),
+    ),
+    "a rank of boxes": (
+        lambda x: tf.image.combined_non_max_suppression(x, np.ones((1, 1, 1), np.float32), 1, 1),
+        np.ones(4, np.float32),
+    ),
+    "a list's rows": (scattered, np.ones((1, 99), np.float32)),
+    "a variable's rows": (added, np.ones((1, 0), np.float32)),
+    "parallel batches": (
+        lambda x: _DATA.range(2).batch(2, num_parallel_calls=x).get_single_element(),
+        np.int64(0),
+    ),
+}
+for name, (call, value) in LATE.items():
+    refused(name, functools.partial(call, value))
+    for route in (passed_to, fed_to):
+        refused(f"{name}, {route.__name__} a graph", functools.partial(route, call, value))
+refused("a step that is no scalar", lambda: summarized([1, 2]), saying="`step`")
+refused("a step that is no scalar, passed", lambda: passed_to(summarized, np.arange(2)), saying="`step`")
+refused("a reference divided by 0", lambda: fed_to(divided, np.int32([0])), saying="divided by 0")
 
 
 def _outcome(function):

@@ -9,6 +9,7 @@ import numpy as np
 
 from tfbind._core import dtypes, ops, seeds
 from tfbind._core.convert import convert_to_tensor
+from tfbind._core.guards.room import has_memory
 from tfbind._core.operand import Operand
 from tfbind._core.state import local
 from tfbind._core.static import static_value
@@ -20,7 +21,7 @@ AUTOTUNE = -1
 INFINITE_CARDINALITY = -1
 UNKNOWN_CARDINALITY = -2
 _HUGE = 1 << 24
-_BYTES_PER_SLOT = 24  # an empty std::vector
+BYTES_PER_SLOT = 24  # an empty std::vector
 
 
 def int64(value: Any, default: int | None = None) -> Tensor:
@@ -34,11 +35,15 @@ def is_huge(count: Tensor) -> bool:
     return known is not None and known.ndim == 0 and int(known) > _HUGE
 
 
+def _fits(size: int) -> bool:
+    """Whether so many bytes would be granted, and are there."""
+    return size <= os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") and has_memory(size)
+
+
 def check_room(count: Any, bytes_each: int, role: str) -> None:
     """Refuse a count for which a kernel would reserve more memory than there is, and so end the process."""
-    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     known = static_value(count) if isinstance(count, Tensor) else count
-    if known is not None and np.ndim(known) == 0 and int(known) * bytes_each > memory:
+    if known is not None and np.ndim(known) == 0 and not _fits(int(known) * bytes_each):
         raise ValueError(f"`{role}` asks for room for {known} items, which is more than this machine has.")
 
 
@@ -54,7 +59,7 @@ def buffer_size_for(dataset: Any, value: Any, role: str) -> Tensor:
     count = int64(value)
     if local.graph is None and is_huge(count) and 0 <= int(dataset.cardinality()) < int(count.numpy()):
         count = dataset.cardinality() + 1
-    return reserved(count, _BYTES_PER_SLOT, role)
+    return reserved(count, BYTES_PER_SLOT, role)
 
 
 def determinism(deterministic: bool | None) -> str:

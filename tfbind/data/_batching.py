@@ -15,7 +15,7 @@ from tfbind._core.static import static_value
 from tfbind._core.tensor import Tensor
 from tfbind._tracing.autograph.conversion import converted
 from tfbind._tracing.composite_specs import SparseTensorSpec
-from tfbind.data._arguments import buffer_size_for, check_room, int64
+from tfbind.data._arguments import BYTES_PER_SLOT, buffer_size_for, check_room, int64, reserved
 from tfbind.data._elements import batched_spec, row_spec, to_flat
 
 
@@ -148,6 +148,9 @@ def bucket(
             f"{len(boundaries)} boundaries make {len(boundaries) + 1} buckets, but `bucket_batch_sizes` has "
             f"{len(batch_sizes)} entries."
         )
+
+    for size in () if no_padding else batch_sizes:
+        reserved(size, BYTES_PER_SLOT, "bucket_batch_sizes")
 
     def bucket_of(*element: Any) -> Tensor:
         length = ops.Cast(converted(length_of)(*element), DstT=dtypes.int64)

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tfbind._core import dtypes, nest, ops
+from tfbind._core.guards.room import check_threads
 from tfbind._core.shape import TensorShape
 from tfbind._core.specs import TensorSpec
 from tfbind._core.state import local
@@ -358,6 +359,7 @@ class Dataset(Sources):
         """The same elements, with these options over any earlier ones. They hold for the whole pipeline."""
         if not isinstance(options, Options):
             raise TypeError(f"`options` must be an Options, but got a {type(options).__name__}.")
+        check_threads(options.threading.private_threadpool_size or 0, "`private_threadpool_size`")
         data = options._serialized()
         made = self._then("OptionsDataset", serialized_options=data, name=name)
         made._options += data

@@ -9,6 +9,7 @@ from tfbind._core.convert import convert_to_tensor
 from tfbind._core.operand import Operand
 from tfbind._core.shape import TensorShape
 from tfbind._core.specs import TensorSpec
+from tfbind._core.static import static_value
 from tfbind._core.tensor import Tensor
 from tfbind.data._base import DatasetBase, checked_dataset
 from tfbind.data._elements import common_spec, specs_match
@@ -52,6 +53,9 @@ def sample(cls: Any, datasets: Any, weights: Any, seed: Any, stop_on_empty: bool
     weights = convert_to_tensor(weights)
     if weights.dtype not in (dtypes.float32, dtypes.float64):
         raise TypeError(f"`weights` must be float32 or float64, but are {weights.dtype.name}.")
+    known = static_value(weights)
+    if known is not None and known.min() == 0 and known.max() > 0:
+        return sample(cls, datasets, list(known), seed, stop_on_empty, rerandomize)
     if len(datasets) == 1:
         return datasets[0]
     choices = cls.random(seed, rerandomize).batch(2).map(lambda pair: _draw(weights, pair))

@@ -1,8 +1,9 @@
 """Checks for the ops whose kernels end or hang the process on a bad input, instead of setting a status.
 
 A guard stands in for `execute`, so the ops that need none pay nothing. It sees what is known when the op
-is called: everything when eager, and static shapes and constants in a graph. To guard an op, give it a
-line in the `CHECKS` of its family; `python -m tools.fuzz` finds the ops that need one.
+is called: everything when eager, and static shapes and constants in a graph, where it adds assertions for
+the rest. To guard an op, give it a line in the `CHECKS` of its family; `python -m tools.fuzz` finds the ops
+that need one.
 """
 
 from __future__ import annotations
@@ -11,20 +12,23 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from tfbind._core.gate import execute
-from tfbind._core.guards import arrays, images, lists, networks, sampling, sparse, variables
+from tfbind._core.guards import arrays, images, lists, networks, resources, sampling, sparse, variables
 from tfbind._core.guards.checks import Call, Check
 from tfbind._core.opdef import OpDef
 from tfbind._core.plan import Plan
 from tfbind._core.tensor import Tensor
 
 Guard = Callable[[Plan, Sequence[Tensor], "str | None"], Any]
-FAMILIES = (arrays, images, networks, sampling, sparse)
+FAMILIES = (arrays, images, networks, resources, sampling, sparse)
 _STAND_INS: dict[str, Guard] = {
     "Conv2DBackpropFilter": networks.convolution_gradient,
     "Conv3DBackpropFilterV2": networks.convolution_gradient,
     "Conv3DBackpropInputV2": networks.convolution_gradient,
     "GatherV2": arrays.gather,
+    "LookupTableExport": resources.export,
+    "LookupTableExportV2": resources.export,
     "ResourceGather": variables.gather,
+    "TensorListScatterIntoExistingList": lists.scatter,
     "VarHandleOp": variables.new_handle,
 }
 
@@ -49,6 +53,10 @@ def _stand_in(op: OpDef) -> Guard | None:
         return _STAND_INS[op.name]
     if op.name.startswith(variables.TRUSTING_OPS):
         return variables.with_right_dtype
+    if op.name.startswith("ResourceScatter"):
+        return variables.scatter
+    if "HashTable" in op.name and "value_dtype" in op.attrs:
+        return resources.new_table
     return lists.with_explicit_attrs if lists.is_misinferred(op) else None
 
 
@@ -63,6 +71,6 @@ def guard_for(op: OpDef) -> Guard | None:
         call = Call(plan, inputs)
         for check in checks:
             check.run(call)
-        return proceed(plan, inputs, name)
+        return call.proceed(proceed, name)
 
     return guard

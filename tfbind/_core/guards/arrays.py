@@ -26,7 +26,7 @@ _AXIS = within("axis", -INT32_MAX, INT32_MAX)
 
 def gather(plan: Plan, inputs: Sequence[Tensor], name: str | None) -> Any:
     """Execute GatherV2, which is called too often to be checked when its axis is an int32."""
-    if inputs[2].dtype is dtypes.int64:
+    if inputs[2].dtype is dtypes.int64 and inputs[2]._static_value() is not None:
         _AXIS.run(Call(plan, inputs))
     return execute(plan, inputs, name)
 
@@ -38,10 +38,6 @@ def _has_logarithm(input: np.ndarray) -> bool:
 
 CHECKS: dict[str, list[Check]] = {
     "Abort": [holds(lambda: False, "all that this op does is end the process")],
-    "ThreadPoolHandle ExperimentalThreadPoolHandle": [
-        within("num_threads", 0, 4096),
-        fits(lambda num_threads: 9e6 * num_threads),
-    ],
     "MatrixLogarithm": [holds(_has_logarithm, "a matrix is singular or not finite")],
     "RFFT RFFT2D RFFT3D RFFTND IRFFT IRFFT2D IRFFT3D IRFFTND": [
         holds(

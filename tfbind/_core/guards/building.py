@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from tfbind._core.guards.checks import Check, holds, shapes
+from tfbind._core.guards.checks import Check, holds, product
 from tfbind._core.layout import MAX_RANK
 
 CHECKS: dict[str, list[Check]] = {
-    "SplitV": [shapes("size_splits[_]")],
+    "SplitV": [holds(lambda size_splits_rank: size_splits_rank == 1, "`size_splits` must be a vector")],
     "GatherV2": [
         holds(
             lambda indices_rank, batch_dims: abs(batch_dims) <= indices_rank,
@@ -21,6 +21,12 @@ CHECKS: dict[str, list[Check]] = {
         holds(
             lambda input_rank, new_axis_mask: input_rank + new_axis_mask.bit_count() <= MAX_RANK,
             f"the result would have more than {MAX_RANK} axes",
+        )
+    ],
+    "Fill": [
+        holds(
+            lambda dims: product(dims[: dims.tolist().index(0)]) < 2**63,
+            "the sizes before the 0 in `dims` multiply to more than an int64 holds",
         )
     ],
 }

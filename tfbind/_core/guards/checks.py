@@ -1,18 +1,24 @@
-"""The kinds of check that the table is written in. Each passes where too little is known to judge."""
+"""The kinds of check that the tables are written in.
+
+Where a graph knows too little to judge, a check leaves an assertion for the op to wait for, or else passes.
+"""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from tfbind._core import dtypes, ops
+from tfbind._core.guards.room import check_threads, has_memory
 from tfbind._core.plan import Plan
+from tfbind._core.state import local, recording_to
 from tfbind._core.tensor import Tensor
 from tfbind._native import errors
 
-_SURELY_FREE = 1 << 24  # bytes
 INT32_MAX = 2**31 - 1
 
 
@@ -25,21 +31,49 @@ class Call:
     """The inputs and attrs of one op, by name."""
 
     def __init__(self, plan: Plan, inputs: Sequence[Tensor]) -> None:
-        self.plan, self._inputs = plan, inputs
+        self.plan, self.inputs = plan, list(inputs)
+        self._assertions: list[Any] = []
+
+    def require(self, condition: Callable[[], Tensor], problem: str, shaped: Tensor | None = None) -> None:
+        """Have the graph assert that all of a condition is true. It may read the shape of `shaped`."""
+        if local.graph is None:
+            return
+        with recording_to():
+            verdict = ops.All(ops.Reshape(condition(), (-1,)), 0)
+            self._assertions.append(ops.Assert(verdict, [f"{self.plan.type}: {problem}."]))
+        if shaped is not None:
+            # The optimizer of graphs takes the shape that an op needs for the shape that its input has, and
+            # would fold the condition to true. It cannot see through this reshape.
+            with local.graph.control_dependencies(self._assertions[-1:]):
+                hidden = ops.Reshape(shaped, ops.Shape(shaped) * ops.Cast(verdict, DstT=dtypes.int32))
+            hidden.set_shape(shaped.shape)
+            self.inputs = [hidden if tensor is shaped else tensor for tensor in self.inputs]
+
+    def proceed(self, execute: Callable[..., Any], name: str | None) -> Any:
+        """Execute the op, after its assertions."""
+        if not self._assertions:
+            return execute(self.plan, self.inputs, name)
+        with local.graph.control_dependencies(self._assertions):
+            return execute(self.plan, self.inputs, name)
 
     def tensors(self, name: str) -> list[Tensor]:
         """The tensors of an input: one, those of a list, or none if this op has no such input."""
-        return [tensor for arg, tensor in zip(self.plan.args, self._inputs) if arg.name == name]
+        return [tensor for arg, tensor in zip(self.plan.args, self.inputs) if arg.name == name]
 
     def values(self, name: str) -> list[Any]:
         """An attr, or the known values among the tensors of an input."""
         if name in self.plan.op.attrs:
-            return [self.plan.attr(name, [tensor.dtype for tensor in self._inputs])]
+            return [self.plan.attr(name, [tensor.dtype for tensor in self.inputs])]
         # An input of the wrong dtype is left for the runtime to refuse.
         numeric = [
             x for x in self.tensors(name) if x.dtype.is_integer or x.dtype.is_floating or x.dtype.is_complex
         ]
         return [value for tensor in numeric if (value := tensor._static_value()) is not None]
+
+    def unknown(self, name: str) -> list[Tensor]:
+        """The real tensors of an input whose values are known only when the graph runs."""
+        real = [x for x in self.tensors(name) if x.dtype.is_integer or x.dtype.is_floating]
+        return [tensor for tensor in real if tensor._static_value() is None]
 
     def arguments(self, formula: Callable[..., Any]) -> list[Any] | None:
         """What a formula's parameters name, or None if any of it is unknown.
@@ -96,8 +130,19 @@ def shapes(signature: str) -> Check:
                         str(sizes.get(axis, "any" if axis.isidentifier() else axis)) for axis in axes
                     )
                     raise refusal(call.plan, f"`{name}` must have the shape ({wanted}), not {tensor.shape}")
+                if tensor._dims is None:
+                    _require_rank(call, name, tensor, axes)
 
     return Check(check, [name for name, _ in expected])
+
+
+def _require_rank(call: Call, name: str, tensor: Tensor, axes: list[str]) -> None:
+    if axes[-1:] == ["..."]:
+        call.require(lambda: ops.Rank(tensor) >= len(axes) - 1, f"`{name}` has too few axes", tensor)
+    else:
+        call.require(
+            lambda: ops.Equal(ops.Rank(tensor), len(axes)), f"`{name}` must have {len(axes)} axes", tensor
+        )
 
 
 def _matches(dims: tuple[Any, ...], axes: list[str], sizes: dict[str, int]) -> bool:
@@ -113,6 +158,10 @@ def _matches(dims: tuple[Any, ...], axes: list[str], sizes: dict[str, int]) -> b
 def within(names: str, low: float, high: float = 2**63 - 1) -> Check:
     """All elements of these inputs or attrs are from `low` to `high`, and so are not NaN."""
 
+    def is_within(tensor: Tensor) -> Tensor:
+        wide = ops.Cast(tensor, DstT=dtypes.float64)
+        return (wide >= float(low)) & (wide <= float(high))
+
     def check(call: Call) -> None:
         for name in names.split():
             for value in call.values(name):
@@ -123,8 +172,15 @@ def within(names: str, low: float, high: float = 2**63 - 1) -> Check:
                     if not low <= extreme <= high:
                         bound = f"at least {low}" if extreme < low else f"from {low} to {high}"
                         raise refusal(call.plan, f"`{name}` must be {bound}, but holds {extreme}")
+            for tensor in call.unknown(name):
+                call.require(partial(is_within, tensor), f"`{name}` must be from {low} to {high}")
 
     return Check(check, names.split())
+
+
+def _has_elements(tensor: Tensor, fewest: int, most: int) -> Tensor:
+    count = ops.Size(tensor, out_type=dtypes.int64)
+    return (count >= fewest) & (count <= most)
 
 
 def not_empty(names: str) -> Check:
@@ -135,6 +191,10 @@ def not_empty(names: str) -> Check:
             for tensor in call.tensors(name):
                 if 0 in (tensor._dims or ()):
                     raise refusal(call.plan, f"`{name}` must not be empty, but has the shape {tensor.shape}")
+                if not tensor.shape.is_fully_defined():
+                    call.require(
+                        partial(_has_elements, tensor, 1, 2**63 - 1), f"`{name}` must not be empty", tensor
+                    )
 
     return Check(check, names.split())
 
@@ -147,19 +207,29 @@ def one_element(names: str) -> Check:
             for tensor in call.tensors(name):
                 if any(size not in (1, None) for size in tensor._dims or ()):
                     raise refusal(call.plan, f"`{name}` must be a scalar, but has the shape {tensor.shape}")
+                if not tensor.shape.is_fully_defined():
+                    call.require(partial(_has_elements, tensor, 1, 1), f"`{name}` must be a scalar", tensor)
 
     return Check(check, names.split())
 
 
-def holds(formula: Callable[..., Any], problem: str) -> Check:
-    """The formula is true. See `Call.arguments` for its parameters."""
+def holds(formula: Callable[..., Any], problem: str, in_ops: Callable[..., Tensor] | None = None) -> Check:
+    """The formula is true. See `Call.arguments` for its parameters.
+
+    `in_ops` says the same of whole inputs and of attrs, for a graph in which the formula cannot be judged.
+    """
 
     def check(call: Call) -> None:
         verdict = call.evaluate(formula)
         if verdict is not None and not verdict:
             raise refusal(call.plan, problem)
+        if in_ops and verdict is None and call.arguments(formula) is None:
+            given = [(call.tensors(name) or call.values(name))[0] for name in _parameters(in_ops)]
+            by_shape = [name[:-5] for name in _parameters(formula) if name.endswith(("_dims", "_rank"))]
+            shaped = next((tensor for name in by_shape for tensor in call.tensors(name)), None)
+            call.require(lambda: in_ops(*given), problem, shaped)
 
-    return Check(check, _parameters(formula))
+    return Check(check, [*_parameters(formula), *(_parameters(in_ops) if in_ops else ())])
 
 
 def fits(formula: Callable[..., Any]) -> Check:
@@ -167,12 +237,20 @@ def fits(formula: Callable[..., Any]) -> Check:
 
     def check(call: Call) -> None:
         size = call.evaluate(formula)
-        if size is not None and size > _SURELY_FREE:
-            try:
-                np.empty(int(size), np.uint8)  # never touched, so this costs no time
-            except (MemoryError, ValueError, OverflowError):
-                message = f"{call.plan.type} would need {size:.3g} bytes, which is more memory than there is."
-                raise errors.ResourceExhaustedError(None, None, message) from None
+        if size is not None and np.ndim(size) == 0 and not has_memory(size):
+            message = f"{call.plan.type} would need {size:.3g} bytes, which is more memory than there is."
+            raise errors.ResourceExhaustedError(None, None, message)
+
+    return Check(check, _parameters(formula))
+
+
+def starts(formula: Callable[..., Any]) -> Check:
+    """There is room for so many threads."""
+
+    def check(call: Call) -> None:
+        count = call.evaluate(formula)
+        if count is not None and np.ndim(count) == 0:
+            check_threads(int(count), call.plan.type)
 
     return Check(check, _parameters(formula))
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from tfbind._core.guards.checks import (
+    INT32_MAX,
     Check,
     fits,
     holds,
@@ -24,6 +25,8 @@ CHECKS: dict[str, list[Check]] = {
     ],
     # Tables with an entry per row and column of the result, also for no images.
     "ResizeArea ResizeBicubic ResizeBilinear": [fits(lambda size: 64.0 * size.max())],
+    "CropAndResize": [holds(lambda crop_size: product(crop_size) < 2**40, "`crop_size` has too many pixels")],
+    "DecodeAndCropJpeg": [within("crop_window", -INT32_MAX, 1 << 16)],  # the format's largest side
     "CropAndResizeGradBoxes CropAndResizeGradImage": [within("boxes", -_FLOAT32_MAX, _FLOAT32_MAX)],
     "ExtractImagePatches": [
         holds(

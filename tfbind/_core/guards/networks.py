@@ -12,6 +12,7 @@ from tfbind._core.guards.checks import (
     INT32_MAX,
     Check,
     holds,
+    product,
     shapes,
     within,
 )
@@ -80,5 +81,30 @@ CHECKS: dict[str, list[Check]] = {
     ],
     "FractionalAvgPoolGrad FractionalMaxPoolGrad": [
         within("row_pooling_sequence col_pooling_sequence", 0, INT32_MAX)
+    ],
+    "AvgPoolGrad": [
+        holds(
+            lambda orig_input_shape, grad_dims, data_format: all(
+                orig_input_shape[axis] == grad_dims[axis] for axis in (0, data_format.index(b"C"))
+            ),
+            "`grad` must have the batch size and channels of the input",
+        )
+    ],
+    # The kernel visits every place of a window, also in the padding.
+    "AvgPool3D MaxPool3D": [holds(lambda ksize: product(ksize) <= 2**32, "`ksize` is too large")],
+    "CTCLoss": [
+        holds(
+            lambda inputs_dims: inputs_dims[2] > 0,
+            "`inputs` must have at least one class",
+            lambda inputs: ops.Shape(inputs)[-1:] > 0,
+        ),
+        within("labels_indices", -(2**63), INT32_MAX),
+    ],
+    "ScatterDiv": [
+        holds(
+            lambda updates, T: not T.is_integer or updates.all(),
+            "integers cannot be divided by 0",
+            lambda updates: ops.NotEqual(updates, 0) | (not updates.dtype.is_integer),
+        )
     ],
 }

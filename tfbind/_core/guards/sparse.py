@@ -4,16 +4,42 @@ from __future__ import annotations
 
 import numpy as np
 
+from tfbind._core import ops
 from tfbind._core.guards.checks import (
+    Call,
     Check,
     fits,
     holds,
     not_empty,
     one_element,
     product,
+    refusal,
     shapes,
     within,
 )
+from tfbind._core.state import local, recording_to
+
+
+def _matrix_shape(call: Call, name: str, dtype_attr: str) -> list[int] | None:
+    """The dense shape of a sparse matrix, if it is known."""
+    if local.graph is not None:
+        return None
+    with recording_to():
+        parts = ops.CSRSparseMatrixToSparseTensor(*call.tensors(name), type=call.values(dtype_attr)[0])
+    return parts.dense_shape.numpy().tolist()
+
+
+def _has_rows(call: Call) -> None:
+    shape = _matrix_shape(call, "a", "T")
+    if shape and not shape[-2]:
+        raise refusal(call.plan, "`a` must have rows")
+
+
+def _have_one_rank(call: Call) -> None:
+    a, b = (_matrix_shape(call, name, "type") for name in "ab")
+    if a and b and len(a) != len(b):
+        raise refusal(call.plan, f"`a` and `b` must have one rank, but have the shapes {a} and {b}")
+
 
 CHECKS: dict[str, list[Check]] = {
     "SparseTensorDenseMatMul": [within("a_shape", 0)],
@@ -47,7 +73,18 @@ CHECKS: dict[str, list[Check]] = {
             "`OUTPUT_RAGGED_RANK` must be the number of splits plus the rank of `indices`, less one",
         )
     ],
+    "RaggedCross": [
+        holds(
+            lambda ragged_splits_types, out_row_splits_type: (
+                set(ragged_splits_types) <= {out_row_splits_type}
+            ),
+            "`ragged_row_splits` must have the dtype `out_row_splits_type`",
+        ),
+    ],
+    "SparseMatrixMatMul": [Check(_has_rows, ["a"])],
+    "SparseMatrixSparseMatMul": [Check(_have_one_rank, ["a", "b"])],
     "RaggedTensorToVariantGradient": [
+        holds(lambda Tvalues: Tvalues.is_numeric or Tvalues.is_bool, "`Tvalues` must be a dtype of numbers"),
         shapes("dense_values_shape[_]"),
         not_empty("dense_values_shape"),
         within("dense_values_shape", 0),

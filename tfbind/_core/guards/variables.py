@@ -7,7 +7,7 @@ from typing import Any
 
 from tfbind._core import dtypes, ops
 from tfbind._core.gate import execute
-from tfbind._core.guards.checks import refusal
+from tfbind._core.guards.checks import Call, refusal
 from tfbind._core.plan import Plan
 from tfbind._core.state import local, recording_to
 from tfbind._core.tensor import HandleData, Tensor
@@ -55,6 +55,30 @@ def with_right_dtype(plan: Plan, inputs: Sequence[Tensor], name: str | None) -> 
     # The optimizer of graphs drops a read that nothing takes as an input.
     with local.graph.control_dependencies([ops.Assert(True, reads)]):
         return execute(plan, inputs, name)
+
+
+def _has_whole_rows(handle: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
+    row = ops.Prod(ops.VariableShape(handle, out_type=dtypes.int64)[1:], 0)
+    count, rows = ops.Size(updates, out_type=dtypes.int64), ops.Size(indices, out_type=dtypes.int64)
+    return ops.Equal(count, rows * row) | ops.Equal(rows, 0) | ops.Equal(ops.Rank(updates), 0)
+
+
+def scatter(plan: Plan, inputs: Sequence[Tensor], name: str | None) -> Any:
+    """Execute a ResourceScatter op if the updates fill their rows, which the kernel does not check."""
+    handle, indices, updates = inputs
+    behind = handle._handle_data
+    dims = None if behind is None else behind.shape._dims
+    places, given = indices._dims, updates._dims
+    if given == () or (
+        dims and given and places is not None and given[len(places) :] == dims[1:] and None not in dims[1:]
+    ):
+        return execute(plan, inputs, name)
+    problem = "`updates` must hold a whole row of the variable for each index"
+    if local.graph is None and not _has_whole_rows(*inputs):
+        raise refusal(plan, f"{problem}, but has the shape {updates.shape}")
+    call = Call(plan, inputs)
+    call.require(lambda: _has_whole_rows(*inputs), problem, updates)
+    return call.proceed(execute, name)
 
 
 def gather(plan: Plan, inputs: Sequence[Tensor], name: str | None) -> Any:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import operator
 from typing import Any, ClassVar
 
 import numpy as np
 
 from tfbind._core import dtypes, ops
+from tfbind._core.guards.room import has_memory
 from tfbind._core.tensor import Tensor
 from tfbind.keras import _settings
 from tfbind.keras.losses._inputs import floats
@@ -16,6 +18,13 @@ from tfbind.keras.metrics._metric import Metric
 
 def _share(part: Any, rest: Any) -> Tensor:
     return ops.DivNoNan(part, part + rest)
+
+
+def _spaced(count: int) -> list[float]:
+    """So many thresholds from 0 to 1."""
+    if not has_memory(48 * operator.index(count)):
+        raise ValueError(f"`num_thresholds` is {count}, which is more than there is memory for.")
+    return [at / (count - 1) for at in range(count)]
 
 
 class _Curve(Metric):
@@ -92,9 +101,7 @@ class AUC(_Curve):
             raise ValueError("`num_labels` is only for `multi_label=True`.")
         super().__init__(dtype, name)
         self._even = thresholds is None
-        inner = (
-            [at / (num_thresholds - 1) for at in range(1, num_thresholds - 1)] if self._even else thresholds
-        )
+        inner = _spaced(num_thresholds)[1:-1] if self._even else thresholds
         self.thresholds = [-_settings.fuzz, *sorted(checked_thresholds(inner)), 1 + _settings.fuzz]
         self.num_thresholds = len(self.thresholds)
         self.curve, self.summation_method = curve.upper(), summation_method.lower()
@@ -173,7 +180,7 @@ class _Constrained(_Curve):
         super().__init__(dtype, name)
         setattr(self, self._held, level)
         self.num_thresholds, self.class_id, self._even = count, class_id, count > 1
-        self.thresholds = [at / (count - 1) for at in range(count)] if self._even else [0.5]
+        self.thresholds = _spaced(count) if self._even else [0.5]
         self._add_counts((count,))
 
     def update_state(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> None:

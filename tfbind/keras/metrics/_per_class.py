@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, ClassVar
 
 from tfbind._core import dtypes, ops
+from tfbind._core.guards.room import has_memory
 from tfbind._core.static import shape_of
 from tfbind._core.tensor import Tensor
 from tfbind.keras import _settings
@@ -179,6 +180,10 @@ class IoU(_Configured):
         sparse_y_pred: bool = True,
         axis: int = -1,
     ) -> None:
+        if not has_memory(4 * num_classes**2):
+            raise ValueError(
+                f"`num_classes` is {num_classes}, and there is no memory for a matrix of that side."
+            )
         if max(target_class_ids) >= num_classes:
             raise ValueError(f"`target_class_ids` must be below {num_classes}, but are {target_class_ids}.")
         super().__init__(dtype or dtypes.int64, name)

@@ -1,0 +1,390 @@
+"""Calls of the objects that have no records: datasets, tables, arrays, variables, optimizers and Keras's.
+
+Each is a working call, from which the fuzzer makes wrong ones.
+"""
+
+import inspect
+import os
+import tempfile
+import uuid
+
+import numpy as np
+
+import tfbind as tf
+from tests.harness.record import Plain, Record
+from tests.keras.layer_cases import CASES, New
+
+raw, v1 = tf.raw_ops, tf.compat.v1
+_ONE_LINE = os.path.join(os.path.dirname(__file__), "__init__.py")
+ROWS = np.arange(12, dtype=np.float32).reshape(4, 3) / 13 + 0.05
+VECTOR, IDS, PAIRS = ROWS[0], np.array([2, 0, 1]), np.array([[0, 1], [1, 1], [3, 2]])
+WORDS = np.array([b"a", b"b", b"c"], object)
+ONE, TWO = np.array(1), np.array(2)  # inputs, where a plain number would be a constant
+
+
+def _drained(dataset):
+    """The cardinality and the first few elements."""
+    iterator = iter(dataset)
+    found = [iterator.get_next_as_optional().has_value() for _ in range(6)]
+    return dataset.cardinality(), found
+
+
+def _datasets():
+    data = tf.data.Dataset
+    rows, numbers = data.from_tensor_slices, data.range
+
+    def ragged(lengths):
+        return rows(lengths).map(lambda n: tf.ones([n]))
+
+    def configured(**values):
+        options = tf.data.Options()
+        for name, value in values.items():
+            setattr(options.threading, name, value)
+        return numbers(4).map(tf.square, 2).with_options(options)
+
+    calls = {
+        "from_tensor_slices": (lambda x, y: rows((x, {"y": y})), ROWS, ROWS),
+        "from_tensors": (lambda x: data.from_tensors(x).unbatch(), ROWS),
+        "range": (numbers, ONE, np.array(9), TWO),
+        "counter": (data.counter, ONE, TWO),
+        "random": (data.random, ONE),
+        "batch": (lambda x, *a: rows(x).batch(*a), ROWS, TWO, False),
+        "batch, parallel": (lambda x, *a: rows(x).batch(*a), ROWS, TWO, False, TWO),
+        "batch, uneven": (lambda x, *a: ragged(x).batch(*a), IDS, TWO, True),
+        "map and batch": (lambda x, m, *a: rows(x).map(tf.identity, m).batch(*a), ROWS, TWO, TWO, False),
+        "padded_batch": (lambda x, *a: ragged(x).padded_batch(*a), IDS, TWO, [4], ROWS[0, 1, ...], False),
+        "padded_batch, rows": (lambda x, *a: rows(x).padded_batch(*a), ROWS, TWO, np.array([4])),
+        "padded_batch, any": (lambda x, n: rows(x).padded_batch(n), ROWS, TWO),
+        "rebatch": (lambda x, *a: rows(x).batch(2).rebatch(*a), ROWS, np.array(3), False),
+        "rebatch, several": (lambda x, *a: data.from_tensors(x).rebatch(*a), ROWS, np.array([1, 2]), True),
+        "bucket": (
+            lambda x, *a: ragged(x).bucket_by_sequence_length(tf.size, *a), IDS, [1, 3], [2, 1, 2], [4],
+        ),
+        "shuffle": (lambda x, *a: rows(x).shuffle(*a), ROWS, TWO, ONE, True),
+        "shuffle and repeat": (lambda x, n, m: rows(x).shuffle(n).repeat(m), ROWS, TWO, TWO),
+        "shuffle, unsized": (lambda n: numbers(4).filter(lambda x: x > 0).shuffle(n), TWO),
+        "window": (lambda x, *a: rows(x).window(*a).flat_map(lambda w: w), ROWS, TWO, ONE, ONE, False),
+        "shard": (lambda x, *a: rows(x).shard(*a), ROWS, TWO, ONE),
+        "concatenate": (lambda x, y: rows(x).concatenate(rows(y)).batch(3), ROWS, ROWS),
+        "zip": (lambda x, y: data.zip(rows(x), rows(y)).unbatch(), ROWS, ROWS),
+        "cache": (lambda x: rows(x).cache().repeat(2), ROWS),
+        "unique": (lambda x: rows(x).unique(), IDS),
+        "unique, strings": (lambda x: rows(x).unique(), WORDS),
+        "filter": (lambda x: rows(x).filter(lambda keep: keep), IDS > 0),
+        "take_while": (lambda x: rows(x).take_while(lambda keep: keep), IDS > 0),
+        "map": (lambda x, y, n: rows(x).map(lambda row: row + y, n).ignore_errors(), ROWS, VECTOR, TWO),
+        "interleave": (lambda x, *a: rows(x).interleave(rows, *a), ROWS, TWO, TWO),
+        "interleave, parallel": (lambda x, *a: rows(x).interleave(rows, *a), ROWS, TWO, TWO, TWO, True),
+        "scan": (lambda x, y: rows(x).scan(y, lambda a, b: (a + b, b)), ROWS, VECTOR),
+        "reduce": (lambda x, y: data.from_tensors(rows(x).reduce(y, tf.add)), ROWS, VECTOR),
+        "get_single_element": (lambda x: data.from_tensors(rows(x).get_single_element()), ROWS[:1]),
+        "group_by_window": (
+            lambda x, n: rows(x).group_by_window(lambda key: key, lambda _, w: w.batch(2), n), IDS, TWO,
+        ),
+        "choose": (lambda x, c: data.choose_from_datasets([rows(x)] * 3, rows(c)), ROWS, IDS),
+        "sample": (lambda x, *a: data.sample_from_datasets([rows(x)] * 3, *a, True), ROWS, VECTOR + 1, 1),
+        "assert_cardinality": (lambda n: numbers(2).apply(tf.data.experimental.assert_cardinality(n)), TWO),
+        "from_generator": (
+            lambda x, shape: data.from_generator(lambda: iter([x, x]), tf.float32, shape).unbatch().batch(2),
+            Plain(ROWS), [4, 3],
+        ),
+        "sparse": (
+            lambda *a: rows(tf.SparseTensor(*a)).batch(2).unbatch(), PAIRS, VECTOR, np.array([4, 3]),
+        ),
+        "options": (lambda n, m: configured(private_threadpool_size=n, max_intra_op_parallelism=m), 2, 1),
+        "text": (lambda *a: tf.data.TextLineDataset([__file__] * 2, *a), "", np.array(64), TWO),
+        "fixed": (
+            lambda *a: tf.data.FixedLengthRecordDataset(__file__, *a), ONE, TWO, TWO, np.array(64), "", TWO,
+        ),
+        "records": (lambda *a: tf.data.TFRecordDataset(__file__, *a), "", np.array(64), TWO),
+        "compressed": (lambda *a: tf.data.TFRecordDataset(__file__, *a), "GZIP", np.array(64)),
+    }  # fmt: skip
+    for name in "take skip repeat prefetch enumerate".split():
+        calls[name] = lambda x, n, name=name: getattr(rows(x), name)(n), ROWS, TWO
+    for name, (make, *args) in calls.items():
+        yield f"Dataset.{name}", lambda *a, make=make: _drained(make(*a)), *args
+
+
+def _tables():
+    def static(keys, values, default, asked):
+        table = tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(keys, values), default)
+        return table.lookup(asked), table.export(), table.size()
+
+    def vocabulary(keys, values, buckets, asked):
+        table = tf.lookup.StaticVocabularyTable(tf.lookup.KeyValueTensorInitializer(keys, values), buckets)
+        return table.lookup(asked), table.size()
+
+    def from_text(key, value, size, delimiter, offset):
+        lines = tf.lookup.TextFileInitializer(
+            _ONE_LINE, tf.int64, key, tf.string, value, size, delimiter, offset
+        )
+        return tf.lookup.StaticHashTable(lines, "").export()
+
+    yield "StaticHashTable", static, WORDS, IDS, ONE, WORDS
+    yield "StaticHashTable, integers", static, IDS, VECTOR, 1.0, PAIRS
+    yield "StaticVocabularyTable", vocabulary, WORDS, IDS, 2, WORDS
+    yield "TextFileInitializer", from_text, -1, -2, 1, " ", 0
+
+
+def _raw_tables():
+    makers = {
+        "MutableHashTable": lambda key, **kinds: raw.AnonymousMutableHashTable(**kinds),
+        "OfTensors": lambda key, **kinds: raw.AnonymousMutableHashTableOfTensors(value_shape=[3], **kinds),
+        "Dense": lambda key, key_dtype, **kinds: raw.AnonymousMutableDenseHashTable(
+            empty_key=key, deleted_key=key - 1, initial_num_buckets=4, **kinds
+        ),
+    }
+    for name, make in makers.items():
+
+        def call(key, keys, values, asked, default, kept_keys, kept_values, like, make=make):
+            table = make(key, key_dtype=tf.int64, value_dtype=tf.float32)
+            raw.LookupTableInsertV2(table_handle=table, keys=keys, values=values)
+            raw.LookupTableRemoveV2(table_handle=table, keys=asked)
+            found = raw.LookupTableFindV2(table_handle=table, keys=asked, default_value=default)
+            raw.LookupTableImportV2(table_handle=table, keys=kept_keys, values=kept_values)
+            raw.LookupTableInsertV2(table_handle=table, keys=keys, values=values)
+            again = raw.LookupTableFindV2(table_handle=table, keys=keys, default_value=default)
+            return (
+                found,
+                again,
+                raw.LookupTableExportV2(table_handle=table, Tkeys=tf.int64, Tvalues=like.dtype),
+            )
+
+        values = ROWS if name == "OfTensors" else ROWS[:, 0]
+        kept = np.array([-1, 1, -1, 3]), values
+        kept = [x[:, None] for x in kept] if name == "Dense" else kept
+        yield f"table.{name}", call, np.array(-1), IDS, values[:3], IDS[:1], values[0, ...], *kept, VECTOR
+
+
+def _queues():
+    """They have no bound and are closed before they are read, so that nothing waits."""
+    for name in "FIFOQueueV2 PaddingFIFOQueueV2 RandomShuffleQueueV2 PriorityQueueV2".split():
+
+        def call(shapes, one, many, count, most, like, name=name):
+            ranked = name == "PriorityQueueV2"
+            kinds, first, firsts = ([tf.int64], [ONE], [np.arange(4)]) if ranked else ([], [], [])
+            queue = getattr(raw, name)(
+                component_types=[tf.float32], shapes=shapes, shared_name=uuid.uuid4().hex
+            )
+            raw.QueueEnqueueV2(handle=queue, components=[*first, one])
+            raw.QueueEnqueueManyV2(handle=queue, components=[*firsts, many])
+            raw.QueueCloseV2(handle=queue)
+            taking = {"handle": queue, "component_types": [*kinds, like.dtype]}
+            return (
+                raw.QueueDequeueV2(**taking),
+                raw.QueueDequeueManyV2(n=count, **taking),
+                raw.QueueDequeueUpToV2(n=most, **taking),
+            )
+
+        yield f"queue.{name}", call, [[3]], VECTOR, ROWS, np.int32(2)[...], np.int32(3)[...], VECTOR
+
+
+def _arrays():
+    calls = {
+        "write": (lambda a, *args: a.write(*args), np.int32(1)[...], VECTOR),
+        "read": (lambda a, x, at: a.write(0, a.unstack(x).read(at)), ROWS, np.int32(1)[...]),
+        "gather": (lambda a, x, at: a.unstack(a.unstack(x).gather(at)), ROWS, IDS.astype(np.int32)),
+        "scatter": (lambda a, *args: a.scatter(*args), IDS.astype(np.int32), ROWS[:3]),
+        "split": (lambda a, *args: a.split(*args), ROWS, np.array([1, 1, 1, 1])),
+    }
+    for name, (use, *args) in calls.items():
+
+        def call(size, dynamic, infer, *args, use=use):
+            array = use(tf.TensorArray(tf.float32, size, dynamic, infer_shape=infer), *args)
+            return array.concat(), array.stack(), array.size()
+
+        yield f"TensorArray.{name}", call, np.int32(4)[...], False, True, *args
+
+
+def _updates():
+    """A variable's method, its initial value and its arguments."""
+    for name in "assign assign_add assign_sub".split():
+        yield name, lambda v, x, name=name: getattr(v, name)(x), ROWS, ROWS
+    for kind in "add sub update min max mul div".split():
+        name = f"scatter_{kind}"
+        yield name, lambda v, *a, name=name: getattr(v, name)(tf.IndexedSlices(*a)), ROWS, ROWS[:3], IDS
+        if kind not in ("mul", "div"):
+            name = f"scatter_nd_{kind}"
+            yield name, lambda v, *a, name=name: getattr(v, name)(*a), ROWS, PAIRS, VECTOR
+    whole = np.arange(3)
+    yield "scatter_div, integers", lambda v, *a: v.scatter_div(tf.IndexedSlices(*a)), whole, whole + 1, IDS
+    yield (
+        "batch_scatter",
+        lambda v, *a: v.batch_scatter_update(tf.IndexedSlices(*a)),
+        ROWS[:3],
+        ROWS[:3, :2],
+        PAIRS % 3,
+    )
+    yield "sparse_read", lambda v, at: v.sparse_read(at), ROWS, IDS
+    yield "gather", lambda v, at, n: tf.gather(v, at, batch_dims=n), ROWS[:3], PAIRS % 3, 1
+    yield "gather_nd", lambda v, at: v.gather_nd(at), ROWS, PAIRS
+    yield "count_up_to", lambda v, n: v.count_up_to(n), ONE, 3
+    yield "slice", lambda v, a, b, c, x: v[a:b:c].assign(x), ROWS, 0, 4, 2, ROWS[:2]
+
+
+def _variables():
+    for name, use, *args in _updates():
+
+        def call(value, *args, use=use):
+            with tf.init_scope():
+                variable = tf.Variable(value)
+            return use(variable, *args)
+
+        def unshaped(value, *args, use=use):
+            with tf.init_scope():
+                variable = tf.Variable(value, shape=tf.TensorShape(None))
+            return use(variable, *args)
+
+        def referred(value, *args, use=use):
+            with tf.Graph().as_default(), v1.Session() as session:
+                variable = v1.Variable(value, use_resource=False)
+                fed = {v1.placeholder(x.dtype, [None] * x.ndim): x for x in args if isinstance(x, np.ndarray)}
+                places = iter(fed)
+                result = use(variable, *[next(places) if isinstance(x, np.ndarray) else x for x in args])
+                session.run(variable.initializer)
+                session.run(result, fed)
+
+        yield f"Variable.{name}", call, Plain(args[0]), *args[1:]
+        yield f"Variable.{name}, of any shape", unshaped, Plain(args[0]), *args[1:]
+        yield f"Variable.{name}, a reference", referred, *map(Plain, args)
+
+
+def _optimizers():
+    def stepped(make):
+        def step(value, rate, gradient, values, indices):
+            with tf.init_scope():
+                variable, optimizer = tf.Variable(value), make(rate)
+            for given in (tf.IndexedSlices(values, indices), gradient):
+                optimizer.apply_gradients([(given, variable)])
+
+        return step, Plain(ROWS), 0.1, ROWS, ROWS[:3], IDS
+
+    for name in "SGD Adam AdamW Adamax Nadam RMSprop Adagrad Adadelta Ftrl".split():
+        yield f"optimizers.{name}", *stepped(getattr(tf.optimizers, name))
+    for name in dir(v1.train):
+        if name.endswith("Optimizer") and name != "Optimizer":
+            kind = getattr(v1.train, name)
+            more = (0.9,) if name == "MomentumOptimizer" else ()
+            yield f"train.{name}", *stepped(lambda rate, kind=kind, more=more: kind(rate, *more))
+
+
+def _generators():
+    calls = {
+        "normal": ([2], VECTOR[:1]),
+        "truncated_normal": ([2], VECTOR[:1]),
+        "uniform": ([2], ONE, TWO, "int64"),
+        "uniform_full_int": (IDS,),
+        "binomial": ([3], VECTOR * 100, VECTOR),
+        "make_seeds": (2,),
+        "skip": (TWO,),
+        "reset": (IDS,),
+    }
+    for name, args in calls.items():
+
+        def call(state, algorithm, *args, name=name):
+            with tf.init_scope():
+                generator = tf.random.Generator.from_state(state, algorithm)
+            return getattr(generator, name)(*args), generator.normal([2])
+
+        yield f"Generator.{name}", call, Plain(IDS), 1, *args
+
+
+def _summaries():
+    calls = {
+        "scalar": (ROWS[0, 0, ...], ONE),
+        "histogram": (ROWS, ONE, 3),
+        "image": (ROWS.reshape(1, 2, 2, 3), ONE, 2),
+        "audio": (ROWS.reshape(1, 6, 2), 8000, ONE, 2),
+        "text": (WORDS, ONE),
+        "write": (ROWS, ONE),
+    }
+    for name, args in calls.items():
+
+        def call(queue, *args, name=name):
+            with tempfile.TemporaryDirectory() as folder:
+                with tf.init_scope():
+                    writer = tf.summary.create_file_writer(folder, queue)
+                with writer.as_default():
+                    return getattr(tf.summary, name)("a", *args)
+
+        yield f"summary.{name}", call, 2, *args
+
+
+def _layers():
+    for at, case in enumerate(CASES):
+        plain = {name: value for name, value in case.kwargs.items() if not callable(value)}
+
+        def call(inputs, options, args, kwargs, case=case):
+            with tf.init_scope():
+                layer = New(case.kind, *(args or case.args), **case.kwargs | kwargs).make(tf.keras)
+            with tf.GradientTape() as tape:
+                floats = [x for x in tf.nest.flatten(inputs) if x.dtype.is_floating]
+                tape.watch(floats)
+                results = [
+                    y
+                    for y in tf.nest.flatten(layer(*inputs, training=True, **options))
+                    if y.dtype.is_floating
+                ]
+            return tape.gradient(results, floats + layer.trainable_weights), layer(*inputs, **options)
+
+        args = () if any(map(callable, case.args)) else case.args
+        yield f"layers.{case.kind}-{at}", call, case.inputs, case.options, args, plain
+
+
+def _scores():
+    """Losses and metrics, with their numeric settings."""
+    needed = {"num_classes": 3, "target_class_ids": [0, 1], "recall": 0.5, "precision": 0.5}
+    needed |= {"specificity": 0.5, "sensitivity": 0.5}
+    optional = {"top_k": 1, "class_id": 1, "ignore_class": 1, "thresholds": [0.5]}
+    for family, base in (
+        (tf.keras.losses, tf.keras.losses.Loss),
+        (tf.keras.metrics, tf.keras.metrics.Metric),
+    ):
+        for name in dir(family):
+            kind = getattr(family, name)
+            if not (isinstance(kind, type) and issubclass(kind, base)) or name in (
+                base.__name__,
+                "MeanMetricWrapper",
+            ):
+                continue
+            settings = {
+                key: (needed | optional).get(key, found.default)
+                for key, found in inspect.signature(kind).parameters.items()
+                if key in needed | optional or type(found.default) in (int, float, bool)
+            }
+
+            def call(settings, *inputs, kind=kind):
+                with tf.init_scope():
+                    score = kind(**settings)
+                return score(*inputs)
+
+            sparse = "Sparse" in name or "Generalized" in name or name in ("IoU", "MeanIoU")
+            inputs = [np.array([0, 1, 2, 1]) if sparse else ROWS.round(), ROWS, ROWS[:, :1]]
+            if name in ("IoU", "MeanIoU", "BinaryIoU"):
+                inputs[:2] = [np.array([0, 1, 1, 0])] * 2
+            yield (
+                f"{family.__name__.split('.')[-1]}.{name}",
+                call,
+                settings,
+                *inputs[name in ("Mean", "Sum") :],
+            )
+
+
+def _models():
+    def fitted(x, y, weights, batch_size, split):
+        model = tf.keras.Sequential([tf.keras.layers.Dense(3)])
+        model.compile("sgd", "sparse_categorical_crossentropy", metrics=["accuracy"])
+        model.fit(x, y, batch_size, sample_weight=weights, validation_split=split, verbose=0)
+        return model.predict(x, batch_size, verbose=0)
+
+    yield "Model.fit", fitted, Plain(ROWS), Plain(np.arange(4) % 3), Plain(ROWS[:, 0]), 2, 0.25
+
+
+def records():
+    """{name: record}."""
+    families = _datasets, _tables, _raw_tables, _queues, _arrays, _variables, _optimizers
+    return {
+        name: Record("", *args, fn=lambda _, *args, call=call: call(*args))
+        for family in (*families, _generators, _summaries, _layers, _scores, _models)
+        for name, call, *args in family()
+    }
