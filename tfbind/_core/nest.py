@@ -220,15 +220,14 @@ def flatten(structure: Any, expand_composites: bool = False) -> list[Any]:
     kind = _KINDS[type(structure)]
     if kind <= floor:
         return [structure]
-    if kind == _SEQUENCE:
-        for child in structure:
-            if _KINDS[type(child)] > floor:
-                break
-        else:
-            return [*structure]
     leaves: list[Any] = []
+    children = structure if kind == _SEQUENCE else _children(structure, kind)
     try:
-        _collect(structure, kind, floor, leaves, ROOM)
+        for child in children:  # as in _collect, whose call a small structure is spared
+            if _KINDS[type(child)] > floor:
+                _collect(child, _KINDS[type(child)], floor, leaves, ROOM // len(children))
+            else:
+                leaves.append(child)
         return leaves
     except Large:
         leaves.clear()
