@@ -51,20 +51,43 @@ TYPES = {
     "tf.keras.layers.Dense(1)": "Dense",
     "tf.data.Dataset.range(1).batch(1)": "Dataset",
     "tf.optimizers.Adam()": "Adam",
+    "tf.function(abs)": "Function",
+    "tf.cast(tf.sqrt(2.0), tf.int32)": "Tensor",
+    "tf.abs(tf.SparseTensor([[0]], [1], [1]))": "SparseTensor",
+    "tf.compat.v1.matmul(1, 2)": "Tensor",
+    "tf.compat.v1.log(1.0)": "Tensor",
+    "tf.compat.v1.reduce_sum(1, keep_dims=True)": "Tensor",
+    "tf.compat.v1.nn.relu(1.0)": "Tensor",
+    "tf.compat.v1.train.Checkpoint()": "Checkpoint",
+    "tf.compat.v2.nn.relu(1.0)": "Tensor",
 }
-MISSING = ["tf.nope", "tf.nn.nope", "tf.keras.layers.nope"]
+MISSING = ["tf.nope", "tf.nn.nope", "tf.keras.layers.nope", "tf.compat.v1.nope", "tf.compat.v1.nn.nope"]
 
 
 def check_the_types_that_a_user_sees(tmp_path):
     script = ["import tfbind as tf", *(f"reveal_type({code})" for code in TYPES), *MISSING]
     (tmp_path / "user.py").write_text("\n".join(script))
-    command = [sys.executable, "-m", "mypy", "--config-file=", "--no-error-summary", "user.py"]
+    every = run_python((ROOT / "tests/native/public_names.py").read_text()).stdout
+    (tmp_path / "every.py").write_text(every)
+    command = [sys.executable, "-m", "mypy", "--config-file=", "--no-error-summary", "user.py", "every.py"]
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
     done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
     expected = [rf'Revealed type is "tfbind\..*\.{name}"' for name in TYPES.values()]
     expected += ['has no attribute "nope"'] * len(MISSING)
-    lines = done.stdout.splitlines()
+    lines = [line for line in done.stdout.splitlines() if line.startswith("user.py")]
     assert len(lines) == len(expected) and all(map(re.search, expected, lines)), done.stdout + done.stderr
+    typed = re.findall(r'^every.py:(\d+): note: Revealed type is "(?!Any")', done.stdout, re.MULTILINE)
+    asked = every.splitlines()
+    assert len(asked) > 2000
+    assert [asked[at] for at in set(range(1, len(asked))) - {int(line) - 1 for line in typed}] == []
+
+
+def test_the_stubs_of_v1_are_current(tmp_path):
+    subprocess.run([sys.executable, ROOT / "tools/generate_v1_stubs.py", tmp_path], check=True)
+    made, kept = (
+        {x.name: x.read_text() for x in at.glob("*.pyi")} for at in (tmp_path, ROOT / "tfbind/compat/_stubs")
+    )
+    assert made == kept, "Run tools/generate_v1_stubs.py."
 
 
 @pytest.mark.parametrize("package", ["tfbind", "tfbind.keras", "tfbind.compat", "tfbind.compat.v1"])

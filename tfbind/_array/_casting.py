@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, TypeVar, overload
 
 import numpy as np
 
@@ -14,9 +14,15 @@ from tfbind._core.nest import CompositeTensor
 from tfbind._core.operand import Operand
 from tfbind._core.tensor import EagerTensor, Tensor
 
+_Composite = TypeVar("_Composite", bound=CompositeTensor)
+
 _CAST = ByDType("Cast", "DstT")
 
 
+@overload
+def cast(x: _Composite, dtype: Any, name: str | None = None) -> _Composite: ...  # type: ignore[overload-overlap]
+@overload
+def cast(x: object, dtype: Any, name: str | None = None) -> Tensor: ...
 def cast(x: Any, dtype: Any, name: str | None = None) -> Any:
     """`x` in another dtype. Floats are cut towards zero for integers, and a complex `x` gives its real part.
 

@@ -7,7 +7,7 @@ import threading
 import weakref
 from collections.abc import Callable, Sequence
 from types import MethodType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, overload
 
 from tfbind._core import context, nest, switches
 from tfbind._core.layout import SHIFT
@@ -235,7 +235,11 @@ class _Method(Function):
         return id(self.__dict__)
 
 
-def function(
+@overload
+def function(func: Callable[..., Any], *options: Any, **named: Any) -> Function: ...
+@overload
+def function(func: None = None, *options: Any, **named: Any) -> Callable[[Callable[..., Any]], Function]: ...
+def function(  # type: ignore[misc]
     func: Callable[..., Any] | None = None,
     input_signature: Any = None,
     autograph: bool = True,

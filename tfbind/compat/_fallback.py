@@ -12,7 +12,7 @@ from typing import Any
 
 import tfbind
 from tfbind._core import dtypes
-from tfbind._core.namespaces import lazy_attributes
+from tfbind._core.namespaces import lazy_attributes, lazy_listing
 
 _REQUIRED = inspect.Parameter.empty
 
@@ -22,18 +22,19 @@ def resolve(dotted: str) -> Any:
     return functools.reduce(getattr, dotted.split("."), tfbind)
 
 
-def falling_back(
+def fall_back(
     module: str,
     current: str,
     aliases: Mapping[str, str] | None = None,
     sources: Sequence[str] = (),
     unlike: Collection[str] = (),
-) -> Callable[[str], Any]:
-    """A `__getattr__` that tries submodules and `sources`, then `aliases`, then the module `current`.
+) -> None:
+    """Give `module` a `__getattr__` that tries submodules and `sources`, then `aliases`, then `current`.
 
-    The names in `unlike` mean something else in `current`, so they are never taken from there.
+    The names in `unlike` mean something else in `current`, so they are never taken from there. Type checkers
+    do not see the `__getattr__`, and learn the names from `_stubs`, which is generated from its `origins`.
     """
-    own = lazy_attributes(module, sources)
+    own, defined = lazy_attributes(module, sources), set(vars(sys.modules[module]))
 
     def find(name: str) -> Any:
         try:
@@ -49,7 +50,15 @@ def falling_back(
         setattr(sys.modules[module], name, found)
         return found
 
-    return find
+    def origins() -> dict[str, str]:
+        other = importlib.import_module(current)
+        found = {name: f"{current}.{name}" for name in getattr(other, "__all__", None) or dir(other)}
+        found |= {name: f"tfbind.{alias}" for name, alias in (aliases or {}).items()}
+        taken = {*defined, *unlike, *lazy_listing(module, sources)()}
+        return {name: origin for name, origin in found.items() if name not in taken and name[0] != "_"}
+
+    vars(find)["origins"] = origins
+    vars(sys.modules[module])["__getattr__"] = find
 
 
 def _default(text: str) -> Any:

@@ -10,6 +10,7 @@ from tfbind._core.operand import Operand
 from tfbind._core.shape import TensorShape
 from tfbind._core.sparse_tensor import SparseTensor
 from tfbind._core.tensor import EagerTensor, Tensor
+from tfbind.math._operands import dense_or_sparse
 
 
 def add(x: Any, y: Any, name: str | None = None) -> Tensor:
@@ -32,6 +33,7 @@ def multiply(x: Any, y: Any, name: str | None = None) -> Tensor:
     return ops.Mul(x, y, name=name)
 
 
+@dense_or_sparse
 def negative(x: Any, name: str | None = None) -> Any:
     """-x."""
     if isinstance(x, SparseTensor):
@@ -144,6 +146,7 @@ def reciprocal_no_nan(x: Any, name: str | None = None) -> Tensor:
     return ops.DivNoNan(1, convert_to_tensor(x), name=name)
 
 
+@dense_or_sparse
 def abs(x: Any, name: str | None = None) -> Any:
     """|x|, which is real for a complex x."""
     if isinstance(x, SparseTensor):
@@ -151,6 +154,7 @@ def abs(x: Any, name: str | None = None) -> Any:
     return arithmetic.absolute(x, name)
 
 
+@dense_or_sparse
 def sign(x: Any, name: str | None = None) -> Any:
     """x / |x|, and 0 for 0."""
     if isinstance(x, SparseTensor):

@@ -7,6 +7,7 @@ from tfbind._core import ops
 from tfbind._core.convert import convert_to_tensor
 from tfbind._core.sparse_tensor import SparseTensor
 from tfbind._core.tensor import Tensor
+from tfbind.math._operands import dense_or_sparse
 
 
 def lgamma(x: Any, name: str | None = None) -> Tensor:
@@ -44,6 +45,7 @@ def zeta(x: Any, q: Any, name: str | None = None) -> Tensor:
     return ops.Zeta(x, q, name=name)
 
 
+@dense_or_sparse
 def erf(x: Any, name: str | None = None) -> Any:
     """The error function."""
     if isinstance(x, SparseTensor):

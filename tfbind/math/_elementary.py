@@ -6,8 +6,10 @@ from tfbind._core import ops
 from tfbind._core.convert import convert_to_tensor
 from tfbind._core.sparse_tensor import SparseTensor
 from tfbind._core.tensor import Tensor
+from tfbind.math._operands import dense_or_sparse
 
 
+@dense_or_sparse
 def square(x: Any, name: str | None = None) -> Any:
     """x * x."""
     if isinstance(x, SparseTensor):
@@ -15,6 +17,7 @@ def square(x: Any, name: str | None = None) -> Any:
     return ops.Square(x, name=name)
 
 
+@dense_or_sparse
 def sqrt(x: Any, name: str | None = None) -> Any:
     """The square root."""
     if isinstance(x, SparseTensor):
@@ -92,6 +95,7 @@ def cosh(x: Any, name: str | None = None) -> Tensor:
     return ops.Cosh(x, name=name)
 
 
+@dense_or_sparse
 def tanh(x: Any, name: str | None = None) -> Any:
     """The hyperbolic tangent."""
     if isinstance(x, SparseTensor):

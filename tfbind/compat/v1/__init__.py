@@ -5,7 +5,7 @@ import typing as _typing
 import tfbind as _tfbind
 from tfbind import __version__
 from tfbind._core.namespaces import lazy_listing as _lazy_listing
-from tfbind.compat._fallback import falling_back as _falling_back
+from tfbind.compat._fallback import fall_back as _fall_back
 from tfbind.compat.v1._aliases import ALIASES as _ALIASES
 
 _SOURCES = [
@@ -15,6 +15,7 @@ _SOURCES = [
 _UNLIKE = ("metrics", "optimizers", "saved_model", "summary")
 
 if _typing.TYPE_CHECKING:
+    from tfbind.compat._stubs.v1 import *
     from tfbind.compat.v1 import app as app
     from tfbind.compat.v1 import data as data
     from tfbind.compat.v1 import debugging as debugging
@@ -44,7 +45,7 @@ if _typing.TYPE_CHECKING:
     from tfbind.compat.v1._variable_scope import *
     from tfbind.compat.v1._variables import *
 
-__getattr__ = _falling_back(__name__, "tfbind", _ALIASES, _SOURCES, _UNLIKE)
+_fall_back(__name__, "tfbind", _ALIASES, _SOURCES, _UNLIKE)
 
 
 def __dir__() -> list[str]:

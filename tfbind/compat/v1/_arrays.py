@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import typing as _typing
 from collections.abc import Callable
 from typing import Any
 
@@ -12,6 +13,9 @@ from tfbind._core.sparse_tensor import SparseTensor, SparseTensorValue
 from tfbind._core.tensor import Tensor
 from tfbind._graph.tensor_protos import make_ndarray, make_tensor_proto
 from tfbind.compat._fallback import adapt, either
+
+if _typing.TYPE_CHECKING:
+    from tfbind.compat._stubs.arrays import *  # noqa: F403
 
 arg_max = adapt("argmax", "input dimension>axis output_type=int64 name=None")
 arg_min = adapt("argmin", "input dimension>axis output_type=int64 name=None")

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import builtins
 import collections
+import typing as _typing
 from typing import Any
 
 import tfbind as tf
 from tfbind.autodiff._gradients import graph_gradients as gradients
 from tfbind.compat._fallback import adapt, either
 from tfbind.compat.v1._modes import control_flow_v2_enabled
+
+if _typing.TYPE_CHECKING:
+    from tfbind.compat._stubs.flow import *  # noqa: F403
 
 hessians = adapt(
     "hessians",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import typing as _typing
 from typing import Any
 
 from tfbind import data as _data
@@ -12,11 +13,14 @@ from tfbind._core.tensor import Tensor
 from tfbind._graph.native_function import steps_to
 from tfbind._tracing.replay import run_steps
 from tfbind._tracing.trace import Traced, TracedGraph
-from tfbind.compat._fallback import falling_back
+from tfbind.compat._fallback import fall_back
 from tfbind.data._base import checked_dataset, keeps_resources
 from tfbind.data._elements import specs_match, type_attrs
 from tfbind.data._generator import signature_of
 from tfbind.data.experimental import get_structure
+
+if _typing.TYPE_CHECKING:
+    from tfbind.compat._stubs.data import *  # noqa: F403
 
 
 def get_output_types(dataset_or_iterator: Any) -> Any:
@@ -151,4 +155,4 @@ class FixedLengthRecordDataset(_data.FixedLengthRecordDataset, Dataset):
     """The records of equal size in files."""
 
 
-__getattr__ = falling_back(__name__, "tfbind.data")
+fall_back(__name__, "tfbind.data")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import typing as _typing
 from collections.abc import Callable
 from typing import Any
 
@@ -10,7 +11,10 @@ from tfbind import debugging as v2_debugging
 from tfbind._core import ops
 from tfbind._core.convert import convert_pair
 from tfbind._core.tensor import Tensor
-from tfbind.compat._fallback import adapt, falling_back
+from tfbind.compat._fallback import adapt, fall_back
+
+if _typing.TYPE_CHECKING:
+    from tfbind.compat._stubs.debugging import *  # noqa: F403
 
 
 def _check(function: str, relation: str, operands: Any, data: Any, **options: Any) -> Any:
@@ -72,4 +76,4 @@ def assert_scalar(tensor: Any, name: str | None = None, message: Any = None) -> 
 
 
 _FROM_MATH = ("is_finite", "is_inf", "is_nan", "is_non_decreasing", "is_strictly_increasing")
-__getattr__ = falling_back(__name__, "tfbind.debugging", {name: f"math.{name}" for name in _FROM_MATH})
+fall_back(__name__, "tfbind.debugging", {name: f"math.{name}" for name in _FROM_MATH})

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import sys
+import typing as _typing
 from typing import Any
 
 from absl import flags as _absl
 
-from tfbind.compat._fallback import falling_back
+from tfbind.compat._fallback import fall_back
+
+if _typing.TYPE_CHECKING:
+    from absl.flags import *  # noqa: F403
 
 
 class _SelfParsing:
@@ -40,5 +44,5 @@ class _SelfParsing:
         return str(_absl.FLAGS)
 
 
-FLAGS = _SelfParsing()
-__getattr__ = falling_back(__name__, "absl.flags")
+FLAGS = _SelfParsing()  # type: ignore[assignment]
+fall_back(__name__, "absl.flags")

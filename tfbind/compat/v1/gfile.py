@@ -1,8 +1,13 @@
 """`io.gfile` under its old names."""
 
+import typing as _typing
+
 from tfbind._core.namespaces import serve_lazily
 from tfbind.compat._fallback import adapt
 from tfbind.io.gfile import GFile
+
+if _typing.TYPE_CHECKING:
+    from tfbind.compat._stubs.gfile import *  # noqa: F403
 
 FastGFile = Open = GFile
 Copy = adapt("io.gfile.copy", "oldpath>src newpath>dst overwrite=False")

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import typing as _typing
 from typing import Any
 
 import tfbind as tf
 from tfbind._core import ops
 from tfbind._core.tensor import Tensor
-from tfbind.compat._fallback import adapt, falling_back
+from tfbind.compat._fallback import adapt, fall_back
+
+if _typing.TYPE_CHECKING:
+    from tfbind.compat._stubs.image import *  # noqa: F403
 
 
 class ResizeMethod:
@@ -116,4 +120,4 @@ _RENAMED = {
     "transpose_image": "image.transpose",
 }
 _UNLIKE = ("draw_bounding_boxes", "extract_glimpse", "sample_distorted_bounding_box")
-__getattr__ = falling_back(__name__, "tfbind.image", _RENAMED, unlike=_UNLIKE)
+fall_back(__name__, "tfbind.image", _RENAMED, unlike=_UNLIKE)

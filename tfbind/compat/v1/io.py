@@ -2,7 +2,12 @@
 
 from __future__ import annotations
 
-from tfbind.compat._fallback import adapt, falling_back
+import typing as _typing
+
+from tfbind.compat._fallback import adapt, fall_back
+
+if _typing.TYPE_CHECKING:
+    from tfbind.compat._stubs.io import *  # noqa: F403
 
 decode_csv = adapt(
     "io.decode_csv",
@@ -16,7 +21,7 @@ parse_single_example = adapt("io.parse_single_example", "serialized features nam
 serialize_many_sparse = adapt("io.serialize_many_sparse", "sp_input name=None out_type=string")
 serialize_sparse = adapt("io.serialize_sparse", "sp_input name=None out_type=string")
 
-__getattr__ = falling_back(
+fall_back(
     __name__,
     "tfbind.io",
     {name: f"compat.v1.python_io.{name}" for name in ("TFRecordCompressionType", "tf_record_iterator")},

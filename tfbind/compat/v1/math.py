@@ -2,7 +2,12 @@
 
 from __future__ import annotations
 
-from tfbind.compat._fallback import adapt, falling_back
+import typing as _typing
+
+from tfbind.compat._fallback import adapt, fall_back
+
+if _typing.TYPE_CHECKING:
+    from tfbind.compat._stubs.math import *  # noqa: F403
 
 _REDUCTION = (
     "input_tensor axis=None keepdims=None name=None reduction_indices>axis=None keep_dims>keepdims=None"
@@ -32,4 +37,4 @@ in_top_k = adapt("math.in_top_k", "predictions targets k name=None")
 log_softmax = adapt("nn.log_softmax", "logits axis=None name=None dim>axis=None")
 softmax = adapt("nn.softmax", "logits axis=None name=None dim>axis=None")
 
-__getattr__ = falling_back(__name__, "tfbind.math")
+fall_back(__name__, "tfbind.math")

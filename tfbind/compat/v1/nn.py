@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import typing as _typing
 from typing import Any
 
 import tfbind as tf
 from tfbind import nn as v2_nn
 from tfbind._core import ops
 from tfbind._core.tensor import Tensor
-from tfbind.compat._fallback import adapt, either, falling_back
+from tfbind.compat._fallback import adapt, either, fall_back
 from tfbind.compat.v1.math import in_top_k, log_softmax, softmax  # noqa: F401
 from tfbind.nn._embedding import lookup
+
+if _typing.TYPE_CHECKING:
+    from tfbind.compat._stubs.nn import *  # noqa: F403
 
 _POOLING = "value>input ksize strides padding data_format='NHWC' name=None input=None"
 
@@ -253,4 +257,4 @@ _UNLIKE = (
     "fractional_max_pool",
     "safe_embedding_lookup_sparse",
 )
-__getattr__ = falling_back(__name__, "tfbind.nn", _RENAMED, unlike=_UNLIKE)
+fall_back(__name__, "tfbind.nn", _RENAMED, unlike=_UNLIKE)

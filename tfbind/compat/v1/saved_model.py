@@ -9,10 +9,13 @@ import typing as _typing
 from tfbind._graph.default import GraphKeys as _Keys
 from tfbind._graph.grouping import group as _group
 from tfbind._native import protos as _protos
-from tfbind.compat._fallback import falling_back as _falling_back
+from tfbind.compat._fallback import fall_back as _fall_back
 from tfbind.compat.v1.train import _meta_graphs, _saver
 from tfbind.io._paths import local_path as _local_path
 from tfbind.saved_model import _files, _serving, _sessions
+
+if _typing.TYPE_CHECKING:
+    from tfbind.compat._stubs.saved_model import *  # noqa: F403
 
 
 def load(
@@ -66,4 +69,4 @@ def simple_save(
 loader = signature_constants = tag_constants = constants = _sys.modules[__name__]
 
 __all__ = ["constants", "load", "loader", "signature_constants", "simple_save", "tag_constants"]
-__getattr__ = _falling_back(__name__, "tfbind.saved_model", {"load_v2": "saved_model.load"})
+_fall_back(__name__, "tfbind.saved_model", {"load_v2": "saved_model.load"})

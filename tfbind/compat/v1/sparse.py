@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import typing as _typing
 from typing import Any
 
 import tfbind as tf
 from tfbind import sparse as v2_sparse
 from tfbind._core.sparse_tensor import SparseTensor
-from tfbind.compat._fallback import adapt, either, falling_back
+from tfbind.compat._fallback import adapt, either, fall_back
 from tfbind.compat.v1 import _graphs
+
+if _typing.TYPE_CHECKING:
+    from tfbind.compat._stubs.sparse import *  # noqa: F403
 
 _REDUCTION = "sp_input axis=None keepdims=None reduction_axes>axis=None keep_dims>keepdims=None"
 _SEGMENTS = "data indices segment_ids name=None num_segments=None sparse_gradient=False"
@@ -59,4 +63,4 @@ def placeholder(dtype: Any, shape: Any = None, name: str | None = None) -> Spars
     return result
 
 
-__getattr__ = falling_back(__name__, "tfbind.sparse", {"matmul": "sparse.sparse_dense_matmul"})
+fall_back(__name__, "tfbind.sparse", {"matmul": "sparse.sparse_dense_matmul"})

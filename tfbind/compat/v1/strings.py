@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import typing as _typing
 from typing import Any
 
 import tfbind as tf
 from tfbind._core import ops
 from tfbind._core.sparse_tensor import SparseTensor
-from tfbind.compat._fallback import adapt, either, falling_back
+from tfbind.compat._fallback import adapt, either, fall_back
+
+if _typing.TYPE_CHECKING:
+    from tfbind.compat._stubs.strings import *  # noqa: F403
 
 length = adapt("strings.length", "input name=None unit='BYTE'")
 reduce_join = adapt(
@@ -38,4 +42,4 @@ def split(
     return SparseTensor(*ops.StringSplitV2(strings, "" if sep is None else sep, maxsplit=maxsplit, name=name))
 
 
-__getattr__ = falling_back(__name__, "tfbind.strings")
+fall_back(__name__, "tfbind.strings")

@@ -163,7 +163,7 @@ class BatchNormalization(_AlongAxes):
             is_training=training,
         )
         if training:  # the kernel's variance is the unbiased one
-            count = functools.reduce(operator.mul, sizes[:-1], 1)
+            count: Any = functools.reduce(operator.mul, sizes[:-1], 1)
             count = count if type(count) is int else cast(count, x.dtype)
             self._average(self.moving_mean, ops.StopGradient(mean), self.momentum)
             self._average(self.moving_variance, ops.StopGradient(variance) * (1 - 1 / count), self.momentum)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Any
+from typing import Any, ParamSpec
 
 import numpy as np
 
@@ -17,11 +17,13 @@ from tfbind.keras._settings import floatx
 from tfbind.keras.layers._operators import OPERATORS, with_settings
 from tfbind.keras.layers._symbolic import KerasTensor
 
+P = ParamSpec("P")
 
-def step(kind: str, operands: int = 1) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+
+def step(kind: str, operands: int = 1) -> Callable[[Callable[P, Any]], Callable[P, Any]]:
     """Let a function's first `operands` arguments be KerasTensors. Keras's files call the step `kind`."""
 
-    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
+    def decorate(function: Callable[P, Any]) -> Callable[P, Any]:
         signature = inspect.signature(function)
         layer = OPERATORS.get(kind) or with_settings(kind, function)
 

@@ -1,6 +1,8 @@
 """v1's optimizers, learning-rate decays and global step. Other names are those of `tfbind.train`."""
 
-from tfbind.compat._fallback import adapt, falling_back
+import typing as _typing
+
+from tfbind.compat._fallback import adapt, fall_back
 from tfbind.compat.v1.train._decays import (
     cosine_decay,
     cosine_decay_restarts,
@@ -33,6 +35,9 @@ from tfbind.compat.v1.train._optimizers import (
 )
 from tfbind.compat.v1.train._saver import Saver
 
+if _typing.TYPE_CHECKING:
+    from tfbind.compat._stubs.train import *
+
 NewCheckpointReader = adapt("train.load_checkpoint", "filepattern>ckpt_dir_or_file")
 
 __all__ = [
@@ -63,7 +68,7 @@ __all__ = [
     "piecewise_constant_decay",
     "polynomial_decay",
 ]
-__getattr__ = falling_back(
+fall_back(
     __name__,
     "tfbind.train",
     {
