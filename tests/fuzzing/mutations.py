@@ -8,6 +8,7 @@ import numpy as np
 from tests.harness.record import Const, Plain
 
 DTYPES = [np.float32, np.float64, np.float16, np.int32, np.int64, np.uint8, np.complex64, np.bool_, object]
+_NUMBERS = [*DTYPES[:-1], np.int8, np.int16, np.uint64, np.complex128, ml_dtypes.bfloat16]
 _INTS = [-1, -1, 0, 0, 1, 2, 3, -2, 7, -100, 300, 2**31 - 1, -(2**31), 2**40, 2**62, 2**63 - 1, -(2**63)]
 _FLOATS = [0.0, -1.0, 1.0, 0.5, 1e-30, 1e30, -1e30, np.nan, np.inf, -np.inf]
 _TEXTS = ["", "a", "a b", "1", "a\0b", "\udc80", "é" * 40]
@@ -97,6 +98,41 @@ def mutated(rng, value):
     if type(value) in (int, float):
         return rng.choice(_INTS if type(value) is int else _FLOATS)
     return rng.choice(_TEXTS) if isinstance(value, (str, bytes)) else value
+
+
+def _with_arrays(value, change):
+    if isinstance(value, np.ndarray):
+        return change(value)
+    if isinstance(value, Handle):
+        return Handle(value.kind, change(value.array))
+    if isinstance(value, (Plain, Const)):
+        return type(value)(_with_arrays(value.value, change))
+    if type(value) is dict:
+        return {key: _with_arrays(item, change) for key, item in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(_with_arrays(item, change) for item in value)
+    return value
+
+
+def mutated_together(rng, case):
+    """`case` with one dtype or one size changed wherever it occurs, so that its arrays still agree."""
+    arrays = []
+    _with_arrays(case, arrays.append)
+    if not arrays:
+        return mutated(rng, case)
+    like = rng.choice(arrays)
+    if like.ndim and rng.random() < 0.65:
+        old, new = rng.choice(like.shape), rng.choice([0, 0, 0, 1, 1, 256 if like.size < 30 else 2])
+
+        def resized(array):
+            shape = [new if size == old else size for size in array.shape]
+            return np.resize(array, shape) if array.size and np.prod(shape) < 10**4 else array
+
+        return _with_arrays(case, resized)
+    dtype = rng.choice(_NUMBERS)
+    return _with_arrays(
+        case, lambda x: x.astype(dtype) if x.dtype == like.dtype and x.dtype.kind in "iufc" else x
+    )
 
 
 def described(value):

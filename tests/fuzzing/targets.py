@@ -9,7 +9,7 @@ import tempfile
 import numpy as np
 
 import tfbind as tf
-from tests.fuzzing.mutations import Handle, mutated, ordinary
+from tests.fuzzing.mutations import Handle, mutated, mutated_together, ordinary
 from tests.fuzzing.runner import in_child
 from tests.harness.record import Lib, Record, all_records
 from tfbind._core import attrs, dtypes, opdef, ops
@@ -61,7 +61,8 @@ class Function:
         case = {key: value for key, value in given.items() if _is_data(value)}
         return [case] if case else []
 
-    mutate = staticmethod(mutated)
+    def mutate(self, rng, case):
+        return (mutated_together if rng.random() < 0.2 else mutated)(rng, case)
 
     def run(self, case):
         args = [case.get(at, value) for at, value in enumerate(self.record.args)]
@@ -182,6 +183,8 @@ class RawOp:
         )
 
     def mutate(self, rng, case):
+        if case and rng.random() < 0.15:
+            return mutated_together(rng, case)
         inputs = [name for name in case if name.endswith("=")]
         name = rng.choice(inputs if inputs and rng.random() < 0.6 else list(case) or [None])
         attr = self.op.attrs.get(name)

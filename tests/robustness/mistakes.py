@@ -363,6 +363,15 @@ refused("a string through DLPack", lambda: np.from_dlpack(tf.constant(["a"])), "
 _IMAGE, _BOX = np.ones((1, 2, 2, 1), np.float32), [[0.0, 0.0, 1.0, 1.0]]
 _DATA = tf.data.Dataset
 _SPARSE = {"indices": [np.zeros((1, 2), np.int64)], "values": [["a"]], "dense_inputs": [], "sep": ""}
+
+
+def saved(name, tensor, part=""):
+    with tempfile.TemporaryDirectory() as folder:
+        return raw.SaveV2(
+            prefix=f"{folder}/c", tensor_names=[name], shape_and_slices=[part], tensors=[tensor]
+        )
+
+
 # One call for each fault that a kernel is known to have, beside what the fuzzed tests try.
 for name, call in {
     "GatherV2": lambda: tf.gather([1.0], 0, axis=-(2**63)),
@@ -403,6 +412,17 @@ for name, call in {
     ),
     "MaxPool3D": lambda: tf.nn.max_pool(_IMAGE[None], 2**31 - 1, 7, "SAME"),
     "CropAndResize": lambda: tf.image.crop_and_resize(_IMAGE[..., :0], _BOX, [0], [2**31 - 1] * 2),
+    "Conv2DBackpropInput": lambda: tf.nn.conv2d_transpose(_IMAGE, _IMAGE[:, :1, :1], [1, 2, 2, -1], 0),
+    "SegmentMean": lambda: tf.math.segment_mean(tf.ones(256, tf.uint8), [0] * 256),
+    "SparseDenseCwiseDiv": lambda: raw.SparseDenseCwiseDiv(
+        sp_indices=[[0, 1]], sp_values=[-(2**31)], sp_shape=[1, 2], dense=[-1]
+    ),
+    "SparseTensorDenseMatMul, huge": lambda: raw.SparseTensorDenseMatMul(
+        a_indices=[[0, 0]], a_values=[1.0], a_shape=[2**63 - 1, 1], b=[[1.0, 1.0]]
+    ),
+    "SaveV2, no name": lambda: saved("", 1.0),
+    "SaveV2, a handle": lambda: saved("a", variable()),
+    "SaveV2, a slice": lambda: saved("a", [1.0], "-2 0,1"),
     "Fill": lambda: tf.zeros([2**40, 2**40, 0]),
     "QueueEnqueueManyV2": lambda: raw.QueueEnqueueManyV2(
         handle=raw.RandomShuffleQueueV2(component_types=[tf.float32]), components=[1.0]
@@ -500,7 +520,7 @@ def rows_of_two():
 
 
 def divided(updates):
-    return v1.scatter_div(v1.Variable([1], use_resource=False), [0], updates)
+    return v1.scatter_div(v1.Variable([-(2**31)], use_resource=False), [0], updates)
 
 
 def fed_to(call, value):
@@ -547,6 +567,10 @@ LATE = {
         lambda x: tf.image.combined_non_max_suppression(x, np.ones((1, 1, 1), np.float32), 1, 1),
         np.ones(4, np.float32),
     ),
+    "a rate": (lambda x: tf.random.poisson([1], x), np.float32("nan")),
+    "a stateless rate": (lambda x: tf.random.stateless_poisson([1], [1, 2], x), np.float32("nan")),
+    "a count of trials": (lambda x: tf.random.stateless_binomial([1], [1, 2], x, 0.5), np.float32("nan")),
+    "an axis": (lambda x: raw.GatherV2(params=[1.0], indices=0, axis=x), np.int64(-(2**63))),
     "a list's rows": (scattered, np.ones((1, 99), np.float32)),
     "a variable's rows": (added, np.ones((1, 0), np.float32)),
     "parallel batches": (
@@ -558,8 +582,39 @@ for name, (call, value) in LATE.items():
     refused(name, functools.partial(call, value))
     for route in (passed_to, fed_to):
         refused(f"{name}, {route.__name__} a graph", functools.partial(route, call, value))
+for name, make in {
+    "shuffle": lambda x: _DATA.range(1).shuffle(x),
+    "padded_batch": lambda x: _DATA.range(1).padded_batch(x),
+    "batch": lambda x: _DATA.range(1).batch(x, True),
+}.items():
+    refused(
+        f"a passed size for {name}",
+        functools.partial(passed_to, lambda x, make=make: make(x).get_single_element(), np.int64(2**62)),
+        saying="_size`",
+    )
+refused(
+    "too many boxes, for any batch",
+    lambda: passed_to(
+        lambda x: tf.image.combined_non_max_suppression(x, x[..., 0], 1, 2**31 - 1), np.float32([[_BOX]])
+    ),
+    "ResourceExhaustedError",
+)
+for sizes in ([1, -5], [0], []):
+    refused(
+        f"passed sizes {sizes} for rebatch",
+        functools.partial(
+            passed_to, lambda x: next(iter(_DATA.range(4).batch(2).rebatch(x))), np.int64(sizes)
+        ),
+        saying="`batch_sizes`",
+    )
 refused("a step that is no scalar", lambda: summarized([1, 2]), saying="`step`")
 refused("a step that is no scalar, passed", lambda: passed_to(summarized, np.arange(2)), saying="`step`")
+refused("a reference overflowing", lambda: fed_to(divided, np.int32([-1])), saying="divided by -1")
+refused(
+    "a variable overflowing",
+    lambda: tf.Variable([-(2**31)]).scatter_div(tf.IndexedSlices([-1], [0])),
+    saying="divided by -1",
+)
 refused("a reference divided by 0", lambda: fed_to(divided, np.int32([0])), saying="divided by 0")
 
 

@@ -57,3 +57,53 @@ def test_a_convolution_without_windows_has_zero_gradients(axes):
     assert result.shape[1] == 0
     for gradient, source in zip(tape.gradient(result, [images, kernel]), [images, kernel]):
         assert gradient.shape == source.shape and not gradient.numpy().any()
+
+
+def test_what_is_near_a_mistake_still_works():
+    lowest = -(2**31)
+    assert tf.math.segment_mean(tf.ones(256, tf.uint8), [0] * 255 + [1]).numpy().tolist() == [1, 1]
+    variable = tf.Variable([lowest, 4]).scatter_div(tf.IndexedSlices([2, -1], [0, 1]))
+    assert variable.numpy().tolist() == [lowest // 2, -4]
+    entries = {"sp_indices": [[0, 0], [1, 1]], "sp_values": [lowest, 4], "sp_shape": [2, 2]}
+    for dense, expected in ([2, -1], [lowest // 2, -4]), ([[1], [-1]], [lowest, -4]), (2, [lowest // 2, 2]):
+        assert tf.raw_ops.SparseDenseCwiseDiv(dense=dense, **entries).numpy().tolist() == expected
+    solved = tf.raw_ops.TridiagonalSolve(
+        diagonals=tf.fill([3, 4], np.nan), rhs=tf.ones([4, 0]), perturb_singular=True
+    )
+    assert solved.shape == (4, 0)
+
+
+@pytest.mark.parametrize("updates", [[[1.0, 1.0]], 1.0])
+def test_updates_of_unknown_rank_are_applied(updates):
+    variable = tf.Variable(tf.zeros([2, 2]))
+
+    @tf.function(input_signature=[tf.TensorSpec(None)])
+    def add(given):
+        tf.raw_ops.ResourceScatterAdd(resource=variable.handle, indices=[1], updates=given)
+
+    add(updates)
+    assert variable.numpy().tolist() == [[0, 0], [1, 1]]
+
+
+def test_a_graph_gets_no_assertion_for_what_it_knows():
+    variable = tf.Variable(tf.zeros([9, 2]))
+
+    @tf.function(input_signature=[tf.TensorSpec([None, 2]), tf.TensorSpec([None], tf.int32)])
+    def step(rows, indices):
+        variable.scatter_add(tf.IndexedSlices(rows, indices))
+        return tf.TensorArray(tf.float32, 9, element_shape=[2]).scatter(indices, rows).read(indices[0])
+
+    kinds = {op.type for op in step.get_concrete_function().graph.get_operations()}
+    assert "ResourceScatterAdd" in kinds and not kinds & {"Assert", "EnsureShape"}
+
+
+def test_pipelines_with_extreme_settings_end():
+    code = """
+        import tfbind as tf
+
+        parts = [tf.data.Dataset.range(n, n + 1) for n in (1, 2)]
+        print(*map(int, tf.data.Dataset.sample_from_datasets(parts, tf.constant([0.0, 1.0]))))
+        first = tf.function(lambda calls: next(iter(parts[0].map(tf.square, calls))))
+        print(int(first(tf.constant(2**62, tf.int64))))
+    """
+    assert run_python(code, timeout=60).stdout == "2\n1\n"

@@ -11,6 +11,7 @@ from tfbind._core.guards.room import check_threads
 from tfbind._core.shape import TensorShape
 from tfbind._core.specs import TensorSpec
 from tfbind._core.state import local
+from tfbind._core.static import static_value
 from tfbind._core.tensor import Tensor
 from tfbind._tracing.autograph.conversion import converted
 from tfbind.data import _batching
@@ -42,6 +43,7 @@ from tfbind.data._options import Options
 from tfbind.data._sources import Sources
 
 Function = Callable[..., Any]
+_MOST_CALLS = 1 << 16
 
 
 class Dataset(Sources):
@@ -391,7 +393,10 @@ class DatasetSpec(HolderSpec):
 
 
 def _calls(count: Any) -> Tensor:
-    return reserved(count, 1024, "num_parallel_calls")
+    """`num_parallel_calls`. The kernels start that many at once, even past the end, so it is capped."""
+    calls = reserved(count, 1024, "num_parallel_calls")
+    known = static_value(calls)
+    return calls if known is not None and (known <= _MOST_CALLS).all() else ops.Minimum(calls, _MOST_CALLS)
 
 
 def _inner_spec(function: ElementFunction, role: str) -> Any:

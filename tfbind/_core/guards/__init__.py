@@ -19,7 +19,7 @@ from tfbind._core.plan import Plan
 from tfbind._core.tensor import Tensor
 
 Guard = Callable[[Plan, Sequence[Tensor], "str | None"], Any]
-FAMILIES = (arrays, images, networks, resources, sampling, sparse)
+FAMILIES = (arrays, images, networks, resources, sampling, sparse, variables)
 _STAND_INS: dict[str, Guard] = {
     "Conv2DBackpropFilter": networks.convolution_gradient,
     "Conv3DBackpropFilterV2": networks.convolution_gradient,
@@ -29,6 +29,7 @@ _STAND_INS: dict[str, Guard] = {
     "LookupTableExportV2": resources.export,
     "ResourceGather": variables.gather,
     "TensorListScatterIntoExistingList": lists.scatter,
+    "TridiagonalSolve": arrays.tridiagonal_solve,
     "VarHandleOp": variables.new_handle,
 }
 

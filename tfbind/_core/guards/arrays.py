@@ -18,7 +18,7 @@ from tfbind._core.guards.checks import (
     shapes,
     within,
 )
-from tfbind._core.plan import Plan
+from tfbind._core.plan import Plan, plan_for
 from tfbind._core.tensor import Tensor
 
 _AXIS = within("axis", -INT32_MAX, INT32_MAX)
@@ -26,8 +26,17 @@ _AXIS = within("axis", -INT32_MAX, INT32_MAX)
 
 def gather(plan: Plan, inputs: Sequence[Tensor], name: str | None) -> Any:
     """Execute GatherV2, which is called too often to be checked when its axis is an int32."""
-    if inputs[2].dtype is dtypes.int64 and inputs[2]._static_value() is not None:
-        _AXIS.run(Call(plan, inputs))
+    if inputs[2].dtype is not dtypes.int64:
+        return execute(plan, inputs, name)
+    call = Call(plan, inputs)
+    _AXIS.run(call)
+    return call.proceed(execute, name)
+
+
+def tridiagonal_solve(plan: Plan, inputs: Sequence[Tensor], name: str | None) -> Any:
+    """Execute the op, without perturbing when there is nothing to solve for, on which the kernel crashes."""
+    if plan.attrs.get("perturb_singular") and 0 in (inputs[1]._dims or ()):
+        plan = plan_for(plan.op, {**plan.attrs, "perturb_singular": False})
     return execute(plan, inputs, name)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tfbind._core.guards.checks import Check, holds, product
+from tfbind._core.guards.checks import Check, holds, product, within
 from tfbind._core.layout import MAX_RANK
 
 CHECKS: dict[str, list[Check]] = {
@@ -29,4 +29,5 @@ CHECKS: dict[str, list[Check]] = {
             "the sizes before the 0 in `dims` multiply to more than an int64 holds",
         )
     ],
+    "Conv2DBackpropInput": [within("strides", 1)],
 }

@@ -20,6 +20,7 @@ from tfbind._core.tensor import Tensor
 from tfbind._native import errors
 
 INT32_MAX = 2**31 - 1
+_INT64_MAX = 2**63 - 1
 
 
 def refusal(plan: Plan, problem: str) -> errors.OpError:
@@ -31,11 +32,12 @@ class Call:
     """The inputs and attrs of one op, by name."""
 
     def __init__(self, plan: Plan, inputs: Sequence[Tensor]) -> None:
-        self.plan, self.inputs = plan, list(inputs)
+        self.plan, self._inputs = plan, inputs
         self._assertions: list[Any] = []
+        self._copies: dict[int, Tensor] = {}
 
     def require(self, condition: Callable[[], Tensor], problem: str, shaped: Tensor | None = None) -> None:
-        """Have the graph assert that all of a condition is true. It may read the shape of `shaped`."""
+        """Have a graph assert that all of a condition is true. It may read the shape of `shaped`."""
         if local.graph is None:
             return
         with recording_to():
@@ -44,29 +46,39 @@ class Call:
         if shaped is not None:
             # The optimizer of graphs takes the shape that an op needs for the shape that its input has, and
             # would fold the condition to true. It cannot see through this reshape.
-            with local.graph.control_dependencies(self._assertions[-1:]):
-                hidden = ops.Reshape(shaped, ops.Shape(shaped) * ops.Cast(verdict, DstT=dtypes.int32))
-            hidden.set_shape(shaped.shape)
-            self.inputs = [hidden if tensor is shaped else tensor for tensor in self.inputs]
+            self._replace(
+                shaped, lambda x: ops.Reshape(x, ops.Shape(x) * ops.Cast(verdict, DstT=dtypes.int32))
+            )
+
+    def keep_from_folding(self, tensor: Tensor) -> None:
+        """Make an input no constant. The optimizer of graphs runs an op on constants before its assertions."""
+        self._replace(tensor, lambda x: ops.SelectV2(ops.CheckNumerics(1.0, message="") > 0.0, x, x))
+
+    def _replace(self, tensor: Tensor, copy: Callable[[Tensor], Tensor]) -> None:
+        with local.graph.control_dependencies(self._assertions):
+            self._copies[id(tensor)] = made = copy(self._copies.get(id(tensor), tensor))
+        made.set_shape(tensor.shape)
 
     def proceed(self, execute: Callable[..., Any], name: str | None) -> Any:
         """Execute the op, after its assertions."""
         if not self._assertions:
-            return execute(self.plan, self.inputs, name)
+            return execute(self.plan, self._inputs, name)
         with local.graph.control_dependencies(self._assertions):
-            return execute(self.plan, self.inputs, name)
+            return execute(self.plan, [self._copies.get(id(x), x) for x in self._inputs], name)
 
     def tensors(self, name: str) -> list[Tensor]:
         """The tensors of an input: one, those of a list, or none if this op has no such input."""
-        return [tensor for arg, tensor in zip(self.plan.args, self.inputs) if arg.name == name]
+        return [tensor for arg, tensor in zip(self.plan.args, self._inputs) if arg.name == name]
 
     def values(self, name: str) -> list[Any]:
         """An attr, or the known values among the tensors of an input."""
         if name in self.plan.op.attrs:
-            return [self.plan.attr(name, [tensor.dtype for tensor in self.inputs])]
+            return [self.plan.attr(name, [tensor.dtype for tensor in self._inputs])]
         # An input of the wrong dtype is left for the runtime to refuse.
         numeric = [
-            x for x in self.tensors(name) if x.dtype.is_integer or x.dtype.is_floating or x.dtype.is_complex
+            x
+            for x in self.tensors(name)
+            if x.dtype.is_integer or x.dtype.is_floating or x.dtype.is_complex or x.dtype.is_bool
         ]
         return [value for tensor in numeric if (value := tensor._static_value()) is not None]
 
@@ -155,8 +167,15 @@ def _matches(dims: tuple[Any, ...], axes: list[str], sizes: dict[str, int]) -> b
     )
 
 
-def within(names: str, low: float, high: float = 2**63 - 1) -> Check:
+def within(names: str, low: float = -(2**63), high: float = _INT64_MAX) -> Check:
     """All elements of these inputs or attrs are from `low` to `high`, and so are not NaN."""
+    bounds = (
+        f"at least {low}"
+        if high == _INT64_MAX
+        else f"at most {high}"
+        if low == -(2**63)
+        else f"from {low} to {high}"
+    )
 
     def is_within(tensor: Tensor) -> Tensor:
         wide = ops.Cast(tensor, DstT=dtypes.float64)
@@ -170,10 +189,9 @@ def within(names: str, low: float, high: float = 2**63 - 1) -> Check:
                     continue
                 for extreme in (array.min().item(), array.max().item()):
                     if not low <= extreme <= high:
-                        bound = f"at least {low}" if extreme < low else f"from {low} to {high}"
-                        raise refusal(call.plan, f"`{name}` must be {bound}, but holds {extreme}")
+                        raise refusal(call.plan, f"`{name}` must be {bounds}, but holds {extreme}")
             for tensor in call.unknown(name):
-                call.require(partial(is_within, tensor), f"`{name}` must be from {low} to {high}")
+                call.require(partial(is_within, tensor), f"`{name}` must be {bounds}")
 
     return Check(check, names.split())
 
@@ -193,7 +211,7 @@ def not_empty(names: str) -> Check:
                     raise refusal(call.plan, f"`{name}` must not be empty, but has the shape {tensor.shape}")
                 if not tensor.shape.is_fully_defined():
                     call.require(
-                        partial(_has_elements, tensor, 1, 2**63 - 1), f"`{name}` must not be empty", tensor
+                        partial(_has_elements, tensor, 1, _INT64_MAX), f"`{name}` must not be empty", tensor
                     )
 
     return Check(check, names.split())
@@ -230,6 +248,28 @@ def holds(formula: Callable[..., Any], problem: str, in_ops: Callable[..., Tenso
             call.require(lambda: in_ops(*given), problem, shaped)
 
     return Check(check, [*_parameters(formula), *(_parameters(in_ops) if in_ops else ())])
+
+
+def computed(formula: Callable[..., Tensor], problem: str, dtypes_at_risk: str = "") -> Check:
+    """All of a formula in ops is true. It takes whole inputs, and attrs.
+
+    With `dtypes_at_risk`, it is computed only if its last parameter has one of the dtypes named there.
+    """
+
+    def check(call: Call) -> None:
+        given = [(call.tensors(name) or call.values(name))[0] for name in _parameters(formula)]
+        if dtypes_at_risk and given[-1].dtype.name not in dtypes_at_risk.split():
+            return
+        if local.graph is not None:
+            call.require(lambda: formula(*given), problem)
+            if not call.plan.op.is_stateful and isinstance(given[-1], Tensor):
+                call.keep_from_folding(given[-1])
+            return
+        with recording_to():
+            if not formula(*given).numpy().all():
+                raise refusal(call.plan, problem)
+
+    return Check(check, _parameters(formula))
 
 
 def fits(formula: Callable[..., Any]) -> Check:

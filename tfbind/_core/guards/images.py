@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from tfbind._core.guards.checks import (
-    INT32_MAX,
     Check,
     fits,
     holds,
@@ -18,6 +17,7 @@ CHECKS: dict[str, list[Check]] = {
     "AdjustHue": [within("delta", -1e4, 1e4)],  # the kernel subtracts whole turns one at a time
     "CombinedNonMaxSuppression": [
         shapes("boxes[_,_,_,_] scores[_,_,_]"),
+        fits(lambda max_total_size: 48.0 * max_total_size),  # if the size of the batch is not known
         fits(lambda boxes_dims, max_total_size: 48 * product(boxes_dims[0], max_total_size)),
     ],
     "NonMaxSuppressionV4 NonMaxSuppressionV5": [
@@ -26,7 +26,7 @@ CHECKS: dict[str, list[Check]] = {
     # Tables with an entry per row and column of the result, also for no images.
     "ResizeArea ResizeBicubic ResizeBilinear": [fits(lambda size: 64.0 * size.max())],
     "CropAndResize": [holds(lambda crop_size: product(crop_size) < 2**40, "`crop_size` has too many pixels")],
-    "DecodeAndCropJpeg": [within("crop_window", -INT32_MAX, 1 << 16)],  # the format's largest side
+    "DecodeAndCropJpeg": [within("crop_window", high=1 << 16)],  # the format's largest side
     "CropAndResizeGradBoxes CropAndResizeGradImage": [within("boxes", -_FLOAT32_MAX, _FLOAT32_MAX)],
     "ExtractImagePatches": [
         holds(

@@ -98,13 +98,6 @@ CHECKS: dict[str, list[Check]] = {
             "`inputs` must have at least one class",
             lambda inputs: ops.Shape(inputs)[-1:] > 0,
         ),
-        within("labels_indices", -(2**63), INT32_MAX),
-    ],
-    "ScatterDiv": [
-        holds(
-            lambda updates, T: not T.is_integer or updates.all(),
-            "integers cannot be divided by 0",
-            lambda updates: ops.NotEqual(updates, 0) | (not updates.dtype.is_integer),
-        )
+        within("labels_indices", high=INT32_MAX),
     ],
 }

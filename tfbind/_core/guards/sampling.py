@@ -4,14 +4,20 @@ from __future__ import annotations
 
 import numpy as np
 
-from tfbind._core import dtypes
+from tfbind._core import dtypes, ops
 from tfbind._core.guards.checks import Check, fits, holds, within
+from tfbind._core.tensor import Tensor
 
 _OUT_OF_REACH = "a rate is NaN, or too large for `dtype`"
 
 
 def _is_in_reach(rate: np.ndarray, dtype: dtypes.DType) -> bool:
     return bool(((rate <= float(dtype.max)) | (rate == np.inf)).all())
+
+
+def _is_in_reach_later(rate: Tensor, dtype: dtypes.DType) -> Tensor:
+    wide = ops.Cast(rate, DstT=dtypes.float64)
+    return (wide <= float(dtype.max)) | ops.IsInf(wide)
 
 
 def _has_enough(unigrams: list[float], distortion: float, unique: bool, num_sampled: int) -> bool:
@@ -23,10 +29,20 @@ def _has_enough(unigrams: list[float], distortion: float, unique: bool, num_samp
 
 CHECKS: dict[str, list[Check]] = {
     "RandomIndexShuffle": [within("rounds", 0, 1 << 16)],
-    "RandomPoissonV2": [holds(_is_in_reach, _OUT_OF_REACH)],
-    "StatelessRandomPoisson": [holds(lambda lam, dtype: _is_in_reach(lam, dtype), _OUT_OF_REACH)],
+    "RandomPoissonV2": [holds(_is_in_reach, _OUT_OF_REACH, _is_in_reach_later)],
+    "StatelessRandomPoisson": [
+        holds(
+            lambda lam, dtype: _is_in_reach(lam, dtype),
+            _OUT_OF_REACH,
+            lambda lam, dtype: _is_in_reach_later(lam, dtype),
+        )
+    ],
     "StatelessRandomBinomial StatefulRandomBinomial": [
-        holds(lambda counts: np.isfinite(counts).all(), "`counts` must be finite")
+        holds(
+            lambda counts: np.isfinite(counts).all(),
+            "`counts` must be finite",
+            lambda counts: ops.IsFinite(ops.Cast(counts, DstT=dtypes.float64)),
+        )
     ],
     "StatefulRandomBinomial": [holds(lambda S: S is dtypes.int32, "`shape` must be int32")],
     "LearnedUnigramCandidateSampler ThreadUnsafeUnigramCandidateSampler": [

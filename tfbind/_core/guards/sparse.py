@@ -5,44 +5,57 @@ from __future__ import annotations
 import numpy as np
 
 from tfbind._core import ops
+from tfbind._core.dtypes import DType
 from tfbind._core.guards.checks import (
-    Call,
     Check,
+    computed,
     fits,
     holds,
     not_empty,
     one_element,
     product,
-    refusal,
     shapes,
     within,
 )
-from tfbind._core.state import local, recording_to
+from tfbind._core.tensor import Tensor
 
 
-def _matrix_shape(call: Call, name: str, dtype_attr: str) -> list[int] | None:
-    """The dense shape of a sparse matrix, if it is known."""
-    if local.graph is not None:
-        return None
-    with recording_to():
-        parts = ops.CSRSparseMatrixToSparseTensor(*call.tensors(name), type=call.values(dtype_attr)[0])
-    return parts.dense_shape.numpy().tolist()
+def _dense_shape(matrix: Tensor, dtype: DType) -> Tensor:
+    return ops.CSRSparseMatrixToSparseTensor(matrix, type=dtype).dense_shape
 
 
-def _has_rows(call: Call) -> None:
-    shape = _matrix_shape(call, "a", "T")
-    if shape and not shape[-2]:
-        raise refusal(call.plan, "`a` must have rows")
+def _has_countable_segments(segment_ids: Tensor, data: Tensor) -> Tensor:
+    counts = ops.UniqueWithCounts(ops.Reshape(segment_ids, (-1,))).count
+    return ops.NotEqual(counts % 256**data.dtype.size, 0)
 
 
-def _have_one_rank(call: Call) -> None:
-    a, b = (_matrix_shape(call, name, "type") for name in "ab")
-    if a and b and len(a) != len(b):
-        raise refusal(call.plan, f"`a` and `b` must have one rank, but have the shapes {a} and {b}")
+def _has_no_overflow(sp_indices: Tensor, dense: Tensor, sp_values: Tensor) -> Tensor:
+    dense = ops.ExpandDims(dense, 0)  # a scalar cannot be gathered from
+    places = ops.Pad(sp_indices, [[0, 0], [1, 0]])[:, -ops.Rank(dense) :]
+    places = ops.Minimum(places, ops.Shape(dense, out_type=sp_indices.dtype) - 1)
+    return ops.NotEqual(sp_values, sp_values.dtype.min) | ops.NotEqual(ops.GatherNd(dense, places), -1)
 
 
 CHECKS: dict[str, list[Check]] = {
-    "SparseTensorDenseMatMul": [within("a_shape", 0)],
+    "SparseTensorDenseMatMul": [
+        within("a_shape", 0),
+        holds(
+            lambda a_shape, b_dims, adjoint_a, adjoint_b: (
+                product(a_shape[int(adjoint_a)], b_dims[not adjoint_b]) < 2**59
+            ),
+            "the result would have too many elements",
+        ),
+    ],
+    "SegmentMean": [  # The kernel counts in the dtype of the data, and divides by 0 when that wraps around.
+        computed(
+            _has_countable_segments,
+            "a segment has more rows than the dtype of `data` counts",
+            "int8 uint8 int16 uint16",
+        )
+    ],
+    "SparseDenseCwiseDiv": [
+        computed(_has_no_overflow, "the lowest integer cannot be divided by -1", "int32 int64")
+    ],
     "SparseToDense": [
         holds(lambda output_shape: product(output_shape) < 2**59, "`output_shape` has too many elements")
     ],
@@ -81,8 +94,13 @@ CHECKS: dict[str, list[Check]] = {
             "`ragged_row_splits` must have the dtype `out_row_splits_type`",
         ),
     ],
-    "SparseMatrixMatMul": [Check(_has_rows, ["a"])],
-    "SparseMatrixSparseMatMul": [Check(_have_one_rank, ["a", "b"])],
+    "SparseMatrixMatMul": [computed(lambda a, T: _dense_shape(a, T)[-2] > 0, "`a` must have rows")],
+    "SparseMatrixSparseMatMul": [
+        computed(
+            lambda a, b, type: ops.Equal(*(ops.Size(_dense_shape(x, type)) for x in (a, b))),
+            "`a` and `b` must have one rank",
+        )
+    ],
     "RaggedTensorToVariantGradient": [
         holds(lambda Tvalues: Tvalues.is_numeric or Tvalues.is_bool, "`Tvalues` must be a dtype of numbers"),
         shapes("dense_values_shape[_]"),

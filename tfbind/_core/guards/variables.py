@@ -1,4 +1,4 @@
-"""Kernels that use a variable's memory without asking for its dtype or rank."""
+"""Kernels that use a variable's memory without asking for its dtype or shape, or that divide it."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import Any
 
 from tfbind._core import dtypes, ops
 from tfbind._core.gate import execute
-from tfbind._core.guards.checks import Call, refusal
+from tfbind._core.guards.checks import Call, Check, computed, refusal
 from tfbind._core.plan import Plan
 from tfbind._core.state import local, recording_to
 from tfbind._core.tensor import HandleData, Tensor
@@ -92,3 +92,33 @@ def gather(plan: Plan, inputs: Sequence[Tensor], name: str | None) -> Any:
         if rank is not None and batch_dims >= rank:
             raise refusal(plan, f"`batch_dims` is {batch_dims}, but the variable has only {rank} axes")
     return execute(plan, inputs, name)
+
+
+def _has_no_overflow(rows: Tensor, updates: Tensor) -> Tensor:
+    return ops.NotEqual(rows, updates.dtype.min) | ops.NotEqual(updates, -1)
+
+
+_OVERFLOW = "the lowest integer cannot be divided by -1"
+CHECKS: dict[str, list[Check]] = {
+    "ResourceScatterDiv": [
+        computed(
+            lambda resource, indices, updates: _has_no_overflow(
+                ops.ResourceGather(resource, indices, dtype=updates.dtype), updates
+            ),
+            _OVERFLOW,
+            "int32 int64",
+        )
+    ],
+    "ScatterDiv": [
+        computed(
+            lambda indices, updates: ops.NotEqual(updates, 0) | ops.Equal(ops.Size(indices), 0),
+            "integers cannot be divided by 0",
+            "int8 int16 int32 int64 uint8 uint16 uint32 uint64",
+        ),
+        computed(
+            lambda ref, indices, updates: _has_no_overflow(ops.GatherV2(ref, indices, 0), updates),
+            _OVERFLOW,
+            "int32 int64",
+        ),
+    ],
+}
