@@ -3,6 +3,7 @@
 import typing as _typing
 
 from tfbind._core import above as _above
+from tfbind._core import exits as _exits  # now, so that it runs after what the program registers
 from tfbind._core import namespaces as _namespaces
 from tfbind._native.library import version as __version__  # TensorFlow's, which is what scripts check
 

@@ -12,8 +12,10 @@ from collections.abc import Callable
 from typing import Any
 
 from tfbind._core import attrs, opdef, ops
+from tfbind._core.interrupts import interruptible
 from tfbind._core.opdef import OpDef
 from tfbind._core.state import local
+from tfbind._graph.waits import WAITING
 from tfbind._native import protos
 from tfbind._native.handles import call
 from tfbind._native.library import ffi, lib
@@ -86,6 +88,10 @@ def _native(value: Any) -> Any:
     return value._traced.function.register() if hasattr(value, "_traced") else value
 
 
+def _interruptible(function: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda *args, **keywords: interruptible(functools.partial(function, *args, **keywords))
+
+
 def _taking_functions(names: list[str], function: Callable[..., Any]) -> Callable[..., Any]:
     def with_native_functions(*inputs: Any, **keywords: Any) -> Any:
         return function(*inputs, **keywords | {name: _native(keywords.get(name)) for name in names})
@@ -100,6 +106,8 @@ def wrapper_for(op: OpDef, public_name: str, positional: bool = False) -> Callab
         function = _refusing_eager(op, function)
     if function_attrs := [name for name, attr in op.attrs.items() if "func" in attr.type]:
         function = _taking_functions(function_attrs, function)
+    if op.name.startswith(WAITING):
+        function = _interruptible(function)
     if op.name in _DEFAULTS:
         function = functools.partial(function, **_DEFAULTS[op.name])
     signature = signature_of(op)

@@ -1,3 +1,5 @@
+import cProfile
+
 import pytest
 import tensorflow
 
@@ -71,3 +73,18 @@ def test_a_long_chain_needs_no_recursion():
 def test_gradients_refuses_eager_tensors():
     with pytest.raises(RuntimeError, match="GradientTape"):
         tfbind.gradients(tfbind.constant(1.0), tfbind.constant(1.0))
+
+
+def test_building_takes_calls_in_proportion_to_the_size_of_the_graph():
+    def calls(layers):
+        profile = cProfile.Profile()
+        with tfbind.Graph().as_default(), profile:
+            x = y = tfbind.compat.v1.placeholder(tfbind.float32, [None, 4])
+            w = tfbind.Variable(tfbind.ones([4, 4]))
+            for _ in range(layers):
+                y = tfbind.tanh(y @ w + 1.0)
+            tfbind.gradients(y, [x, w])
+        return sum(entry.callcount for entry in profile.getstats())
+
+    calls(1)
+    assert calls(200) < 10 * calls(20)

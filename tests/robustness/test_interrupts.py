@@ -71,6 +71,37 @@ def test_ctrl_c_ends_a_blocked_run_and_the_session_loses_nothing():
     assert run_python(PRESSING + code, timeout=60).stderr == ""
 
 
+def test_ctrl_c_ends_waits_for_a_queue_and_for_python():
+    code = """
+        queue = tf.raw_ops.FIFOQueueV2(component_types=[tf.int32])
+        press(lambda: tf.raw_ops.QueueDequeueV2(handle=queue, component_types=[tf.int32]))
+        inside = threading.Semaphore(0)
+
+        def stuck():
+            inside.release()
+            threading.Event().wait()
+
+        press(tf.function(lambda: tf.py_function(stuck, [], []), autograph=False).get_concrete_function())
+        inside.acquire()
+
+        def numbers():
+            yield 1
+            stuck()
+
+        held = [iter(tf.data.Dataset.from_generator(numbers, tf.int32).prefetch(2))]
+        next(held[0]), inside.acquire()
+        sys.unraisablehook = lambda found: print(found.exc_type.__name__)  # it is raised in a finalizer
+        threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+        held.clear()
+
+        # The program's handlers run before tfbind's, although they are older.
+        late.append(lambda: print(*tf.data.Dataset.from_generator(lambda: [5], tf.int32).as_numpy_iterator()))
+    """
+    first = "\n        import atexit; late = []; atexit.register(lambda: late[0]())"
+    done = run_python(PRESSING + first + code, timeout=60)
+    assert (done.stdout, done.stderr) == ("KeyboardInterrupt\n5\n", "")
+
+
 def test_runs_that_can_be_interrupted_behave_as_others():
     with tf.Graph().as_default() as graph, v1.Session() as session:
         element = v1.data.make_one_shot_iterator(tf.data.Dataset.range(3)).get_next()

@@ -115,6 +115,24 @@ def test_a_thread_that_ends_inside_its_scopes_frees_them():
     assert [item() for item in left] == [None] * 4
 
 
+def test_scopes_that_another_thread_left_open_do_not_end_this_threads():
+    def suspended():
+        with tf.GradientTape(), tf.name_scope("theirs"), tf.device("CPU:0"), tf.Graph().as_default():
+            yield
+
+    generator = suspended()
+    in_a_thread(generator.__next__)
+    with tf.GradientTape() as tape, tf.name_scope("ours"), tf.device("CPU"), tf.Graph().as_default() as graph:
+        device = local.device
+        generator.close()
+        assert (local.recorders, local.name_scope, local.device, local.graph) == (
+            (tape,),
+            "ours/",
+            device,
+            graph,
+        )
+
+
 def test_threads_share_a_variable_and_an_iterator():
     count, numbers = tf.Variable(0, dtype=tf.int64), iter(tf.data.Dataset.range(800))
     threads = [threading.Thread(target=lambda: [count.assign_add(x) for x in numbers]) for _ in range(8)]

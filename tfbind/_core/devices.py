@@ -24,18 +24,20 @@ def _enter(name: str) -> None:
 class _EagerDevice:
     def __init__(self, spec: DeviceSpec | None) -> None:
         self._spec = spec
-        self._outer: list[str] = []
+        self._outer: list[tuple[dict[str, Any], str]] = []
 
     def __enter__(self) -> None:
         spec = self._spec
         name = "" if spec is None else DeviceSpec.from_string(local.device).make_merged_spec(spec).to_string()
         if len(name.encode()) > _LONGEST_NAME:
             raise ValueError(f"The device name {name!r} is too long: the most is {_LONGEST_NAME} bytes.")
-        self._outer.append(local.device)
+        self._outer.append((local.__dict__, local.device))
         _enter(name)
 
     def __exit__(self, *exception: object) -> None:
-        _enter(self._outer.pop())
+        state, outer = self._outer.pop()
+        if state is local.__dict__:  # another thread may finalize a generator that was left inside the scope
+            _enter(outer)
 
 
 def device(device_name: Any) -> AbstractContextManager[Any]:

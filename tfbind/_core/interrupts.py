@@ -37,7 +37,7 @@ class _Watcher:
         numbers = b""
         with contextlib.suppress(OSError):
             numbers = os.read(self._pipe, 4096)
-            if self.displaced >= 0:
+            if self.displaced not in (-1, self.wakeup):  # its own, if a finalizer came in between
                 os.write(self.displaced, numbers)
         return numbers
 

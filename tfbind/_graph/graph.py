@@ -178,10 +178,6 @@ class Graph(GraphScopes):
         return added
 
     @property
-    def _last_id(self) -> int:
-        return len(self._operations)
-
-    @property
     def version(self) -> int:
         """A number that grows as operations are added."""
         return len(self._operations)

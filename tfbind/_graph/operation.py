@@ -230,9 +230,6 @@ class Operation:
         lib.TF_OperationGetControlInputs(self._c_op, found, count)
         return sorted(map(self.graph._operation_of, found), key=lambda op: op._id)
 
-    def _add_control_input(self, op: Operation) -> None:
-        lib.TF_AddOperationControlInput(self.graph._c_graph, self._c_op, op._c_op)
-
     @property
     def node_def(self) -> Any:
         """The NodeDef proto."""

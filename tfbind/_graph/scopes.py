@@ -24,16 +24,16 @@ class using_graph:
         self._outer: list[Any] = []
 
     def __enter__(self) -> Any:
-        self._outer.append(local.__dict__.get("graph", _INHERITED))
+        self._outer.append((local.__dict__, local.__dict__.get("graph", _INHERITED)))
         local.graph = self._graph
         return self._graph
 
     def __exit__(self, *exception: object) -> None:
-        outer = self._outer.pop()
+        state, outer = self._outer.pop()  # of the thread that entered: any may finalize a generator
         if outer is _INHERITED:  # the thread goes back to following the process-wide mode
-            local.__dict__.pop("graph", None)
+            state.pop("graph", None)
         else:
-            local.graph = outer
+            state["graph"] = outer
 
 
 def outside_functions(graph: Any) -> Any:
@@ -60,12 +60,12 @@ def get_current_name_scope() -> str:
 
 @contextlib.contextmanager
 def _eager_name_scope(name: str) -> Iterator[str]:
-    outer = local.name_scope
+    state, outer = local.__dict__, local.name_scope
     local.name_scope = name if not name or name.endswith("/") else f"{outer}{name}/"
     try:
         yield local.name_scope
     finally:
-        local.name_scope = outer
+        state["name_scope"] = outer
 
 
 class name_scope:

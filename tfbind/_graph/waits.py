@@ -6,10 +6,10 @@ from typing import Any
 
 from tfbind._graph.native_function import NativeFunction, Step
 
-# Beginnings of op types. They wait for an element, for room, for a lock or for another worker.
+# Beginnings of op types. They wait for an element, for room, for a lock, for another worker or for Python.
 WAITING = (
     *("IteratorGetNext", "ReduceDataset", "DatasetToSingleElement", "Collective", "MutexLock", "ReaderRead"),
-    *("QueueDequeue", "QueueEnqueue", "BarrierTakeMany", "Stage", "Unstage", "Map", "OrderedMap"),
+    *("QueueDequeue", "QueueEnqueue", "BarrierTakeMany", "TfbindPyFunc"),
 )
 LOOPS = ("While", "StatelessWhile", "LoopCond")
 _FEW_ROUNDS = 100_000

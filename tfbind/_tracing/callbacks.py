@@ -5,7 +5,6 @@ There is always one more than are busy, so a callback may itself run functions t
 
 from __future__ import annotations
 
-import atexit
 import os
 import threading
 import time
@@ -13,7 +12,7 @@ import weakref
 from collections.abc import Callable
 from typing import Any
 
-from tfbind._core import context, host, interrupts
+from tfbind._core import context, exits, host, interrupts
 from tfbind._core.tensor import Tensor, wrap
 from tfbind._graph.scopes import using_graph
 from tfbind._native import errors
@@ -50,7 +49,7 @@ class _Server:
         lib.tfb_send_requests_to(sending)
         call(lib.tfb_define_callback_op, STATEFUL_OP.encode(), True)
         call(lib.tfb_define_callback_op, STATELESS_OP.encode(), False)
-        atexit.register(self._stop)
+        exits.steps.callback(self._stop)
         interrupts.cancellers.append(lambda: self._abandon("Interrupted by Ctrl-C."))
         self._add_thread()
 

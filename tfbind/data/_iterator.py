@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import _thread
 import functools
+import sys
 import threading
 import weakref
 from typing import Any
 
 import numpy as np
 
-from tfbind._core import context, dtypes, nest, opdef, ops
+from tfbind._core import context, dtypes, interrupts, nest, opdef, ops
 from tfbind._core.convert import convert_to_tensor
 from tfbind._core.gate import run
 from tfbind._core.interrupts import interruptible
@@ -78,6 +79,8 @@ def _free(key: int, last: list[Tensor]) -> None:
     lib.tfb_release(key)
     if threading.current_thread().name == "tfbind-callbacks":
         _thread.start_new_thread(last.clear, ())
+    elif interrupts.cancellers and not sys.is_finalizing():  # a callback may never return
+        interruptible(last.clear)
     else:
         last.clear()
 

@@ -4,7 +4,6 @@
 from __future__ import annotations
 
 import abc
-import atexit
 import contextlib
 import os
 import threading
@@ -14,7 +13,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from typing import Any
 
-from tfbind._core import ops
+from tfbind._core import exits, ops
 from tfbind._core.devices import device
 from tfbind._core.operand import Operand
 from tfbind._core.state import local, recording_to
@@ -143,7 +142,7 @@ class _FileWriter(SummaryWriter):
         return self._resource.close()
 
 
-@atexit.register
+@exits.steps.callback
 def _flush_all() -> None:
     global _exiting
     _exiting = True
