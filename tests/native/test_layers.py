@@ -8,7 +8,6 @@ from tests.harness.processes import ROOT, run_python
 MAY_IMPORT_BY_NAME = {
     "_core/namespaces.py",
     "autodiff/_registry.py",
-    "compat/_fallback.py",
     "keras/layers/_operators.py",
     "keras/saving/_objects.py",
 }

@@ -78,6 +78,24 @@ def test_eight_threads_from_a_cold_start():
     assert (done.stdout, done.stderr) == ("2\n", "")
 
 
+def test_threads_load_namespaces_at_the_same_time():
+    code = """
+        import os, sys
+        from concurrent.futures import ThreadPoolExecutor
+        import numpy
+        import tfbind as tf
+        tf.Tensor
+        sys.setswitchinterval(1e-5)
+        names = ["nn", "random", "image", "linalg", "math", "signal", "io", "strings"]
+        for turn in range(6):  # each child starts cold
+            if not os.fork():
+                list(ThreadPoolExecutor(8).map(lambda name: getattr(tf, name), names[turn:] + names[:turn]))
+                os._exit(0)
+            assert os.wait()[1] == 0
+    """
+    run_python(code)
+
+
 def in_a_thread(work):
     with ThreadPoolExecutor(1) as pool:
         return pool.submit(work).result()

@@ -4,9 +4,39 @@ from __future__ import annotations
 
 import importlib
 import importlib.util
+import os
 import sys
+import threading
 from collections.abc import Callable, Sequence
+from types import ModuleType
 from typing import Any
+
+_PATIENCE = 2.0  # seconds
+_loading = threading.RLock()
+
+
+def load(name: str) -> ModuleType:
+    """Import a module, one thread at a time.
+
+    Python locks a submodule before its package, so a thread that starts at each finds a deadlock, and both
+    imports fail. The wait ends if the other thread makes no progress, as when it needs a lock of this one.
+    """
+    lock, count = _loading, -1
+    while not (locked := lock.acquire(timeout=_PATIENCE)) and count != len(sys.modules):
+        count = len(sys.modules)
+    try:
+        return importlib.import_module(name)
+    finally:
+        if locked:
+            lock.release()
+
+
+def _after_fork() -> None:
+    global _loading
+    _loading = threading.RLock()
+
+
+os.register_at_fork(after_in_child=_after_fork)
 
 
 def _missing(module: str, name: str) -> AttributeError:
@@ -28,8 +58,10 @@ def lazy_attributes(module: str, sources: Sequence[str] = ()) -> Callable[[str],
             and name.isidentifier()
             and importlib.util.find_spec(f"{module}.{name}")
         ):
-            return importlib.import_module(f"{module}.{name}")
-        for source in map(importlib.import_module, sources):
+            # An import statement may hold locks that the loading thread needs, so it does not wait here.
+            importing = sys._getframe(1).f_code.co_name == "_handle_fromlist"
+            return (importlib.import_module if importing else load)(f"{module}.{name}")
+        for source in map(load, sources):
             if name in source.__all__:
                 setattr(owner, name, getattr(source, name))
                 return getattr(source, name)
@@ -51,9 +83,7 @@ def lazy_listing(module: str, sources: Sequence[str] = ()) -> Callable[[], list[
 
         owner = sys.modules[module]
         names = {found.name for found in pkgutil.iter_modules(getattr(owner, "__path__", []))}
-        names.update(
-            vars(owner).get("__all__", ()), *(importlib.import_module(name).__all__ for name in sources)
-        )
+        names.update(vars(owner).get("__all__", ()), *(load(name).__all__ for name in sources))
         return sorted(name for name in names if not name.startswith("_") or name.startswith("__"))
 
     return listing

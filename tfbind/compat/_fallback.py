@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import functools
-import importlib
 import inspect
 import sys
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -12,7 +11,7 @@ from typing import Any
 
 import tfbind
 from tfbind._core import dtypes
-from tfbind._core.namespaces import lazy_attributes, lazy_listing
+from tfbind._core.namespaces import lazy_attributes, lazy_listing, load
 
 _REQUIRED = inspect.Parameter.empty
 
@@ -44,14 +43,14 @@ def fall_back(
                 raise
             try:
                 alias = (aliases or {}).get(name)
-                found = resolve(alias) if alias else getattr(importlib.import_module(current), name)
+                found = resolve(alias) if alias else getattr(load(current), name)
             except (AttributeError, ModuleNotFoundError):
                 raise missing from None
         setattr(sys.modules[module], name, found)
         return found
 
     def origins() -> dict[str, str]:
-        other = importlib.import_module(current)
+        other = load(current)
         found = {name: f"{current}.{name}" for name in getattr(other, "__all__", None) or dir(other)}
         found |= {name: f"tfbind.{alias}" for name, alias in (aliases or {}).items()}
         taken = {*defined, *unlike, *lazy_listing(module, sources)()}
