@@ -1,5 +1,6 @@
 """Wrong versions of an argument: other dtypes and ranks, empty, negative and huge."""
 
+import math
 from dataclasses import dataclass
 
 import ml_dtypes
@@ -126,7 +127,7 @@ def mutated_together(rng, case):
 
         def resized(array):
             shape = [new if size == old else size for size in array.shape]
-            return np.resize(array, shape) if array.size and np.prod(shape) < 10**4 else array
+            return np.resize(array, shape) if array.size and math.prod(shape) < 10**4 else array
 
         return _with_arrays(case, resized)
     dtype = rng.choice(_NUMBERS)

@@ -423,6 +423,7 @@ for name, call in {
     "SaveV2, no name": lambda: saved("", 1.0),
     "SaveV2, a handle": lambda: saved("a", variable()),
     "SaveV2, a slice": lambda: saved("a", [1.0], "-2 0,1"),
+    "SplitV, wrapping": lambda: tf.split(tf.ones([2, 0]), [2**63 - 1, -1, 2], -1),
     "Fill": lambda: tf.zeros([2**40, 2**40, 0]),
     "QueueEnqueueManyV2": lambda: raw.QueueEnqueueManyV2(
         handle=raw.RandomShuffleQueueV2(component_types=[tf.float32]), components=[1.0]

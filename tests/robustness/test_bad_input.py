@@ -71,6 +71,7 @@ def test_what_is_near_a_mistake_still_works():
         diagonals=tf.fill([3, 4], np.nan), rhs=tf.ones([4, 0]), perturb_singular=True
     )
     assert solved.shape == (4, 0)
+    assert tf.raw_ops.ConjugateTranspose(x=["a"], perm=[0]).numpy().tolist() == [b"a"]
 
 
 @pytest.mark.parametrize("updates", [[[1.0, 1.0]], 1.0])

@@ -4,14 +4,14 @@ from tests.harness.processes import ROOT, run_python
 
 PRELUDE = """
     import tfbind as tf
-    from tests.fuzzing import runner, targets
+    from tests.fuzzing import files, runner, targets
     from tfbind._core import entry, guards, opdef
 
     tf.config.threading.set_intra_op_parallelism_threads(1)
 
     def report(chosen, cases):
         assert chosen
-        for death in runner.fuzz(chosen, cases, seconds=3):
+        for death in runner.fuzz(chosen, cases, seconds=3, patience=10):
             print(*death)
 """
 
@@ -26,6 +26,14 @@ def test_public_functions_survive():
 
 def test_gradients_and_graphs_survive():
     assert not deaths("report(targets.functions('gradient')[1::20] + targets.functions('graph')[2::20], 8)")
+
+
+def test_objects_and_passed_values_survive():
+    assert not deaths("report(targets.objects('eager')[::4] + targets.functions('unsized')[3::60], 4)")
+
+
+def test_damaged_files_survive():
+    assert not deaths("report(files.targets(), 10)")
 
 
 def test_guarded_ops_survive():

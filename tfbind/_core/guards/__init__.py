@@ -21,6 +21,7 @@ from tfbind._core.tensor import Tensor
 Guard = Callable[[Plan, Sequence[Tensor], "str | None"], Any]
 FAMILIES = (arrays, images, networks, resources, sampling, sparse, variables)
 _STAND_INS: dict[str, Guard] = {
+    "ConjugateTranspose": arrays.conjugate_transpose,
     "Conv2DBackpropFilter": networks.convolution_gradient,
     "Conv3DBackpropFilterV2": networks.convolution_gradient,
     "Conv3DBackpropInputV2": networks.convolution_gradient,
@@ -28,6 +29,7 @@ _STAND_INS: dict[str, Guard] = {
     "LookupTableExport": resources.export,
     "LookupTableExportV2": resources.export,
     "ResourceGather": variables.gather,
+    "SplitV": arrays.split,
     "TensorListScatterIntoExistingList": lists.scatter,
     "TridiagonalSolve": arrays.tridiagonal_solve,
     "VarHandleOp": variables.new_handle,

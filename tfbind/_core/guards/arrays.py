@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tfbind._core import dtypes
+from tfbind._core import dtypes, ops
 from tfbind._core.gate import execute
 from tfbind._core.guards.checks import (
     INT32_MAX,
@@ -15,6 +15,7 @@ from tfbind._core.guards.checks import (
     Check,
     fits,
     holds,
+    refusal,
     shapes,
     within,
 )
@@ -31,6 +32,22 @@ def gather(plan: Plan, inputs: Sequence[Tensor], name: str | None) -> Any:
     call = Call(plan, inputs)
     _AXIS.run(call)
     return call.proceed(execute, name)
+
+
+def conjugate_transpose(plan: Plan, inputs: Sequence[Tensor], name: str | None) -> Any:
+    """Execute the op, or Transpose for what is no number. The kernel cannot copy that when no axis moves."""
+    if inputs[0].dtype.name in ("string", "resource", "variant"):
+        return ops.Transpose(*inputs, name=name)
+    return execute(plan, inputs, name)
+
+
+def split(plan: Plan, inputs: Sequence[Tensor], name: str | None) -> Any:
+    """Execute SplitV if its sizes add up without wrapping around. It is common, so this is kept short."""
+    dtype = inputs[1].dtype
+    sizes = inputs[1]._static_value() if dtype.is_integer else None
+    if sizes is not None and sum(max(size, 0) for size in sizes.ravel().tolist()) > dtype.max:
+        raise refusal(plan, f"`size_splits` add up to more than an {dtype.name} holds")
+    return execute(plan, inputs, name)
 
 
 def tridiagonal_solve(plan: Plan, inputs: Sequence[Tensor], name: str | None) -> Any:

@@ -51,7 +51,7 @@ class Call:
             )
 
     def keep_from_folding(self, tensor: Tensor) -> None:
-        """Make an input no constant. The optimizer of graphs runs an op on constants before its assertions."""
+        """Make an input no constant: the optimizer of graphs would run the op before its assertions."""
         self._replace(tensor, lambda x: ops.SelectV2(ops.CheckNumerics(1.0, message="") > 0.0, x, x))
 
     def _replace(self, tensor: Tensor, copy: Callable[[Tensor], Tensor]) -> None:
