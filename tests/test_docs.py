@@ -19,7 +19,10 @@ PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs"
 SHORTENED = {
     r"^make ": f"make --dry-run -C {shlex.quote(str(ROOT))} ",
     r"^pip install \.": f"pip install --dry-run --no-deps --no-index --no-build-isolation {shlex.quote(str(ROOT))}",
-    r"^(python -m tools\.fuzz .*)": r"\1 --cases 1 --only 'SparseReshape|sparse.reshape'",
+    r"^(python -m tools\.fuzz functions .*)": r"\1 --cases 1 --only sparse.reshape",
+    r"^(python -m tools\.fuzz (?!functions).*)": r"\1 --help",  # it would first run every record
+    # An empty library of the same name spares the linker TensorFlow's.
+    r'^(cc .*) ("\$folder/(.*)")': r"test -f \2; cc -shared -o empty.so -Wl,-soname,\3 -xc /dev/null; \1 empty.so",
     r"node(\d):2222": r"127.0.0.1:2722\1",
     r'^(TF_CONFIG=.*"index": )0(.*)': r"\g<1>1\2 & \g<1>0\2; wait $!",
 }
