@@ -24,3 +24,5 @@ int64_t TF_TensorElementCount(const TF_Tensor* tensor);
 bool TF_TensorIsAligned(const TF_Tensor*);
 size_t TF_DataTypeSize(TF_DataType dt);
 void TF_TensorFromProto(const TF_Buffer* from, TF_Tensor* to, TF_Status* status);
+void TF_TensorBitcastFrom(const TF_Tensor* from, TF_DataType type, TF_Tensor* to, const int64_t* new_dims,
+                          int num_new_dims, TF_Status* status);

@@ -24,17 +24,10 @@ static double broadcast_size(slot* const* inputs, int count, int skip) {
 }
 
 static double product_of_values(const slot* input) {
-  union { int32_t narrow[8]; int64_t wide[8]; } values;
-  int64_t count = input->layout->size;
-  bool wide = input->layout->dtype == TF_INT64;
-  if (count > 8 || (!wide && input->layout->dtype != TF_INT32)) return UNBOUNDED;
-  tfb_key failure = tfb_read(input->key, &values, count * (wide ? 8 : 4));
-  if (failure) {
-    TF_DeleteStatus((TF_Status*)(intptr_t)-failure);
-    return UNBOUNDED;
-  }
-  double product = 1;
-  for (int i = 0; i < count; i++) product *= wide ? (double)values.wide[i] : values.narrow[i];
+  int64_t values[FEW_VALUES];
+  int count = read_sizes(input, values);
+  double product = count < 0 ? UNBOUNDED : 1;
+  for (int i = 0; i < count; i++) product *= (double)values[i];
   return product;
 }
 

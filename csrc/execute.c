@@ -22,10 +22,14 @@ struct tfb_plan {
   char* name;
   attr* attrs;
   kept_op kept[KEPT_OPS];
-  bool reusable, only_reads;
+  bool reusable, only_reads, reshapes;
   tfb_cost cost;
   int cost_arg, outputs, dropped, added_axes, args, next_kept;
   int64_t small_limit;
+  PyObject* owner; /* this and the next three are from tfb_plan_logging */
+  char* keeps;
+  int kept_count;
+  int64_t number;
   int list_lengths[]; /* per argument; -1 for a single tensor */
 };
 
@@ -54,7 +58,8 @@ tfb_plan* tfb_new_plan(const char* name, const int* list_lengths, int args, int 
                        tfb_cost cost, int cost_arg, int64_t small_limit) {
   tfb_plan* plan = checked(calloc(1, sizeof *plan + args * sizeof(int)));
   plan->name = checked(strdup(name));
-  plan->only_reads = !strcmp(name, "ReadVariableOp") || !strcmp(name, "ResourceGather");
+  plan->only_reads = !strcmp(name, "ReadVariableOp") || !strncmp(name, "ResourceGather", 14);
+  plan->reshapes = !strcmp(name, "Reshape");
   plan->args = args, plan->outputs = outputs, plan->reusable = reusable;
   plan->cost = cost, plan->cost_arg = cost_arg, plan->small_limit = small_limit;
   for (int i = 0; i < args; i++) plan->list_lengths[i] = list_lengths[i];
@@ -81,6 +86,7 @@ void tfb_delete_plan(tfb_plan* plan) {
     free(item->name);
     free(item);
   }
+  free(plan->keeps);
   free(plan->name);
   free(plan);
   live_plans--;
@@ -151,6 +157,9 @@ static tfb_key run(tfb_plan* plan, const tfb_key* inputs, int count, tfb_key* ou
     signature = signature * 1000003 + found[i]->layout->dtype;
     takes_handle |= found[i]->layout->dtype == TF_RESOURCE || found[i]->layout->dtype == TF_VARIANT;
   }
+  /* A handle that no op has made is on the first device of the first context. */
+  if (plan->reshapes && count == 2 && !plan->attrs && one_device && context_version == 1 && !current.device[0])
+    if ((*outputs = reshaped(found[0], found[1]))) return *outputs;
   if (plan->added_axes && found[0]->layout->rank + plan->added_axes > TFB_MAX_RANK)
     return fail(TF_INVALID_ARGUMENT, "The result would have more than 254 axes.");
   double work = estimate(plan->cost, plan->cost_arg, found, count);
@@ -187,7 +196,7 @@ static tfb_key run(tfb_plan* plan, const tfb_key* inputs, int count, tfb_key* ou
 }
 
 /* Returns the first output, or 0 if there is none. `outputs` may be NULL if there is at most one. */
-tfb_key tfb_run(tfb_plan* plan, const tfb_key* inputs, int count, tfb_key* outputs) {
+tfb_key tfb_run(tfb_plan* plan, const void* inputs, int count, tfb_key* outputs) {
   if (!context) return TFB_NO_CONTEXT;
   tfb_key only_output;
   if (!outputs && plan->outputs - plan->dropped > 1) return fail(TF_INTERNAL, "No room was given for the outputs.");
@@ -205,6 +214,3 @@ tfb_key tfb_run(tfb_plan* plan, const tfb_key* inputs, int count, tfb_key* outpu
   free(handles);
   return result;
 }
-
-tfb_key tfb_run1(tfb_plan* plan, tfb_key a) { return tfb_run(plan, &a, 1, NULL); }
-tfb_key tfb_run2(tfb_plan* plan, tfb_key a, tfb_key b) { return tfb_run(plan, (tfb_key[]){a, b}, 2, NULL); }

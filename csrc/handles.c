@@ -18,7 +18,7 @@ typedef struct {
   tfb_key key; /* 0 while the slot is free */
   TFE_TensorHandle* handle;
   layout* layout;
-  int generation, next_free;
+  int owners, generation, next_free;
 } slot;
 
 static layout* layouts[MAX_LAYOUTS + 1];
@@ -99,7 +99,7 @@ static tfb_key adopt_as(TFE_TensorHandle* handle, int dtype, int rank, const int
   int index = first_free;
   slot* entry = &slots[index];
   first_free = entry->next_free;
-  entry->handle = handle, entry->layout = found;
+  entry->handle = handle, entry->layout = found, entry->owners = 1;
   live_tensors++;
   return entry->key = number << TFB_LAYOUT_SHIFT | (int64_t)++entry->generation << SLOT_BITS | index;
 }
@@ -126,9 +126,14 @@ TFE_TensorHandle* tfb_handle(tfb_key key) {
   return entry ? entry->handle : NULL;
 }
 
+void tfb_retain(tfb_key key) {
+  slot* entry = find(key);
+  if (entry) entry->owners++;
+}
+
 void tfb_release(tfb_key key) {
   slot* entry = find(key);
-  if (!entry) return;
+  if (!entry || --entry->owners) return;
   TFE_TensorHandle* handle = entry->handle;
   /* The destructor of a resource or variant may wait for threads, which may need the GIL, and
    * which do not exist in a forked child. */
@@ -149,7 +154,7 @@ static PyObject* key_name;
 static PyObject* release_own_key(PyObject* tensor, PyObject* unused) {
   (void)unused;
   PyObject* number = PyObject_GetAttr(tensor, key_name);
-  tfb_key key = number ? PyLong_AsLongLong(number) : -1;
+  tfb_key key = number ? _cffi_to_c_i64(number) : -1;
   Py_XDECREF(number);
   if (key < 0) PyErr_Clear(); /* never given a key: interrupted, or made by hand */
   else tfb_release(key);

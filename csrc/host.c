@@ -69,3 +69,20 @@ tfb_key tfb_read(tfb_key key, void* target, size_t size) {
   }
   return finish(status, 0);
 }
+
+#define FEW_VALUES 8
+
+/* Reads a few integers, such as a shape. Returns their count, or -1 for any other tensor. */
+static int read_sizes(const slot* input, int64_t* values) {
+  int32_t narrow[FEW_VALUES];
+  int64_t count = input->layout->size;
+  bool wide = input->layout->dtype == TF_INT64;
+  if (count > FEW_VALUES || (!wide && input->layout->dtype != TF_INT32)) return -1;
+  tfb_key failure = wide ? tfb_read(input->key, values, count * 8) : tfb_read(input->key, narrow, count * 4);
+  if (failure) {
+    TF_DeleteStatus((TF_Status*)(intptr_t)-failure);
+    return -1;
+  }
+  for (int i = 0; i < count && !wide; i++) values[i] = narrow[i];
+  return count;
+}

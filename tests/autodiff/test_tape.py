@@ -1,13 +1,12 @@
 """The tape itself, against TensorFlow's."""
 
-import weakref
-
 import numpy as np
 import pytest
 import tensorflow
 
 import tfbind
 from tests.harness.compare import assert_same, error_name
+from tfbind._native.library import lib
 from tfbind.autodiff._registry import RULES, load_rules
 
 
@@ -217,10 +216,10 @@ def test_a_tape_keeps_only_what_its_rules_need():
         summand = x + 1
         factor = summand + 1
         y = factor * factor
-    summand, factor = weakref.ref(summand), weakref.ref(factor)
-    assert summand() is None and factor() is not None
+    summand, factor = summand._key, factor._key
+    assert not lib.tfb_handle(summand) and lib.tfb_handle(factor)
     assert tape.gradient(y, x).numpy().tolist() == [6, 8]
-    assert factor() is None
+    assert not lib.tfb_handle(factor)
 
 
 def test_no_gradient():

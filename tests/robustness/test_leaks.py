@@ -78,6 +78,7 @@ WORK = {
     "TFE_TensorHandle": eager_work,
     "TF_Tensor": eager_work,
     "tfb_plan": traced_work,
+    "tfb_log": eager_work,
     "TF_Function": traced_work,
     "TF_Graph": traced_work,
     "TF_Buffer": session_work,
@@ -107,7 +108,7 @@ def types_in(source):
 def test_every_type_of_handle_has_a_leak_test():
     sources = (path.read_text() for path in (ROOT / "tfbind").rglob("*.py"))
     found = set().union(*(types_in(source) for source in sources if "lib.TF" in source))
-    assert found - PERMANENT - CONSUMED == set(WORK) - {"tfb_plan"}
+    assert found - PERMANENT - CONSUMED == set(WORK) - {"tfb_plan", "tfb_log"}
     assert types_in("own(x, lib.TF_DeleteStatus), lib.TF_NewGraph()") == {"TF_Status", "TF_Graph"}
 
 
@@ -137,7 +138,7 @@ def counts_without_caches():
 def test_handles_are_made_and_then_freed(work, monkeypatch):
     work()
     start = counts_without_caches()
-    kinds = {kind for kind in WORK if WORK[kind] is work} - {"TFE_TensorHandle", "tfb_plan"}
+    kinds = {kind for kind in WORK if WORK[kind] is work} - {"TFE_TensorHandle", "tfb_plan", "tfb_log"}
     counting = {kind: Counting() for kind in kinds}
     with monkeypatch.context() as patch:
         patch.setattr(handles, "_live", handles._live | counting)

@@ -7,7 +7,7 @@ from typing import Any
 
 from tfbind._core import dtypes, ops
 from tfbind._core.convert import convert_pair, convert_to_tensor
-from tfbind._core.tensor import Tensor
+from tfbind._core.tensor import EagerTensor, Tensor
 
 
 def truediv(x: Any, y: Any, name: str | None = "truediv") -> Tensor:
@@ -34,7 +34,8 @@ def absolute(x: Any, name: str | None = "Abs") -> Tensor:
 
 def matmul(a: Any, b: Any, name: str | None = "matmul") -> Tensor:
     """a @ b, for matrices or batches of them."""
-    a, b = convert_pair(a, b)
+    if type(a) is not EagerTensor or type(b) is not EagerTensor:
+        a, b = convert_pair(a, b)
     left, right = a._dims, b._dims
     if left is None or right is None or len(left) > 2 or len(right) > 2:
         return batch_matmul(a, b, name)

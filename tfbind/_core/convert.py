@@ -21,6 +21,7 @@ from tfbind._native.library import lib
 
 _conversions: list[tuple[int, Any, Callable[..., Any]]] = []
 _SCALARS = {int, float, bool, str, bytes, complex}
+_only_ints = {int}.issuperset
 _CACHE_SIZE = 2048
 _cache: dict[tuple[Any, ...], Tensor] = {}
 
@@ -149,10 +150,7 @@ def as_operand(value: Any, dtype: DType | None = None, hint: DType | None = None
         token = value
     elif cls is float:
         token = value or repr(value)  # 0.0 == -0.0
-    elif (cls is list or cls is tuple) and len(value) <= 8:
-        for item in value:
-            if type(item) is not int:
-                return to_tensor(value, dtype, hint)
+    elif (cls is tuple or cls is list) and len(value) <= 8 and _only_ints(map(type, value)):
         token = tuple(value)
     else:
         return to_tensor(value, dtype, hint)

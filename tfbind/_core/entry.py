@@ -11,27 +11,30 @@ from typing import Any
 
 from tfbind._core import dtypes, guards, opdef
 from tfbind._core.convert import as_operand
-from tfbind._core.gate import convert_inputs, execute, retry_or_raise
+from tfbind._core.gate import convert_inputs, execute, raise_unless_first, run
 from tfbind._core.layout import NUMBERED, checked_key
 from tfbind._core.opdef import OpDef
 from tfbind._core.operand import Operand
 from tfbind._core.plan import Plan, plan_for
 from tfbind._core.state import local
-from tfbind._core.tensor import EagerTensor, Tensor
+from tfbind._core.tensor import EagerTensor, Tensor, wrap
 from tfbind._native.library import lib
 
-_run1, _run2 = lib.tfb_run1, lib.tfb_run2
+_apply1, _apply2 = lib.tfb_apply1, lib.tfb_apply2
 _only_eager = {EagerTensor}.issuperset
 _LITERALS = {float, int, tuple, list}
 
 
-def _unusual(result: int, plan: Plan, inputs: tuple[Tensor, ...]) -> int:
-    """The key for a result that is not a numbered one."""
+def _unusual(result: int, plan: Plan, inputs: tuple[Tensor, ...]) -> Tensor:
+    """The output for a result that is not a numbered key."""
     if result > 0:
-        return checked_key(result)
-    [tensor] = retry_or_raise(result, plan, inputs)
-    key, tensor._key = tensor._key, 0
-    return key
+        return wrap(checked_key(result))
+    if result != lib.TFB_ASK:
+        raise_unless_first(result, plan, inputs)
+    [output] = outputs = run(plan, inputs)
+    for recorder in local.recorders:
+        recorder._record(plan, inputs, outputs)
+    return output
 
 
 def _unary(op: OpDef, **bound: Any) -> Callable[..., Any]:
@@ -41,11 +44,11 @@ def _unary(op: OpDef, **bound: Any) -> Callable[..., Any]:
         plan = plan_for(op, attrs) if attrs else default
         if type(x) is not EagerTensor or local.graph is not None:
             return execute(plan, convert_inputs(plan, (x,)), name)
-        key = _run1(plan.native, x._key)
+        key = _apply1(plan.native, x._key, local.logs)
+        if key < NUMBERED:
+            return _unusual(key, plan, (x,))
         out = EagerTensor()
-        out._key = key if key >= NUMBERED else _unusual(key, plan, (x,))
-        for recorder in local.recorders:
-            recorder._record(plan, (x,), (out,))
+        out._key = key
         return out
 
     return call
@@ -70,11 +73,11 @@ def _binary(op: OpDef) -> Callable[..., Any]:
                 return execute(plan, (x, y), name)
         if local.graph is not None:
             return execute(plan, (x, y), name)
-        key = _run2(plan.native, x._key, y._key)
+        key = _apply2(plan.native, x._key, y._key, local.logs)
+        if key < NUMBERED:
+            return _unusual(key, plan, (x, y))
         out = EagerTensor()
-        out._key = key if key >= NUMBERED else _unusual(key, plan, (x, y))
-        for recorder in local.recorders:
-            recorder._record(plan, (x, y), (out,))
+        out._key = key
         return out
 
     return call

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Sequence
+import struct
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from tfbind._core import context
@@ -17,7 +18,7 @@ from tfbind._core.tensor import EagerTensor, Tensor
 from tfbind._native.handles import take_error
 from tfbind._native.library import ffi, lib
 
-_run, _NULL = lib.tfb_run, ffi.NULL
+_run, _apply, _ASK, _NULL = lib.tfb_run, lib.tfb_apply, lib.TFB_ASK, ffi.NULL
 _KEYS = ffi.typeof("tfb_key[]")
 key_of = operator.attrgetter("_key")
 
@@ -57,41 +58,66 @@ def convert_inputs(plan: Plan, values: Sequence[Any]) -> list[Tensor]:
 
 def execute(plan: Plan, inputs: Sequence[Tensor], name: str | None = None) -> Any:
     """Run or build one op on flat tensors, and return its result in the form that `ops` describes."""
-    if local.graph is None:
-        operation, outputs = None, run(plan, inputs)
-    else:
+    operation = None
+    if local.graph is not None:
         operation = local.graph._add_op(plan, inputs, name)
-        outputs = operation.outputs
+        outputs, untold = operation.outputs, local.recorders
+    else:
+        count = plan.outputs
+        keys = ffi.new(_KEYS, count) if count > 1 else _NULL
+        try:
+            first = _apply(plan.native, plan.pack(*map(key_of, inputs)), len(inputs), keys, local.logs)
+        except struct.error:
+            raise TypeError(_out_of_scope(plan, inputs)) from None
+        if first < 0:
+            if first != _ASK:
+                raise_unless_first(first, plan, inputs)
+            outputs, untold = run(plan, inputs), local.recorders
+        elif plan.is_single:
+            tensor = EagerTensor()
+            tensor._key = first if first >= NUMBERED else checked_key(first)
+            return tensor
+        else:
+            outputs, untold = owners(keys if count > 1 else (first,) * count), ()
     if not plan.output_lengths:
         return operation
-    for recorder in local.recorders:
+    for recorder in untold:
         recorder._record(plan, inputs, outputs)
-    return outputs[0] if plan.output_lengths == [-1] else plan.structure(outputs)
+    return outputs[0] if plan.is_single else plan.structure(outputs)
 
 
-def run(plan: Plan, inputs: Sequence[Tensor], shown: Sequence[Tensor] | None = None) -> list[EagerTensor]:
-    """Run one op now, unrecorded, and return its flat outputs. An error lists `shown`, or the inputs."""
-    count = plan.outputs
-    outputs = ffi.new(_KEYS, count) if count > 1 else _NULL
-    try:
-        first = _run(plan.native, list(map(key_of, inputs)), len(inputs), outputs)
-    except TypeError:
-        raise TypeError(_out_of_scope(plan, inputs)) from None
-    if first < 0:
-        return retry_or_raise(first, plan, inputs if shown is None else shown)
+def owners(keys: Iterable[int]) -> list[EagerTensor]:
+    """The tensors for the keys of an op's outputs."""
     tensors = []
-    for key in outputs if count > 1 else (first,) * count:
+    for key in keys:
         tensor = EagerTensor()
         tensor._key = key if key >= NUMBERED else checked_key(key)
         tensors.append(tensor)
     return tensors
 
 
-def retry_or_raise(failure: int, plan: Plan, inputs: Sequence[Tensor]) -> list[EagerTensor]:
-    """Answer a negative result of the fast path. The first op of a process is told to make the context."""
+def run(plan: Plan, inputs: Sequence[Tensor], shown: Sequence[Tensor] | None = None) -> list[EagerTensor]:
+    """Run one op now, unrecorded, and return its flat outputs. An error lists `shown`, or the inputs."""
+    try:
+        return run_keys(plan, map(key_of, inputs), inputs if shown is None else shown)
+    except struct.error:
+        raise TypeError(_out_of_scope(plan, inputs)) from None
+
+
+def run_keys(plan: Plan, inputs: Iterable[int], shown: Sequence[Tensor] = ()) -> list[EagerTensor]:
+    """`run`, on the keys of live tensors."""
+    count, packed = plan.outputs, plan.pack(*inputs)
+    keys = ffi.new(_KEYS, count) if count > 1 else _NULL
+    while (first := _run(plan.native, packed, len(plan.args), keys)) < 0:
+        raise_unless_first(first, plan, shown)
+    return owners(keys if count > 1 else (first,) * count)
+
+
+def raise_unless_first(failure: int, plan: Plan, inputs: Sequence[Tensor]) -> None:
+    """Answer a failure of the fast path. The first op of a process fails for want of a context: make that."""
     if failure == lib.TFB_NO_CONTEXT:
         context.handle()
-        return run(plan, inputs)
+        return
     if failure == lib.TFB_FORKED:
         raise context.fork_error(plan.type)
     described = [f"{tensor.dtype.name}{list(tensor._dims)}" for tensor in inputs[:12]]

@@ -6,6 +6,8 @@ key has a `layout` attribute. A key outlives its tensor, so a tape keeps keys an
 
 from __future__ import annotations
 
+import struct
+from collections.abc import Callable
 from typing import Any
 
 from tfbind._core.dtypes import BY_ENUM, DType
@@ -15,6 +17,7 @@ from tfbind._native.library import ffi, lib
 
 SHIFT: int = lib.TFB_LAYOUT_SHIFT
 NUMBERED = 1 << SHIFT  # a native result of at least this is a key with a numbered layout
+layout_number = SHIFT.__rrshift__  # of an eager key, for `map`; 0 if it has none
 MAX_RANK: int = lib.TFB_MAX_RANK
 
 
@@ -36,14 +39,7 @@ def _describe(key: int) -> Layout:
     return Layout(BY_ENUM[found[0]], tuple(ffi.unpack(found + 1, rank)))
 
 
-class _Layouts(dict[int, Layout]):
-    """By number. The native table, and so this one, holds at most 32,767."""
-
-    def __missing__(self, number: int) -> Layout:
-        return self.setdefault(number, _describe(number << SHIFT))
-
-
-LAYOUTS = _Layouts()
+LAYOUTS: dict[int, Layout] = {}  # those that `layout_of` has seen, by number: at most 32,767
 
 
 class _WideKey(int):
@@ -65,4 +61,11 @@ def checked_key(result: int) -> int:
 
 def layout_of(key: Any) -> Layout:
     """The layout of the tensor that has, or had, this key."""
-    return LAYOUTS[key >> SHIFT] if type(key) is int else key.layout
+    if type(key) is not int:
+        return key.layout
+    return LAYOUTS.get(key >> SHIFT) or LAYOUTS.setdefault(key >> SHIFT, _describe(key))
+
+
+def packer(count: int) -> Callable[..., bytes]:
+    """The function that makes a native array of this many keys."""
+    return struct.Struct(f"{count}n").pack

@@ -40,6 +40,7 @@ class OpDef:
         self.inputs = [Arg(arg, self.attrs) for arg in proto.input_arg]
         self.outputs = [Arg(arg, self.attrs) for arg in proto.output_arg]
         self.takes_lists = any(arg.is_list for arg in self.inputs)
+        self.gives_tensors = not any(arg.is_list for arg in self.outputs)
         self.reusable = not proto.is_stateful  # a function may say more about itself, in these two
         self.cost: tuple[int, int, int] | None = None
         self.plans: dict[Any, Any] = {}

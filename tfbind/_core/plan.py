@@ -9,6 +9,7 @@ from tfbind._core import attrs as attr_values
 from tfbind._core import kernel_cache
 from tfbind._core.costs import cost_of
 from tfbind._core.dtypes import DType
+from tfbind._core.layout import packer
 from tfbind._core.opdef import Arg, OpDef
 from tfbind._core.state import local
 from tfbind._native import errors
@@ -45,6 +46,8 @@ class Plan:
         "peers",
         "output_lengths",
         "outputs",
+        "is_single",
+        "pack",
         "native",
     )
 
@@ -60,8 +63,10 @@ class Plan:
         self.args: list[Arg] = []
         self.peers: list[Sequence[int]] = []
         self._flatten_inputs()
+        self.pack = packer(len(self.args))
         self.output_lengths = [self._output_length(arg) for arg in op.outputs]
         self.outputs = sum(map(abs, self.output_lengths))
+        self.is_single = self.output_lengths == [-1]
         self.native = self._prepare()
         if self.is_seeded and type(attrs.get("seed2")) is not kernel_cache.SingleUse:
             kernel_cache.note_stream(self.type)
@@ -155,6 +160,8 @@ class Plan:
 
     def structure(self, outputs: Sequence[Any]) -> Any:
         """Flat outputs in the form that the op's definition gives them."""
+        if len(outputs) > 1 and self.op.gives_tensors:
+            return tuple.__new__(self.op.result_type, outputs)
         parts, at = [], 0
         for length in self.output_lengths:
             parts.append(outputs[at] if length < 0 else list(outputs[at : at + length]))

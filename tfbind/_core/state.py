@@ -10,12 +10,16 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, ParamSpec, Protocol, TypeVar
 
+from tfbind._native.library import ffi
+
 if TYPE_CHECKING:
     from tfbind._core.plan import Plan
     from tfbind._core.tensor import EagerTensor, Tensor
 
 P = ParamSpec("P")
 T = TypeVar("T")
+_LOGS = ffi.typeof("tfb_log*[]")
+_NO_LOGS = ffi.new(_LOGS, 1)
 
 
 class GraphBuilder(Protocol):
@@ -32,15 +36,18 @@ class GraphBuilder(Protocol):
 
 
 class Recorder(Protocol):
-    """Is told of each op after it has been run or built: a tape, or a forward accumulator."""
+    """Is told of each op after it has been run or built: a tape, or a forward accumulator.
+
+    One that has a `_native_log` is not told of the eager ops that the fast path enters there.
+    """
 
     def _record(
         self, plan: Any, inputs: Sequence[Tensor], outputs: Sequence[Tensor], rule: Any = None
     ) -> None:
         """Note one op. `rule` stands in for the registered gradient, for calls and custom gradients."""
 
-    def _variable_read(self, variable: Any) -> None:
-        """Note that a trainable variable is about to be read."""
+    def _variable_read(self, variable: Any) -> bool | None:
+        """Note that a trainable variable is about to be read. True says that the read will be recorded."""
 
     def _watches(self, tensor: Tensor) -> bool:
         """Whether an op on `tensor` would be recorded."""
@@ -80,7 +87,9 @@ class ThreadState(threading.local):
     """The class attributes are what a thread sees until it sets its own."""
 
     graph: Any = None  # a GraphBuilder; None while executing eagerly
-    recorders: tuple[Recorder, ...] = ()  # outermost first
+    recorders: tuple[Recorder, ...] = ()  # outermost first; see `record_to`
+    logs: Any = _NO_LOGS  # of the recorders, for the fast path; NULL unless each has one
+    only_tape: Any = None  # the one recorder, if it has a log
     distribution: Distribution | None = None
     device: str = ""  # of eager ops
     name_scope: str = ""  # of eager variables; empty, or ending in a slash
@@ -121,6 +130,17 @@ def surviving_interrupts(function: Callable[P, T]) -> Callable[P, T]:
     return guarded
 
 
+def record_to(recorders: tuple[Recorder, ...]) -> None:
+    """Replace the thread's recorders."""
+    logs, only = _NO_LOGS, None
+    if len(recorders) == 1 and (log := getattr(recorders[0], "_native_log", None)):
+        logs, only = ffi.new(_LOGS, (log, ffi.NULL)), recorders[0]
+    elif recorders:
+        found = [getattr(recorder, "_native_log", None) for recorder in recorders]
+        logs = ffi.new(_LOGS, [*found, ffi.NULL]) if all(found) else ffi.NULL
+    local.__dict__.update(recorders=recorders, logs=logs, only_tape=only)  # in one step, for Ctrl-C
+
+
 class recording_to:
     """A scope in which only `recorders` are told of ops: none, by default."""
 
@@ -128,7 +148,8 @@ class recording_to:
         self._recorders = recorders
 
     def __enter__(self) -> None:
-        self._outer, local.recorders = local.recorders, self._recorders
+        self._outer = local.recorders
+        record_to(self._recorders)
 
     def __exit__(self, *exception: object) -> None:
-        local.recorders = self._outer
+        record_to(self._outer)

@@ -34,8 +34,7 @@ class Tensor(Operand):
     @property
     def dtype(self) -> dtypes.DType:
         """The type of the elements."""
-        key = self._key
-        return (LAYOUTS[key >> SHIFT] if type(key) is int else key.layout).dtype
+        return layout_of(self._key).dtype
 
     @property
     def shape(self) -> TensorShape:
@@ -45,8 +44,7 @@ class Tensor(Operand):
     @property
     def _dims(self) -> Any:
         """`shape` as a tuple with None for an unknown size, or None for an unknown rank."""
-        key = self._key
-        return (LAYOUTS[key >> SHIFT] if type(key) is int else key.layout).dims
+        return layout_of(self._key).dims
 
     @property
     def ndim(self) -> int | None:
@@ -95,6 +93,22 @@ class EagerTensor(Tensor):
     """A tensor that holds its value."""
 
     __slots__ = ()
+
+    # Nearly every op asks for these two, so they spare the call of `layout_of`.
+    @property
+    def dtype(self) -> dtypes.DType:
+        """The type of the elements."""
+        try:
+            return LAYOUTS[self._key >> SHIFT].dtype
+        except KeyError:
+            return layout_of(self._key).dtype
+
+    @property
+    def _dims(self) -> Any:
+        try:
+            return LAYOUTS[self._key >> SHIFT].dims
+        except KeyError:
+            return layout_of(self._key).dims
 
     def numpy(self) -> Any:
         """A copy of the value: an array, or a NumPy scalar or bytes for rank 0."""

@@ -10,17 +10,17 @@ import math
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
-from tfbind._core import context, nest, ops
+from tfbind._core import context, gate, nest, ops
+from tfbind._core.plan import Plan
 from tfbind._core.state import local, recording_to, surviving_interrupts
-from tfbind._core.tensor import Tensor
+from tfbind._core.tensor import EagerTensor, Tensor
 from tfbind._graph.launch import Launcher
 from tfbind._graph.native_function import NativeFunction
 from tfbind._graph.subgraph import Subgraph
 
 REPEATS = 16  # making a function costs about what this many runs of it save
-_MAX_ELEMENTS = (
-    1 << 22
-)  # beyond this the kernels are the cost, and holding all inputs to the end wastes memory
+_MAX_ELEMENTS = 1 << 22  # beyond this the kernels are the cost, and holding all inputs wastes memory
+_MAX_FOLDED = 1 << 14
 
 
 def may_batch() -> bool:
@@ -33,28 +33,45 @@ def are_small(tensors: Sequence[Tensor]) -> bool:
     return sum(math.prod(tensor._dims) for tensor in tensors) <= _MAX_ELEMENTS
 
 
+class _BatchGraph(Subgraph):
+    """Runs the ops on constants at once, such as those that spread the first gradient of a mean."""
+
+    def _add_op(self, plan: Plan, inputs: Sequence[Any], name: str | None) -> Any:
+        values = [x if type(x) is EagerTensor else x.op._constant for x in inputs]
+        if values and plan.is_single and not plan.op.is_stateful and all(x is not None for x in values):
+            [result] = gate.run(plan, values)
+            if result.dtype._numpy is not None and math.prod(result._dims) <= _MAX_FOLDED:
+                return self._add_constant(result, None).op
+        return super()._add_op(plan, inputs, name)
+
+
 class Batch:
     """What `work(tensors)` does, for any tensors with the dtypes and shapes of `examples`."""
 
     @surviving_interrupts
     def __init__(self, name: str, work: Callable[[list[Tensor]], Any], examples: Sequence[Tensor]) -> None:
-        graph = Subgraph(name)
+        graph = _BatchGraph(name)
         with graph.as_default(), recording_to():
             arguments = [graph.placeholder_like(tensor) for tensor in examples]
-            self._result = work(arguments)
-            leaves = nest.flatten(self._result, expand_composites=True)
-            self._is_flat = all(isinstance(item, Tensor) for item in self._result)
-            outputs = [ops.Identity(leaf) for leaf in leaves]
+            results = work(arguments)
+            self._sparse = [
+                (at, x, len(x._components())) for at, x in enumerate(results) if not isinstance(x, Tensor)
+            ]
+            leaves = nest.flatten(results, expand_composites=True)
+            outputs = [
+                ops.Identity(x) if type(x) is EagerTensor or x.op.type == "Placeholder" else x for x in leaves
+            ]
         self.captured = [outer for outer, _ in graph.captures.values()]
+        self._captured_keys = [tensor._key for tensor in self.captured]
         inputs = arguments + [inner for _, inner in graph.captures.values()]
         self._launch = Launcher(NativeFunction(graph, inputs, outputs), as_written=True)
 
-    def __call__(self, tensors: list[Tensor]) -> list[Any]:
-        """The list of tensors and composites that `work` returns."""
-        outputs = self._launch(tensors + self.captured)
-        return (
-            outputs if self._is_flat else nest.pack_sequence_as(self._result, outputs, expand_composites=True)
-        )
+    def __call__(self, keys: list[int]) -> list[Any]:
+        """The list of tensors and composites that `work` returns, for the keys of live tensors."""
+        outputs: list[Any] = self._launch.on_keys(keys + self._captured_keys)
+        for at, like, count in self._sparse:
+            outputs[at : at + count] = [like._rebuild(outputs[at : at + count])]
+        return outputs
 
 
 class Sightings(dict[Hashable, Any]):

@@ -115,6 +115,7 @@ class InlineCall:
         self._function = function
         self._first = to_tensor(True)
         self._places = [to_tensor(np.empty(0, x.dtype._numpy), x.dtype.base_dtype) for x in function.outputs]
+        self._place_keys = [tensor._key for tensor in self._places]
         loop = opdef.OpDef(opdef.get(_LOOPS[reusable]).proto)
         loop.reusable, loop.cost = (
             reusable,
@@ -132,3 +133,7 @@ class InlineCall:
         except errors.OpError as error:
             name_culprit(error, self._function, inputs)
             raise
+
+    def on_keys(self, keys: list[int]) -> list[EagerTensor]:
+        """The call for the keys of live tensors."""
+        return gate.run_keys(self._plan, [self._first._key, *keys, *self._place_keys])

@@ -72,3 +72,7 @@ class Launcher:
         for at, behind in self._handles:
             outputs[at]._handle_data = behind
         return outputs
+
+    def on_keys(self, keys: list[int]) -> list[EagerTensor]:
+        """The call for the keys of live tensors, where all shapes are fixed and no output is a handle."""
+        return gate.run_keys(self.plan, keys) if self._inline is None else self._inline.on_keys(keys)

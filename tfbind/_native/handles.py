@@ -26,7 +26,9 @@ def own(pointer: Any, delete: Callable[[Any], object]) -> Any:
 def live_handles() -> dict[str, int]:
     """How many native objects of each type tfbind owns now. Types with none are left out."""
     counts = {kind: len(live) for kind, live in list(_live.items())}
-    counts.update(TFE_TensorHandle=lib.tfb_live_tensors(), tfb_plan=lib.tfb_live_plans())
+    counts.update(
+        TFE_TensorHandle=lib.tfb_live_tensors(), tfb_plan=lib.tfb_live_plans(), tfb_log=lib.tfb_live_logs()
+    )
     return {kind: count for kind, count in counts.items() if count}
 
 

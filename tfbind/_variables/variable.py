@@ -29,6 +29,7 @@ from tfbind._variables.scatter import ScatterUpdates
 # The runtime gives each handle with this name a variable of its own, and frees it with the handle.
 ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
 _serials = itertools.count()
+_changes = lib.tfb_changes
 _READ = ByDType("ReadVariableOp", "dtype")
 
 
@@ -178,15 +179,16 @@ class Variable(InGraph, ScatterUpdates, metaclass=Creatable):
 
     def _as_operand(self) -> Tensor:
         # Under one eager tape, a read serves until any variable may have changed: a loop reads once.
-        recorders = local.recorders
-        reads = getattr(recorders[0], "_reads", None) if len(recorders) == 1 and local.graph is None else None
-        if reads is None:
+        tape = local.only_tape
+        if tape is None or local.graph is not None or self._copies is not None:
             return self._as_tensor()
-        moment, tensor = reads.get(self._serial, (None, None))
-        if moment != (now := lib.tfb_changes()):
-            tensor = self._as_tensor()
-            if recorders[0]._watches(tensor):
-                reads[self._serial] = now, tensor
+        now, last = _changes(), tape._reads.get(self._serial)
+        if last is not None and last[0] == now:
+            return last[1]
+        is_watched = tape._variable_read(self) if self._trainable else False
+        tensor = _READ[self._dtype.as_datatype_enum](self.handle)
+        if is_watched:
+            tape._reads[self._serial] = now, tensor
         return tensor
 
     def _as_input(self, arg: Arg) -> Tensor:

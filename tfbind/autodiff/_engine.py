@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Container, Iterable
+from collections.abc import Collection, Container, Iterable, Set
 from types import FunctionType
 from typing import Any
 
@@ -24,7 +24,7 @@ def downstream(records: Iterable[Record], sources: Iterable[Any]) -> set[Any]:
 
 
 def needed_for(
-    records: Iterable[Record], sources: set[Any], watched: set[Any], tracked: set[Any]
+    records: Iterable[Record], sources: set[Any], watched: Set[Any], tracked: set[Any]
 ) -> set[Any]:
     """Of the keys that a tape tracks, those that lie on a way from the sources."""
     return tracked if sources >= watched else downstream(records, sources & tracked) & tracked

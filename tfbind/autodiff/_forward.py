@@ -9,8 +9,9 @@ from typing import Any
 from tfbind._core import dtypes, nest
 from tfbind._core.convert import convert_to_tensor
 from tfbind._core.gate import execute
-from tfbind._core.state import local, recording_to
+from tfbind._core.state import local, record_to, recording_to
 from tfbind._core.tensor import Tensor
+from tfbind._native.library import lib
 from tfbind.autodiff._engine import backward
 from tfbind.autodiff._record import Record
 from tfbind.autodiff._registry import NO_GRADIENT, RULES, Rule, load_rules
@@ -35,6 +36,10 @@ _LINEAR: dict[str, tuple[int, ...]] = {
 class _TransposingTape(GradientTape):
     """Refuses a gradient op that passes no gradient on, which would make a tangent silently zero."""
 
+    def __init__(self) -> None:
+        super().__init__(watch_accessed_variables=False)
+        self._native_log = None  # so that it is told of every op
+
     def _record(
         self, plan: Any, inputs: Sequence[Tensor], outputs: Sequence[Tensor], rule: Rule | None = None
     ) -> None:
@@ -48,7 +53,7 @@ def _transposed(record: Record, outputs: list[Tensor], tangents: dict[Any, Tenso
     """The tangents of an op's `outputs`, given those of its inputs by key."""
     probes = [filled_like(tensor, int(tensor.dtype is not dtypes.variant)) for tensor in outputs]
     grads = {tensor._key: probe for tensor, probe in zip(outputs, probes)}
-    with _TransposingTape(watch_accessed_variables=False) as tape:
+    with _TransposingTape() as tape:
         tape.watch(probes)
         backward([record], grads, (), tangents)
         reached = [key for key in tangents if key in grads]
@@ -93,7 +98,8 @@ class ForwardAccumulator:
         owner, key = weakref.ref(self), tensor._key
 
         def forget(_: Any) -> None:
-            if (accumulator := owner()) is not None:
+            held_by_tape = isinstance(key, int) and lib.tfb_handle(key)  # for its backward pass
+            if (accumulator := owner()) is not None and not held_by_tape:
                 accumulator._tangents.pop(key, None)
 
         self._tangents[key] = tangent, weakref.ref(tensor, forget)
@@ -101,11 +107,11 @@ class ForwardAccumulator:
     def __enter__(self) -> ForwardAccumulator:
         if self in local.recorders:
             raise ValueError("This accumulator is already recording, and cannot be entered again.")
-        local.recorders += (self,)
+        record_to((*local.recorders, self))
         return self
 
     def __exit__(self, *exception: object) -> None:
-        local.recorders = tuple(recorder for recorder in local.recorders if recorder is not self)
+        record_to(tuple(recorder for recorder in local.recorders if recorder is not self))
 
     def _record(
         self, plan: Any, inputs: Sequence[Tensor], outputs: Sequence[Tensor], rule: Rule | None = None

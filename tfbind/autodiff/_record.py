@@ -18,9 +18,17 @@ def shape_for(key: Any) -> Any:
     return layout.dims if layout.known else shape_of(key.tensor)
 
 
+def is_kept(which: Any, count: int) -> list[bool]:
+    """Per input or output, what a rule's `inputs` or `outputs` says. Positions may be negative."""
+    return (
+        [which] * count
+        if type(which) is bool
+        else [at in which or at - count in which for at in range(count)]
+    )
+
+
 def _kept(tensors: Sequence[Tensor], which: Any) -> Any:
-    count = len(tensors)  # a negative position counts from the end
-    return [tensor if at in which or at - count in which else None for at, tensor in enumerate(tensors)]
+    return [tensor if keep else None for tensor, keep in zip(tensors, is_kept(which, len(tensors)))]
 
 
 class Record:
@@ -50,6 +58,15 @@ class Record:
         self.inputs = inputs if keep is True else keep and _kept(inputs, keep)
         keep = True if rule is None else rule.outputs
         self.outputs = outputs if keep is True else keep and _kept(outputs, keep)
+
+    @staticmethod
+    def of_keys(plan: Any, rule: Rule, keys: Sequence[Any], kept: Sequence[Any]) -> Record:
+        """The record for the keys of the inputs and then the outputs, and as many tensors or Nones."""
+        record, count = Record.__new__(Record), len(plan.args)
+        record.plan, record.rule = plan, rule
+        record.input_keys, record.output_keys = keys[:count], keys[count:]
+        record.inputs, record.outputs = rule.inputs and kept[:count], rule.outputs and kept[count:]
+        return record
 
     @property
     def type(self) -> str:

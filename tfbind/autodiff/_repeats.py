@@ -3,28 +3,22 @@
 from __future__ import annotations
 
 import copy
-import itertools
 import math
-import operator
-from typing import Any
+import struct
+from typing import Any, NamedTuple
 
 from tfbind._core import dtypes
-from tfbind._core.gate import key_of
-from tfbind._core.layout import SHIFT, layout_of
+from tfbind._core.layout import NUMBERED, layout_number
 from tfbind._core.tensor import EagerTensor, Tensor
 from tfbind._graph.batch import REPEATS, Batch, Sightings, are_small, may_batch
+from tfbind._native import errors
 from tfbind.autodiff._engine import backward, needed_for
+from tfbind.autodiff._log import Log, Snapshot
 from tfbind.autodiff._record import Record
+from tfbind.autodiff._values import ones_for
 
-_MIN_RECORDS, _MAX_RECORDS = 4, 20_000
-_fields = operator.attrgetter("plan", "rule", "input_keys", "output_keys", "inputs", "outputs")
-_chain = itertools.chain.from_iterable
+_MIN_RECORDS, _MAX_RECORDS = 2, 20_000
 _passes = Sightings(32)
-
-
-def _is_ours(rule: Any) -> bool:
-    """Our rules are nothing but ops. Any other may do something in Python each time."""
-    return rule is not None and getattr(rule.function, "__module__", "").startswith("tfbind.autodiff.rules.")
 
 
 def _is_setting(tensor: Tensor) -> bool:
@@ -33,61 +27,68 @@ def _is_setting(tensor: Tensor) -> bool:
     return small or tensor.dtype is dtypes.resource
 
 
+class _Made(NamedTuple):
+    batch: Batch
+    passed: list[int]  # the places of the tensors that it takes, before the seeds
+    fixed: list[int]  # the places of those that are built into it
+    fixed_keys: list[int]
+    answers: list[int]  # per source: which of its results is the gradient, or -1
+
+
 class _Pass:
     """One structure of tape: the same ops, joined in the same way, on the same dtypes and shapes."""
 
     def __init__(self) -> None:
-        self.batch: Batch | None = None
         self.wait: float = REPEATS
         self._patience = REPEATS
         self._first_keys: list[int] | None = None
-        # Positions among the kept tensors: those that the batch takes, and those that are built into it.
-        self.passed: list[int] = []
-        self.fixed: list[int] = []
-        self.fixed_keys: list[int] = []
-        self.answered: list[int] = []  # the positions of the sources that get a gradient
+        self.made: _Made | None = None
 
     def start_over(self) -> None:
         """What seemed fixed has changed."""
         self._patience *= 4
-        self.batch, self._first_keys, self.wait = None, None, self._patience
+        self.made, self._first_keys, self.wait = None, None, self._patience
 
-    def see(
-        self, records: list[Record], kept: list[Tensor], seeds: list[Any], sources: list[Any], needed: Any
-    ) -> None:
+    def see(self, log: Log, keys: list[int], seeds: dict[int, Any], sources: list[int]) -> None:
         """Count one more run, and make the batch when it is due."""
-        keys = list(map(key_of, kept))
         first_keys = self._first_keys = self._first_keys or keys
         self.wait -= 1
         if self.wait > 0:
             return
         self.wait = math.inf
-        if any(layout_of(key).dtype._numpy is None for record in records for key in record.output_keys):
-            return  # a layout does not say what is behind a handle
-        firsts = {key: at for at, key in reversed(list(enumerate(keys)))}.values()
-        fixed = {at for at in firsts if keys[at] == first_keys[at] and _is_setting(kept[at])}
-        passed = sorted(set(firsts) - fixed)
-        tensors = [kept[at] for at in passed]
+        given = [key for key, seed in seeds.items() if seed is not None]
+        if any(type(seeds[key]) is not EagerTensor for key in given) or not all(map(log.tracks, seeds)):
+            return
+        if min([*keys, *(seeds[key]._key for key in given)]) < NUMBERED:
+            return  # the structure does not say what the shapes are
+        records, tracked = log.records()
+        kept = {
+            x._key: x for op in records for x in (*(op.inputs or ()), *(op.outputs or ())) if x is not None
+        }
+        places = [place for place, key in enumerate(keys) if key in kept]
+        fixed = {at: keys[at] for at in places if keys[at] == first_keys[at] and _is_setting(kept[keys[at]])}
+        passed = [place for place in places if place not in fixed]
+        tensors = [kept[keys[place]] for place in passed] + [seeds[key] for key in given]
         if not are_small(tensors) or any(tensor.dtype._numpy is None for tensor in tensors):
             return
+        answers: list[int] = []
 
         def work(tensors: list[Tensor]) -> list[Any]:
-            stand_ins = {keys[at]: tensor for at, tensor in zip(passed, tensors)}
-            grads = {key: stand_ins.get(seed._key, seed) for key, seed in zip(seeds, kept)}
-            backward(
-                [_with(stand_ins, record) for record in reversed(records)], grads, set(sources), needed()
-            )
-            self.answered = [at for at, key in enumerate(sources) if key in grads]
-            return [grads[sources[at]] for at in self.answered]
+            stand_ins = {keys[place]: tensor for place, tensor in zip(passed, tensors)}
+            grads = {key: ones_for(key) for key, seed in seeds.items() if seed is None}
+            grads.update(zip(given, tensors[len(passed) :]))
+            needed = needed_for(records, set(sources), log.watched.keys(), tracked)
+            backward([_with(stand_ins, record) for record in reversed(records)], grads, set(sources), needed)
+            answered = {key: at for at, key in enumerate(dict.fromkeys(filter(grads.__contains__, sources)))}
+            answers.extend(answered.get(key, -1) for key in sources)
+            return [grads[key] for key in answered]
 
         try:
             batch = Batch("backward", work, tensors)
         except Exception:  # a rule that needs a value, or an error that the ordinary pass will raise in full
             return
-        if batch.captured:  # it would keep a variable alive
-            return
-        self.passed, self.fixed = passed, sorted(fixed)
-        self.fixed_keys, self.batch = [keys[at] for at in self.fixed], batch
+        if not batch.captured:  # it would keep a variable alive
+            self.made = _Made(batch, passed, list(fixed), list(fixed.values()), answers)
 
 
 def _with(stand_ins: dict[int, Tensor], record: Record) -> Record:
@@ -99,42 +100,26 @@ def _with(stand_ins: dict[int, Tensor], record: Record) -> Record:
     return other
 
 
-def backward_in_one_call(
-    records: list[Record], grads: dict[Any, Any], sources: list[Any], watched: set[Any], tracked: set[Any]
-) -> bool:
-    """Put the gradients of the sources into `grads`, if this pass has been seen often enough."""
-    if not _MIN_RECORDS <= len(records) <= _MAX_RECORDS or not may_batch():
-        return False
-    plans, rules, input_keys, output_keys, inputs, outputs = zip(*map(_fields, records))
-    kept = [*grads.values(), *[x for x in _chain(filter(None, inputs + outputs)) if x is not None]]
-    if not {EagerTensor}.issuperset(map(type, grads.values())):
-        return False
-    seeds = list(grads)
-    keys = [*_chain(input_keys), *_chain(output_keys), *sources, *seeds, *map(key_of, grads.values())]
-    if not {int}.issuperset(map(type, keys)):
-        return False
-    places = dict(zip(keys, itertools.count()))
-    signature = (
-        plans,
-        rules,
-        len(sources),
-        tuple(map(places.__getitem__, keys)),
-        tuple(map(operator.rshift, places, itertools.repeat(SHIFT))),
-        tuple(map(tracked.__contains__, places)),
-    )
-    found = _passes.get(signature)
-    if found is None:
-        if not all(map(_is_ours, set(rules))):
-            return False  # not even its plans are kept: those of calls hold their functions
-        found = _passes.add(signature, _Pass())
-    batch = found.batch
-    if batch is None:
-        found.see(records, kept, seeds, sources, lambda: needed_for(records, set(sources), watched, tracked))
-        return False
-    if [kept[at]._key for at in found.fixed] != found.fixed_keys:
+def backward_in_one_call(log: Log, seeds: dict[Any, Any], sources: list[Any]) -> list[Any] | None:
+    """The gradients of the sources, if this pass has been seen often enough. A seed of None means ones."""
+    if not (log.is_native and _MIN_RECORDS <= len(log.items) <= _MAX_RECORDS and seeds and may_batch()):
+        return None
+    given = [seed._key if type(seed) is EagerTensor else 0 for seed in seeds.values() if seed is not None]
+    try:
+        snapshot = Snapshot(log.native, [*seeds, *sources])
+    except struct.error:  # one of them is a graph's
+        return None
+    signature = (snapshot.structure, len(seeds), *map(layout_number, given))
+    found = _passes.get(signature) or _passes.add(signature, _Pass())
+    made, keys = found.made, snapshot.keys
+    if made is None:
+        found.see(log, keys, seeds, sources)
+        return None
+    if list(map(keys.__getitem__, made.fixed)) != made.fixed_keys:
         found.start_over()
-        return False
-    results = batch([kept[at] for at in found.passed])
-    grads.clear()
-    grads.update(zip(map(sources.__getitem__, found.answered), results))
-    return True
+        return None
+    try:
+        results = made.batch([*map(keys.__getitem__, made.passed), *given])
+    except errors.OpError:  # the ordinary pass raises it from the op itself
+        return None
+    return list(map([*results, None].__getitem__, made.answers))

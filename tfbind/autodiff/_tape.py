@@ -4,23 +4,27 @@ from __future__ import annotations
 
 import contextlib
 import enum
+import operator
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from tfbind._core import nest
 from tfbind._core.convert import convert_to_tensor
 from tfbind._core.indexed_slices import IndexedSlices
-from tfbind._core.layout import LAYOUTS, SHIFT
+from tfbind._core.operand import Operand
 from tfbind._core.sparse_tensor import SparseTensor
-from tfbind._core.state import local, recording_to
-from tfbind._core.tensor import Tensor
+from tfbind._core.state import local, record_to, recording_to
+from tfbind._core.tensor import EagerTensor, Tensor
 from tfbind._variables.variable import Variable
 from tfbind.autodiff import _jacobian
 from tfbind.autodiff._engine import backward, needed_for
+from tfbind.autodiff._log import Log
 from tfbind.autodiff._record import Record
-from tfbind.autodiff._registry import NO_GRADIENT, RULES, Rule, load_rules
+from tfbind.autodiff._registry import Rule, load_rules
 from tfbind.autodiff._repeats import backward_in_one_call
-from tfbind.autodiff._values import add, filled_like
+from tfbind.autodiff._values import add, filled_like, ones_for
+
+_key_of_handle = operator.attrgetter("handle._key")
 
 
 class UnconnectedGradients(enum.Enum):
@@ -56,77 +60,52 @@ class GradientTape:
         self._persistent = persistent
         self._watch_accessed_variables = watch_accessed_variables
         self._state = "new"  # then "in use"; "spent" once a tape that is not persistent has been used
-        self._clear()
-
-    def _clear(self) -> None:
-        self._records: list[Record] = []
-        self._watched: set[Any] = set()
-        self._tracked: set[Any] = set()  # the keys of what is watched, and of what depends on it
-        self._variables: dict[Any, Variable] = {}
+        self._log = Log()
+        self._native_log = self._log.native
         self._reads: dict[int, tuple[int, Tensor]] = {}  # see Variable._as_operand
 
     def __enter__(self) -> GradientTape:
-        if self in local.recorders:
+        recorders = local.recorders
+        if self in recorders:
             raise ValueError("This tape is already recording, and cannot be entered again.")
         self._state = "in use"
-        local.recorders += (self,)
+        record_to((*recorders, self))
         return self
 
     def __exit__(self, *exception: object) -> None:
         self._reads.clear()
         recorders = local.recorders
-        if recorders and recorders[-1] is self:
-            local.recorders = recorders[:-1]
-        else:
-            local.recorders = tuple(recorder for recorder in recorders if recorder is not self)
+        if recorders == (self,):
+            record_to(())
+        elif self in recorders:
+            at = recorders.index(self)
+            record_to(recorders[:at] + recorders[at + 1 :])
 
     def _record(
         self, plan: Any, inputs: Sequence[Tensor], outputs: Sequence[Tensor], rule: Rule | None = None
     ) -> None:
-        count = len(inputs)
-        keys: Any
-        if count == 2:
-            keys = (inputs[0]._key, inputs[1]._key)
-        else:
-            keys = (inputs[0]._key,) if count == 1 else [tensor._key for tensor in inputs]
-        tracked = self._tracked
-        if tracked.isdisjoint(keys):
-            return
-        rule = rule or RULES.get(plan.type)
-        if rule is NO_GRADIENT:
-            return
-        for tensor in outputs:
-            key = tensor._key
-            if (LAYOUTS[key >> SHIFT] if type(key) is int else key.layout).dtype._differentiable:
-                tracked.add(key)
-        self._records.append(Record(plan, rule, keys, inputs, outputs))
+        self._log.add(plan, inputs, outputs, rule)
 
-    def _variable_read(self, variable: Variable) -> None:
+    def _variable_read(self, variable: Variable) -> bool:
         if self._watch_accessed_variables:
-            self._watch_variable(variable)
-
-    def _watch_variable(self, variable: Variable) -> None:
-        key = variable.handle._key
-        self._variables[key] = variable
-        if variable.dtype._differentiable:
-            self._watched.add(key)
-            self._tracked.add(key)
+            return self._log.watch_variable(variable)
+        return self._watches(variable.handle)
 
     def _watches(self, tensor: Tensor) -> bool:
-        return tensor._key in self._tracked
+        return self._log.tracks(tensor._key)
 
     def watch(self, tensor: Any) -> None:
         """Record the ops on a tensor, a variable, or any nest of them. Integers have no gradient."""
         for item in (tensor,) if isinstance(tensor, Tensor) else nest.flatten(tensor):
             if isinstance(item, Variable):
-                self._watch_variable(item)
+                self._log.watch_variable(item)
             elif (item := traced_tensor(item, "watch")).dtype._differentiable:
-                self._watched.add(item._key)
-                self._tracked.add(item._key)
+                self._log.watch(item)
 
     def watched_variables(self) -> tuple[Variable, ...]:
         """The variables that this tape has watched, in the order in which they were made."""
-        return tuple(sorted(self._variables.values(), key=lambda variable: variable._serial))
+        variables = [variable for variable in self._log.watched.values() if variable is not None]
+        return tuple(sorted(variables, key=lambda variable: variable._serial))
 
     @contextlib.contextmanager
     def stop_recording(self) -> Iterator[None]:
@@ -138,13 +117,14 @@ class GradientTape:
         try:
             yield
         finally:
-            local.recorders = recorders
+            record_to(recorders)
 
     def reset(self) -> None:
         """Forget all that has been recorded and watched, and go on recording."""
         if self not in local.recorders:
             raise ValueError("This tape is not recording.")
-        self._clear()
+        for held in (self._log, self._log.watched, self._reads):
+            held.clear()
 
     def gradient(
         self,
@@ -158,28 +138,43 @@ class GradientTape:
             raise self._unusable()
         if unconnected_gradients is not UnconnectedGradients.NONE:
             unconnected_gradients = UnconnectedGradients(unconnected_gradients)
-        flat = nest.flatten(sources)
-        leaves = [traced_tensor(source, "sources") for source in flat]
-        keys = {leaf._key for leaf in leaves}
-        if not self._persistent:
+        if not self._persistent and local.recorders:
             self.__exit__()
-        grads = _seeds(target, output_gradients)
-
-        records, watched, needed = self._records, self._watched, self._tracked
-        if not self._persistent:
-            self._state, self._watched, self._tracked, self._records = "spent", set(), set(), []
-        if not backward_in_one_call(records, grads, [leaf._key for leaf in leaves], watched, needed):
-            needed = needed_for(records, keys, watched, needed)
-            backward(records[::-1] if self._persistent else _draining(records), grads, keys, needed)
-
-        results = [grads.get(leaf._key) for leaf in leaves]
+        if type(sources) is list and unconnected_gradients is UnconnectedGradients.NONE:
+            try:
+                keys = list(map(_key_of_handle, sources))
+            except AttributeError:  # they are not all variables
+                pass
+            else:
+                return self._gradients(_seeds(target, output_gradients), keys)
+        flat = [sources] if isinstance(sources, Operand) else nest.flatten(sources)
+        leaves = [traced_tensor(source, "sources") for source in flat]
+        results = self._gradients(_seeds(target, output_gradients), [leaf._key for leaf in leaves])
         for at, source in enumerate(flat):
             if results[at] is None and unconnected_gradients is UnconnectedGradients.ZERO:
                 results[at] = filled_like(leaves[at], 0)
             if results[at] is not None and isinstance(source, nest.CompositeTensor):
                 parts = source._components()
                 results[at] = source._rebuild([results[at] if part is leaves[at] else part for part in parts])
-        return nest.pack_sequence_as(sources, results)
+        return results[0] if isinstance(sources, Operand) else nest.pack_sequence_as(sources, results)
+
+    def _gradients(self, seeds: dict[Any, Any], sources: list[Any]) -> list[Any]:
+        results = backward_in_one_call(self._log, seeds, sources)
+        if results is not None:
+            self._spend()
+            return results
+        records, tracked = self._log.records()
+        wanted = set(sources)
+        needed = needed_for(records, wanted, self._log.watched.keys(), tracked)
+        self._spend()
+        grads = {key: ones_for(key) if seed is None else seed for key, seed in seeds.items()}
+        backward(_draining(records), grads, wanted, needed)
+        return [grads.get(key) for key in sources]
+
+    def _spend(self) -> None:
+        if not self._persistent:
+            self._state = "spent"
+            self._log.clear()
 
     def _unusable(self) -> RuntimeError:
         return RuntimeError(
@@ -191,10 +186,10 @@ class GradientTape:
     def _pullback(self, target: Tensor, sources: list[Tensor]) -> _jacobian.Pullback:
         if self._state != "in use":
             raise self._unusable()
-        pull = _jacobian.pullback(self._records, self._tracked, target, sources)
+        pull = _jacobian.pullback(*self._log.records(), target, sources)
         if not self._persistent:
             self.__exit__()
-            self._state, self._watched, self._tracked, self._records = "spent", set(), set(), []
+        self._spend()
         return pull
 
     def jacobian(
@@ -237,8 +232,12 @@ class GradientTape:
 
 
 def _seeds(target: Any, output_gradients: Any) -> dict[Any, Any]:
-    if isinstance(target, Tensor) and output_gradients is None:
-        return {target._key: filled_like(target, 1)} if target.dtype._differentiable else {}
+    """The first gradients, by key. None stands for ones in the layout of that key."""
+    if output_gradients is None and isinstance(target, Tensor):
+        dtype = target.dtype
+        if type(target) is EagerTensor and dtype.is_floating:
+            return {target._key: None}
+        return {target._key: filled_like(target, 1)} if dtype._differentiable else {}
     targets = [traced_tensor(item, "target") for item in nest.flatten(target)]
     weights = [None] * len(targets) if output_gradients is None else nest.flatten(output_gradients)
     if len(weights) != len(targets):

@@ -24,9 +24,19 @@ def filled_like(tensor: Tensor, value: int) -> Tensor:
         return ops.Fill(
             ops.VariableShape(tensor), as_operand(value, behind.dtype if behind else dtypes.float32)
         )
-    if tensor._dims == () and dtype.is_floating:
+    return _filled(shape_of(tensor), value, dtype)
+
+
+def _filled(shape: Any, value: int, dtype: dtypes.DType) -> Tensor:
+    if type(shape) is tuple and not shape and dtype.is_floating:
         return convert_to_tensor(float(value), dtype)
-    return ops.Fill(shape_of(tensor), _element(value, dtype))
+    return ops.Fill(shape, _element(value, dtype))
+
+
+def ones_for(key: Any) -> Tensor:
+    """The gradient of an eager target by itself."""
+    layout = layout_of(key)
+    return _filled(layout.dims, 1, layout.dtype)
 
 
 def _element(value: int, dtype: dtypes.DType) -> Tensor:

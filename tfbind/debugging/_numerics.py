@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from tfbind._core import dtypes, ops
-from tfbind._core.state import local, recording_to
+from tfbind._core.state import local, record_to, recording_to
 from tfbind._core.static import static_value
 from tfbind._core.tensor import Tensor
 
@@ -69,9 +69,9 @@ def enable_check_numerics(stack_height_limit: int = 30, path_length_limit: int =
     The message shows the last `stack_height_limit` calls, with paths cut to `path_length_limit`.
     """
     disable_check_numerics()
-    local.recorders = (_Checker(stack_height_limit, path_length_limit), *local.recorders)
+    record_to((_Checker(stack_height_limit, path_length_limit), *local.recorders))
 
 
 def disable_check_numerics() -> None:
     """Undo `enable_check_numerics`."""
-    local.recorders = tuple(recorder for recorder in local.recorders if not isinstance(recorder, _Checker))
+    record_to(tuple(recorder for recorder in local.recorders if not isinstance(recorder, _Checker)))

@@ -8,8 +8,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from tfbind._core import nest
+from tfbind._core.gate import key_of
 from tfbind._core.indexed_slices import IndexedSlices
-from tfbind._core.layout import SHIFT
+from tfbind._core.layout import layout_number
 from tfbind._core.tensor import EagerTensor
 from tfbind._graph.batch import REPEATS, Batch, Sightings, are_small
 
@@ -27,21 +28,25 @@ class RepeatedSteps:
 
     def run(self, step: Callable[[Any, Any], None], grads: Sequence[Any], variables: Sequence[Any]) -> bool:
         """Do `step(grads, variables)` in one call and return True, if it has been seen often enough."""
-        kinds, tensors = tuple(map(type, grads)), list(grads)
+        kinds, tensors = tuple(map(type, grads)), grads
         if IndexedSlices in kinds:
-            tensors = nest.flatten(tensors, expand_composites=True)
+            tensors = [
+                x for grad in grads for x in (grad._components() if type(grad) is IndexedSlices else (grad,))
+            ]
         try:
-            layouts = tuple(
-                [tensor._key >> SHIFT if type(tensor) is EagerTensor else 0 for tensor in tensors]
-            )
+            keys = list(map(key_of, tensors))
+            layouts = tuple(map(layout_number, keys))
             signature = (kinds, layouts, *map(_identity, variables))
             found = self._seen.get(signature, 0)
-        except (AttributeError, TypeError):  # not variables, or a constraint that cannot be hashed
+        except (
+            AttributeError,
+            TypeError,
+        ):  # no tensors, no variables, or an unhashable constraint
             return False
         if type(found) is Batch:
-            found(tensors)
+            found(keys)
             return True
-        if 0 in layouts or found > REPEATS:
+        if 0 in layouts or found > REPEATS or not {EagerTensor}.issuperset(map(type, tensors)):
             return False
         self._seen.add(signature, found + 1)
         # A constraint is the user's Python, and a shape that may change is checked at each step.

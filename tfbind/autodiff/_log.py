@@ -1,0 +1,164 @@
+"""What a tape has recorded. The fast path enters ordinary eager ops natively, without any Python.
+
+Those become Records only if the backward pass goes op by op. The rest are Records from the start: ops in a
+graph, ops on handles, and ops whose rule is not one of ours.
+"""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Sequence
+from typing import Any
+
+from tfbind._core import dtypes
+from tfbind._core.layout import NUMBERED, checked_key, layout_of
+from tfbind._core.tensor import EagerTensor, Tensor, wrap
+from tfbind._native.library import ffi, lib
+from tfbind.autodiff._record import Record, is_kept
+from tfbind.autodiff._registry import NO_GRADIENT, RULES, Rule
+
+_WITH_GRADIENT = sum(
+    1 << enum for enum, dtype in dtypes.BY_ENUM.items() if enum < 64 and dtype._differentiable
+)
+_track, _read = lib.tfb_log_track, lib.tfb_log_read
+_NUMBERS, _NULL = ffi.typeof("int64_t[]"), ffi.NULL
+
+
+def _is_ours(rule: Rule | None) -> bool:
+    """Our rules are nothing but ops. Any other may do something in Python each time."""
+    return rule is not None and getattr(rule.function, "__module__", "").startswith("tfbind.autodiff.rules.")
+
+
+def _keeps(plan: Any, rule: Rule) -> bytes:
+    return bytes(is_kept(rule.inputs, len(plan.args)) + is_kept(rule.outputs, plan.outputs))
+
+
+class Snapshot:
+    """A native log at one moment. Each key in it has a place, and `structure` is all but the keys."""
+
+    def __init__(self, native: Any, asked: Sequence[int]) -> None:
+        count = len(asked)
+        packed, size = struct.pack(f"{count}n", *asked), _read(native, _NULL, count, _NULL, 0)
+        data = self._data = ffi.new(_NUMBERS, size)
+        while _read(native, packed, count, data, size) > size:  # another thread has added to it
+            data = self._data = ffi.new(_NUMBERS, size := 2 * size)
+        places = self._places = data[0]
+        self.keys: list[int] = ffi.unpack(data + 2, places)
+        self.structure = places, ffi.buffer(data)[16 + 8 * places :]
+
+    def marks(self) -> list[int]:
+        """Per place: its layout's number, above TFB_TRACKED and TFB_HELD."""
+        return ffi.unpack(self._data + 2 + self._places, self._places)
+
+    def entries(self) -> list[int]:
+        """Per op: the number of its plan, and the places of its inputs and outputs."""
+        return ffi.unpack(self._data + 2 + 2 * self._places, self._data[1])
+
+
+class Log:
+    """The ops on tracked tensors, in order: those that are watched, and those that depend on them."""
+
+    def __init__(self) -> None:
+        self.items: list[Any] = []  # per op a Record, or the plan of a native entry
+        self.native = ffi.gc(lib.tfb_new_log(id(self.items), _WITH_GRADIENT), lib.tfb_delete_log)
+        self.is_native = True  # whether the native log has it all
+        self.watched: dict[Any, Any] = {}  # by key: the variable, or None for a tensor
+        self._symbolic: set[Any] = set()  # the tracked keys that are a graph's
+        self._handles: dict[int, Tensor] = {}  # the other tracked eager ones, which know what is behind them
+        self._last: tuple[Any, Any] = None, None  # a length of `items` and its records
+
+    def clear(self) -> None:
+        """Forget all but `watched`, and let go of the tensors."""
+        self.items.clear()
+        lib.tfb_log_clear(self.native)
+        self.is_native, self._symbolic, self._handles = True, set(), {}
+        self._last = None, None
+
+    def watch(self, tensor: Tensor) -> None:
+        """Track a tensor, as a possible source."""
+        self._track(tensor)
+        self.watched.setdefault(tensor._key)
+
+    def watch_variable(self, variable: Any) -> bool:
+        """Note a variable, and track its handle if it can have a gradient."""
+        key, has_gradient = variable.handle._key, variable._dtype._differentiable
+        if has_gradient and not (type(key) is int and _track(self.native, key)):
+            self._track(variable.handle)
+        self.watched[key] = variable
+        return has_gradient
+
+    def _track(self, tensor: Tensor) -> None:
+        if type(tensor) is not EagerTensor:
+            self._symbolic.add(tensor._key)
+            self.is_native = False
+        elif not _track(self.native, tensor._key):
+            raise MemoryError("The tape has no room for another tensor.")
+        elif tensor.dtype is dtypes.resource:
+            self._handles[tensor._key] = tensor
+
+    def tracks(self, key: Any) -> bool:
+        """Whether an op on the tensor with this key would be recorded."""
+        return lib.tfb_log_tracks(self.native, key) if isinstance(key, int) else key in self._symbolic
+
+    def add(self, plan: Any, inputs: Sequence[Tensor], outputs: Sequence[Tensor], rule: Rule | None) -> None:
+        """Record an op that the fast path has not. It learns here how to enter the next one of this plan."""
+        keys = [tensor._key for tensor in inputs]
+        if self._symbolic.isdisjoint(keys) and not any(map(self.tracks, keys)):
+            return
+        if rule is None:
+            rule = RULES.get(plan.type)
+            if rule is NO_GRADIENT:
+                lib.tfb_plan_logging(plan.native, id(plan), ffi.NULL, 0)
+                return
+            if _is_ours(rule) and self._enter(plan, rule, keys, outputs):
+                return
+        elif rule is NO_GRADIENT:
+            return
+        for tensor in outputs:
+            if layout_of(tensor._key).dtype._differentiable:
+                self._track(tensor)
+        self.is_native = False
+        self.items.append(Record(plan, rule, keys, inputs, outputs))
+
+    def _enter(self, plan: Any, rule: Any, keys: list[Any], outputs: Sequence[Tensor]) -> bool:
+        plain = [x._key for x in outputs if type(x) is EagerTensor and x.dtype._numpy is not None]
+        if not plain or len(plain) != plan.outputs:
+            return False
+        keeps = _keeps(plan, rule)
+        lib.tfb_plan_logging(plan.native, id(plan), keeps, len(keeps))
+        return lib.tfb_log_op(self.native, plan.native, keys, len(keys), plain)
+
+    def records(self) -> tuple[list[Record], set[Any]]:
+        """A new list of all records, and the tracked keys."""
+        state = len(self.items), len(self.watched)
+        if self._last[0] != state:  # a persistent tape is often asked several times
+            self._last = state, self._unpack()
+        records, tracked = self._last[1]
+        return list(records), tracked
+
+    def _unpack(self) -> tuple[list[Record], set[Any]]:
+        items, snapshot = self.items[:], Snapshot(self.native, ())
+        keys, entries = snapshot.keys, snapshot.entries()
+        tensors: list[Any] = [None] * len(keys)
+        tracked = set(self._symbolic)
+        for place, mark in enumerate(snapshot.marks()):
+            key = keys[place]
+            if mark & lib.TFB_HELD:
+                key = keys[place] = key if key >= NUMBERED else checked_key(key)
+                tensors[place] = self._owner(key)
+            if mark & lib.TFB_TRACKED:
+                tracked.add(key)
+        end = 0
+        for at, plan in enumerate(items):
+            if type(plan) is not Record:
+                start, end = end + 1, end + 1 + len(plan.args) + plan.outputs
+                places = entries[start:end]
+                own_keys, kept = [keys[place] for place in places], [tensors[place] for place in places]
+                items[at] = Record.of_keys(plan, RULES[plan.type], own_keys, kept)
+        return items, tracked
+
+    def _owner(self, key: int) -> Tensor:
+        if layout_of(key).dtype is dtypes.resource:
+            return self._handles[key] if key in self._handles else self.watched[key].handle
+        lib.tfb_retain(key)
+        return wrap(key)
