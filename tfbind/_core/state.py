@@ -130,15 +130,23 @@ def surviving_interrupts(function: Callable[P, T]) -> Callable[P, T]:
     return guarded
 
 
-def record_to(recorders: tuple[Recorder, ...]) -> None:
-    """Replace the thread's recorders."""
+def recording(recorders: tuple[Recorder, ...]) -> dict[str, Any]:
+    """What to put into `local.__dict__` for these recorders. That is one step, which Ctrl-C cannot divide."""
     logs, only = _NO_LOGS, None
     if len(recorders) == 1 and (log := getattr(recorders[0], "_native_log", None)):
         logs, only = ffi.new(_LOGS, (log, ffi.NULL)), recorders[0]
     elif recorders:
         found = [getattr(recorder, "_native_log", None) for recorder in recorders]
         logs = ffi.new(_LOGS, [*found, ffi.NULL]) if all(found) else ffi.NULL
-    local.__dict__.update(recorders=recorders, logs=logs, only_tape=only)  # in one step, for Ctrl-C
+    return {"recorders": recorders, "logs": logs, "only_tape": only}
+
+
+NOT_RECORDING = recording(())
+
+
+def record_to(recorders: tuple[Recorder, ...]) -> None:
+    """Replace the thread's recorders."""
+    local.__dict__.update(recording(recorders))
 
 
 class recording_to:
@@ -148,8 +156,8 @@ class recording_to:
         self._recorders = recorders
 
     def __enter__(self) -> None:
-        self._outer = local.recorders
-        record_to(self._recorders)
+        self._outer = recording(outer) if (outer := local.recorders) else NOT_RECORDING
+        local.__dict__.update(recording(self._recorders) if self._recorders else NOT_RECORDING)
 
     def __exit__(self, *exception: object) -> None:
-        record_to(self._outer)
+        local.__dict__.update(self._outer)

@@ -22,11 +22,6 @@ def _keeps_no_state(function: NativeFunction) -> bool:
     return not any(step.plan.is_seeded for callee in function.with_callees() for step in callee.steps)
 
 
-def _may_wait(function: NativeFunction) -> bool:
-    """Whether it may wait for an element or another worker, or loop for ever, which Ctrl-C should end."""
-    return may_not_end(function)
-
-
 class Launcher:
     """Runs one function on flat eager tensors, unrecorded.
 
@@ -38,7 +33,7 @@ class Launcher:
         self._function = function.register()
         self._handles = [(at, x._handle_data) for at, x in enumerate(function.outputs) if x._handle_data]
         self._reusable = _keeps_no_state(function)
-        self._run = functools.partial(interruptible, gate.run) if _may_wait(function) else gate.run
+        self._run = functools.partial(interruptible, gate.run) if may_not_end(function) else gate.run
         self._inline: InlineCall | None = None
         self._limit = math.inf  # on the elements of the inputs whose sizes vary, for an inline call
         self._open = [at for at, tensor in enumerate(function.inputs) if not tensor._key.layout.known]

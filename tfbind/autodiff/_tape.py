@@ -13,7 +13,7 @@ from tfbind._core.convert import convert_to_tensor
 from tfbind._core.indexed_slices import IndexedSlices
 from tfbind._core.operand import Operand
 from tfbind._core.sparse_tensor import SparseTensor
-from tfbind._core.state import local, record_to, recording_to
+from tfbind._core.state import NOT_RECORDING, local, record_to, recording, recording_to
 from tfbind._core.tensor import EagerTensor, Tensor
 from tfbind._variables.variable import Variable
 from tfbind.autodiff import _jacobian
@@ -69,14 +69,14 @@ class GradientTape:
         if self in recorders:
             raise ValueError("This tape is already recording, and cannot be entered again.")
         self._state = "in use"
-        record_to((*recorders, self))
+        local.__dict__.update(recording((*recorders, self)))
         return self
 
     def __exit__(self, *exception: object) -> None:
         self._reads.clear()
         recorders = local.recorders
         if recorders == (self,):
-            record_to(())
+            local.__dict__.update(NOT_RECORDING)
         elif self in recorders:
             at = recorders.index(self)
             record_to(recorders[:at] + recorders[at + 1 :])

@@ -40,12 +40,17 @@ def matmul(
     if type(b) is not EagerTensor:
         b = b._as_operand() if isinstance(b, Operand) else convert_to_tensor(b, dtype_hint=a.dtype)
     left, right = a._dims, b._dims
+    options = (
+        transpose_a or transpose_b or adjoint_a or adjoint_b or a_is_sparse or b_is_sparse or output_type
+    )
+    if not options and left and right and len(left) == 2 == len(right) and a.dtype is b.dtype:
+        return ops.MatMul(a, b, name)
     batched = left is None or right is None or len(left) != 2 or len(right) != 2
     if batched and ((left is not None and len(left) < 2) or (right is not None and len(right) < 2)):
         raise ValueError(f"matmul needs matrices, but got shapes {a.shape} and {b.shape}.")
     if not (adjoint_a or adjoint_b or a_is_sparse or b_is_sparse or output_type) and a.dtype is b.dtype:
         if not (transpose_a or transpose_b):
-            return batch_matmul(a, b, name or "MatMul") if batched else ops.MatMul(a, b, name)
+            return batch_matmul(a, b, name or "MatMul")
         if not batched:
             return ops.MatMul(a, b, transpose_a=transpose_a, transpose_b=transpose_b, name=name)
     if (transpose_a and adjoint_a) or (transpose_b and adjoint_b):

@@ -9,7 +9,7 @@ from typing import Any, TypeGuard
 
 from tfbind import _configs
 from tfbind._core import opdef, ops
-from tfbind._core.convert import convert_to_tensor, to_tensor
+from tfbind._core.convert import as_operand, convert_to_tensor, to_tensor
 from tfbind._core.devices import copy_to
 from tfbind._core.gate import execute
 from tfbind._core.indexed_slices import IndexedSlices
@@ -294,6 +294,10 @@ class Optimizer(OptimizerState):
         """Hyperparameters as tensors, made once per device and dtype."""
         place = self._devices[self._positions[variable._serial]]
         key = (variable.dtype.as_datatype_enum, place, values)
+        if local.graph is not None and all(type(value) is float for value in values):
+            return [
+                as_operand(value, variable.dtype) for value in values
+            ]  # a tensor kept here would be an input
         try:
             found = self._constants.get(key)
         except TypeError:  # a tensor or a variable, which may have changed
