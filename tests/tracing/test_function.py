@@ -403,3 +403,19 @@ def test_a_concrete_function_takes_keywords_in_any_order_every_time():
         assert [float(result) for result in results] == [0, 4, -4, 4]
     with pytest.raises(TypeError):
         subtract(a=one, c=five)
+
+
+def test_the_error_of_a_call_does_not_list_captured_variables():
+    variables = [tf.Variable(1.0) for _ in range(20)]
+    traced = tf.function(lambda x: tf.debugging.check_numerics(x / sum(variables), "bad"), autograph=False)
+    with pytest.raises(tf.errors.InvalidArgumentError, match=r"^\S+\(float32\[1\]\): "):
+        traced(tf.constant([float("nan")]))
+
+
+def test_a_function_holds_on_to_its_variables_through_a_new_seed():
+    v, scale = tf.Variable(1.0), tf.constant(2.0)
+    double = tf.function(lambda: v.assign(v * scale))
+    double()
+    tf.random.set_seed(1)  # which clears the runtime's caches
+    v.assign_add(1.0)
+    assert float(double()) == 6 and float(v) == 6

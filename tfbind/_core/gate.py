@@ -68,7 +68,7 @@ def execute(plan: Plan, inputs: Sequence[Tensor], name: str | None = None) -> An
         try:
             first = _apply(plan.native, plan.pack(*map(key_of, inputs)), len(inputs), keys, local.logs)
         except struct.error:
-            raise TypeError(_out_of_scope(plan, inputs)) from None
+            raise out_of_scope(plan.type, inputs) from None
         if first < 0:
             if first != _ASK:
                 raise_unless_first(first, plan, inputs)
@@ -101,7 +101,7 @@ def run(plan: Plan, inputs: Sequence[Tensor], shown: Sequence[Tensor] | None = N
     try:
         return run_keys(plan, map(key_of, inputs), inputs if shown is None else shown)
     except struct.error:
-        raise TypeError(_out_of_scope(plan, inputs)) from None
+        raise out_of_scope(plan.type, inputs) from None
 
 
 def run_keys(plan: Plan, inputs: Iterable[int], shown: Sequence[Tensor] = ()) -> list[EagerTensor]:
@@ -125,9 +125,10 @@ def raise_unless_first(failure: int, plan: Plan, inputs: Sequence[Tensor]) -> No
     raise take_error(failure, f"{plan.type}({given}): ")
 
 
-def _out_of_scope(plan: Plan, inputs: Sequence[Tensor]) -> str:
+def out_of_scope(op_type: str, inputs: Sequence[Tensor]) -> TypeError:
+    """The error for a graph's tensor among the inputs of an eager op."""
     stray = next((tensor for tensor in inputs if type(tensor) is not EagerTensor), None)
-    return (
-        f"{plan.type} cannot run eagerly on {stray!r}, which belongs to a graph and is out of scope here. "
+    return TypeError(
+        f"{op_type} cannot run eagerly on {stray!r}, which belongs to a graph and is out of scope here. "
         "Return the tensor from the function that made it, or enter its graph."
     )

@@ -8,11 +8,16 @@ outputs, and for none the operation (None when it ran eagerly).
 import typing  # not `from typing import Any`, which would hide the op Any
 from collections.abc import Callable
 
+if typing.TYPE_CHECKING:  # guards use this module, and mypy cannot follow a `__getattr__` in a cycle
 
-def __getattr__(name: str) -> Callable[..., typing.Any]:
-    from tfbind._core import entry, opdef
+    def __getattr__(name: str) -> Callable[..., typing.Any]: ...
 
-    definition = None if name.startswith("__") else opdef.find(name)
-    if definition is None:
-        raise AttributeError(f"The TensorFlow library in use has no op named {name!r}.")
-    return globals().setdefault(name, entry.entry_point(definition))
+else:
+
+    def __getattr__(name: str) -> Callable[..., typing.Any]:
+        from tfbind._core import entry, opdef
+
+        definition = None if name.startswith("__") else opdef.find(name)
+        if definition is None:
+            raise AttributeError(f"The TensorFlow library in use has no op named {name!r}.")
+        return globals().setdefault(name, entry.entry_point(definition))

@@ -37,7 +37,7 @@ class _BatchGraph(Subgraph):
     """Runs the ops on constants at once, such as those that spread the first gradient of a mean."""
 
     def _add_op(self, plan: Plan, inputs: Sequence[Any], name: str | None) -> Any:
-        values = [x if type(x) is EagerTensor else x.op._constant for x in inputs]
+        values: list[Any] = [x if type(x) is EagerTensor else x.op._constant for x in inputs]
         if values and plan.is_single and not plan.op.is_stateful and all(x is not None for x in values):
             [result] = gate.run(plan, values)
             if result.dtype._numpy is not None and math.prod(result._dims) <= _MAX_FOLDED:
@@ -62,13 +62,12 @@ class Batch:
                 ops.Identity(x) if type(x) is EagerTensor or x.op.type == "Placeholder" else x for x in leaves
             ]
         self.captured = [outer for outer, _ in graph.captures.values()]
-        self._captured_keys = [tensor._key for tensor in self.captured]
         inputs = arguments + [inner for _, inner in graph.captures.values()]
-        self._launch = Launcher(NativeFunction(graph, inputs, outputs), as_written=True)
+        self._launch = Launcher(NativeFunction(graph, inputs, outputs), self.captured, as_written=True)
 
     def __call__(self, keys: list[int]) -> list[Any]:
         """The list of tensors and composites that `work` returns, for the keys of live tensors."""
-        outputs: list[Any] = self._launch.on_keys(keys + self._captured_keys)
+        outputs: list[Any] = self._launch.on_keys(keys)
         for at, like, count in self._sparse:
             outputs[at : at + count] = [like._rebuild(outputs[at : at + count])]
         return outputs

@@ -9,18 +9,17 @@ from __future__ import annotations
 
 import os
 import weakref
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from tfbind._core import context, dtypes, gate, kernel_cache, opdef
 from tfbind._core.convert import to_tensor
-from tfbind._core.plan import Plan
+from tfbind._core.plan import Plan, plan_for
 from tfbind._core.tensor import EagerTensor, Tensor
-from tfbind._graph.culprit import name_culprit
 from tfbind._graph.native_function import NativeFunction
-from tfbind._native import errors, protos
+from tfbind._native import protos
 from tfbind._native.handles import call
 from tfbind._native.library import lib
 
@@ -40,9 +39,30 @@ _MOST_UNUSED = 2000  # kernels
 _seeded: weakref.WeakSet[InlineCall] = weakref.WeakSet()
 
 
-def _loop(function: NativeFunction) -> tuple[Any, Any]:
+def _can_build_in(tensor: Tensor) -> bool:
+    """A variable's handle can be written down, because the runtime also finds the variable by its name."""
+    return hasattr(tensor, "_variable") or (tensor.dtype.is_floating and tensor._dims == ())
+
+
+def _build_in(body: Any, values: dict[int, Tensor]) -> None:
+    """Replace the inputs at these positions by constants. Carrying one costs about as much as a small op."""
+    args, renamed = body.signature.input_arg, {}
+    serialize = plan_for(opdef.get("SerializeTensor"), {})
+    for at in sorted(values, reverse=True):
+        node = body.node_def.add(name=f"{_OWN}bound_{at}", op="Const")
+        node.attr["dtype"].type = args[at].type
+        node.attr["value"].tensor.ParseFromString(gate.run(serialize, [values[at]])[0].numpy())
+        renamed.update({args[at].name: f"{node.name}:output:0", f"^{args[at].name}": f"^{node.name}"})
+        del args[at]
+    for node in body.node_def:
+        node.input[:] = [renamed.get(source, source) for source in node.input]
+    body.ret.update({name: renamed.get(source, source) for name, source in body.ret.items()})
+
+
+def _loop(function: NativeFunction, built_in: dict[int, Tensor]) -> tuple[Any, Any]:
     """The FunctionDefs of the condition and the body."""
     body = function.definition
+    _build_in(body, built_in)
     body.ClearField("arg_attr")
     signature = body.signature
     inputs, outputs = (
@@ -87,53 +107,51 @@ def _waits_inside(function: NativeFunction) -> bool:
     )
 
 
-def can_call_inline(function: NativeFunction, reusable: bool) -> bool:
+def can_call_inline(function: NativeFunction, unseeded: bool) -> bool:
     """Whether there is an empty tensor to stand for each output, and room for the kernels."""
     kinds = [tensor.dtype for tensor in function.outputs]
     return (
         not function.graph.compiled  # the runtime calls XLA on this thread anyway, and faster
         and not any(kind is dtypes.resource or kind is dtypes.variant for kind in kinds)
         and not _waits_inside(function)
-        and kernel_cache.make_room(_LOOPS[reusable], _MOST_UNUSED, harmless=reusable or not _seeded)
+        and kernel_cache.make_room(_LOOPS[unseeded], _MOST_UNUSED, harmless=unseeded or not _seeded)
     )
 
 
 class InlineCall:
-    """Runs a registered function, an op at a time. If `serial`, each op keeps to this thread too."""
+    """Runs a registered function, an op at a time. If `serial`, each op keeps to this thread too.
 
-    def __init__(self, function: NativeFunction, serial: bool, reusable: bool) -> None:
-        definitions = _loop(function)
+    Its last inputs are always `bound`.
+    """
+
+    def __init__(
+        self, function: NativeFunction, bound: Sequence[Tensor], serial: bool, unseeded: bool
+    ) -> None:
+        count = len(function.inputs) - len(bound)
+        built_in = {at: tensor for at, tensor in enumerate(bound, count) if _can_build_in(tensor)}
+        carried = [tensor for at, tensor in enumerate(bound, count) if at not in built_in]
+        definitions = _loop(function, built_in)
         for data in (definition.SerializeToString() for definition in definitions):
             call(lib.TFE_ContextAddFunctionDef, context.handle(), data, len(data))
         names = [definition.signature.name for definition in definitions]
         kernels = 10 + sum(len(callee.steps) for callee in function.with_callees())
-        weakref.finalize(self, _forget, names, _LOOPS[reusable], kernels).atexit = False
+        weakref.finalize(self, _forget, names, _LOOPS[unseeded], kernels).atexit = False
 
-        if not reusable:
+        if not unseeded:
             _seeded.add(self)
 
-        self._function = function
-        self._first = to_tensor(True)
-        self._places = [to_tensor(np.empty(0, x.dtype._numpy), x.dtype.base_dtype) for x in function.outputs]
-        self._place_keys = [tensor._key for tensor in self._places]
-        loop = opdef.OpDef(opdef.get(_LOOPS[reusable]).proto)
-        loop.reusable, loop.cost = (
-            reusable,
-            (lib.TFB_COST_SMALL_CALL if serial else lib.TFB_COST_UNKNOWN, 0, 0),
-        )
+        places = [to_tensor(np.empty(0, x.dtype._numpy), x.dtype.base_dtype) for x in function.outputs]
+        self._held = [to_tensor(True), *carried, *places, *bound]
+        self._first, *self._last = (tensor._key for tensor in self._held[: 1 + len(carried) + len(places)])
+        loop = opdef.OpDef(opdef.get(_LOOPS[unseeded]).proto)
+        loop.reusable = unseeded
+        loop.cost = (lib.TFB_COST_SMALL_CALL if serial else lib.TFB_COST_UNKNOWN, 0, 0)
         executor = {"_executor": protos.AttrValue(s=b"SINGLE_THREADED_EXECUTOR")}
         cond, body = (protos.NameAttrList(name=name, attr=executor) for name in names)
-        self._plan = Plan(loop, {"cond": cond, "body": body}, (1 + len(function.inputs) + len(self._places),))
-        self._plan.drop_outputs(1 + len(function.inputs))
+        self._plan = Plan(loop, {"cond": cond, "body": body}, (1 + count + len(self._last),))
+        self._plan.drop_outputs(1 + count + len(carried))
         self._plan.type = function.graph.name  # for error messages
 
-    def __call__(self, inputs: Sequence[Tensor]) -> list[EagerTensor]:
-        try:
-            return gate.run(self._plan, [self._first, *inputs, *self._places], inputs)
-        except errors.OpError as error:
-            name_culprit(error, self._function, inputs)
-            raise
-
-    def on_keys(self, keys: list[int]) -> list[EagerTensor]:
-        """The call for the keys of live tensors."""
-        return gate.run_keys(self._plan, [self._first._key, *keys, *self._place_keys])
+    def __call__(self, keys: Iterable[int], shown: Sequence[Tensor] = ()) -> list[EagerTensor]:
+        """Run on the keys of the inputs that are not bound."""
+        return gate.run_keys(self._plan, (self._first, *keys, *self._last), shown)

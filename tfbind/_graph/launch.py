@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
+import struct
 from collections.abc import Sequence
 
 from tfbind._core import context, gate
@@ -11,13 +12,15 @@ from tfbind._core.interrupts import interruptible
 from tfbind._core.opdef import OpDef
 from tfbind._core.plan import Plan
 from tfbind._core.tensor import EagerTensor, Tensor
+from tfbind._graph.culprit import name_culprit
 from tfbind._graph.inline_call import InlineCall, can_call_inline
 from tfbind._graph.native_function import NativeFunction
 from tfbind._graph.waits import may_not_end
 from tfbind._graph.work import largest_small_input
+from tfbind._native import errors
 
 
-def _keeps_no_state(function: NativeFunction) -> bool:
+def _is_unseeded(function: NativeFunction) -> bool:
     """Whether a second set of kernels would behave as the first: no seeded stream lives in them."""
     return not any(step.plan.is_seeded for callee in function.with_callees() for step in callee.steps)
 
@@ -27,22 +30,26 @@ class Launcher:
 
     A small call runs on the calling thread. A large one gets the runtime's graph optimiser and its pools,
     unless it is `as_written`: then it too runs here, an op at a time, and each op may use the pool.
+    The function's last inputs are always `bound`, and a call gives only the others.
     """
 
-    def __init__(self, function: NativeFunction, as_written: bool = False) -> None:
-        self._function = function.register()
+    def __init__(
+        self, function: NativeFunction, bound: Sequence[Tensor] = (), as_written: bool = False
+    ) -> None:
+        self._function, self._bound = function.register(), bound
         self._handles = [(at, x._handle_data) for at, x in enumerate(function.outputs) if x._handle_data]
-        self._reusable = _keeps_no_state(function)
-        self._run = functools.partial(interruptible, gate.run) if may_not_end(function) else gate.run
+        self._unseeded = _is_unseeded(function)
+        self._may_not_end = may_not_end(function)
         self._inline: InlineCall | None = None
         self._limit = math.inf  # on the elements of the inputs whose sizes vary, for an inline call
-        self._open = [at for at, tensor in enumerate(function.inputs) if not tensor._key.layout.known]
-        if context.is_plain() and can_call_inline(function, self._reusable):
+        given = function.inputs[: len(function.inputs) - len(bound)]
+        self._open = [at for at, tensor in enumerate(given) if not tensor._key.layout.known]
+        if context.is_plain() and can_call_inline(function, self._unseeded):
             limit = largest_small_input(function)
-            if limit == math.inf or (limit and self._reusable):
-                self._inline, self._limit = InlineCall(function, True, self._reusable), limit
+            if limit == math.inf or (limit and self._unseeded):
+                self._inline, self._limit = InlineCall(function, bound, True, self._unseeded), limit
             elif as_written:
-                self._inline = InlineCall(function, False, self._reusable)
+                self._inline = InlineCall(function, bound, False, self._unseeded)
 
     @functools.cached_property
     def plan(self) -> Plan:
@@ -50,24 +57,34 @@ class Launcher:
         signature = self._function.definition.signature
         signature.attr.add(name="config_proto", type="string")
         op = OpDef(signature)
-        op.reusable = self._reusable
+        op.reusable = self._unseeded
         return Plan(
             op, {} if self._function.graph.compiled else {"config_proto": context.config.SerializeToString()}
         )
 
-    def __call__(self, inputs: Sequence[Tensor]) -> list[EagerTensor]:
+    def __call__(self, inputs: Sequence[Tensor], is_listening: bool = False) -> list[EagerTensor]:
+        if self._may_not_end and not is_listening:  # to Ctrl-C
+            return interruptible(self, inputs, True)
         inline = self._inline
         if self._limit != math.inf:
             for at in self._open:
                 if math.prod(inputs[at]._dims) > self._limit:
                     inline = None
         if inline is not None:
-            return inline(inputs)
-        outputs = self._run(self.plan, inputs)
+            try:
+                return inline(map(gate.key_of, inputs), inputs)
+            except struct.error:
+                raise gate.out_of_scope(self._function.graph.name, inputs) from None
+            except errors.OpError as error:
+                name_culprit(error, self._function, [*inputs, *self._bound])
+                raise
+        outputs = gate.run(self.plan, [*inputs, *self._bound], inputs)
         for at, behind in self._handles:
             outputs[at]._handle_data = behind
         return outputs
 
     def on_keys(self, keys: list[int]) -> list[EagerTensor]:
         """The call for the keys of live tensors, where all shapes are fixed and no output is a handle."""
-        return gate.run_keys(self.plan, keys) if self._inline is None else self._inline.on_keys(keys)
+        if self._inline is not None:
+            return self._inline(keys)
+        return gate.run_keys(self.plan, [*keys, *map(gate.key_of, self._bound)])

@@ -7,13 +7,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from tfbind._core import dtypes, ops
-from tfbind._core.interrupts import interruptible
 from tfbind._core.state import local
 from tfbind._core.tensor import Tensor
 from tfbind._graph.launch import Launcher
 from tfbind._graph.native_function import NativeFunction
 from tfbind._graph.subgraph import Subgraph
-from tfbind._graph.waits import may_not_end
 from tfbind._tracing.backward import Backward
 from tfbind._tracing.replay import replay
 from tfbind.autodiff._record import Record
@@ -40,30 +38,20 @@ def call_op(function: NativeFunction, inputs: Sequence[Tensor]) -> list[Tensor]:
     return outputs
 
 
-class _Interruptible(Launcher):
-    """Ctrl-C ends its calls on the calling thread too."""
-
-    def __call__(self, inputs: Sequence[Tensor]) -> list[Any]:
-        return interruptible(super().__call__, inputs)
-
-
-def _launcher(function: NativeFunction) -> Launcher:
-    return (_Interruptible if may_not_end(function) else Launcher)(function)
-
-
 class Caller:
-    """Calls one function on flat tensors, in whatever mode the thread is in."""
+    """Calls one function on flat tensors, in whatever mode the thread is in. The last are always `bound`."""
 
-    def __init__(self, function: NativeFunction) -> None:
-        self.function = function
+    def __init__(self, function: NativeFunction, bound: Sequence[Tensor] = ()) -> None:
+        self.function, self._bound = function, bound
         self._taped: dict[tuple[bool, ...], _Taped] = {}
 
     @functools.cached_property
     def launch(self) -> Launcher:
         """Runs the function now, unrecorded."""
-        return _launcher(self.function)
+        return Launcher(self.function, self._bound)
 
-    def __call__(self, inputs: Sequence[Tensor]) -> list[Any]:
+    def __call__(self, given: Sequence[Tensor]) -> list[Any]:
+        inputs = [*given, *self._bound]
         function, graph, recorders = self.function, local.graph, local.recorders
         if recorders:
             function.graph.announce_reads()  # type: ignore[attr-defined]
@@ -74,7 +62,7 @@ class Caller:
             return call_op(function, inputs)
         watching = [recorder for recorder in recorders if any(map(recorder._watches, inputs))]
         if not watching:
-            return self.launch(inputs)
+            return self.launch(given)
         tape = watching[0]
         if len(watching) > 1 or type(tape) is not GradientTape or tape._persistent:
             return replay(function, inputs)  # the gradient may be differentiated, so each op must be seen
@@ -96,7 +84,7 @@ class _Taped:
         self._count = len(function.outputs)
         self._backward = backward = Backward(function, [True] * self._count, wanted)
         outputs = function.outputs + backward.saved
-        self._forward = _launcher(NativeFunction(function.graph, function.inputs, outputs, function.attrs))
+        self._forward = Launcher(NativeFunction(function.graph, function.inputs, outputs, function.attrs))
         self._gradient = Caller(backward.function)
         self._keys = [tensor._key for tensor in function.inputs + backward.saved]
         self._needs = {tensor._key for tensor in backward.needs}

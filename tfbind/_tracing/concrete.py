@@ -35,7 +35,7 @@ class ConcreteFunction:
         self._specs: list[TypeSpec] = []
         split(signature, self._specs)
         self._signature = substitute(signature, iter(self._specs).__next__, Held)
-        self._caller = Caller(traced.function)
+        self._caller = Caller(traced.function, traced.captured_inputs)
         self._only_tensors = all(type(spec) is TensorSpec for spec in self._specs)
         self._single = isinstance(traced.structured_outputs, Tensor)
         datasets = [x._handle for x in nest.flatten(traced.structured_outputs) if hasattr(x, "flat_map")]
@@ -89,17 +89,19 @@ class ConcreteFunction:
         """Call with one value, which is known to fit, for each spec."""
         if not self._only_tensors:
             parts = [x for spec, part in zip(self._specs, parts) for x in spec._to_components(part)]
-        inputs = [*parts, *self.captured_inputs]
         if local.graph is None and not local.recorders:
-            outputs = self._caller.launch(inputs)
+            outputs = self._caller.launch(parts)
         else:
-            outputs = self._caller(inputs)
+            outputs = self._caller(parts)
             if not outputs and local.graph is not None and not local.graph.building_function:
                 return local.graph._operations[-1]  # for a session to run
         if self._single:
             return outputs[0]
         for at in self._datasets:  # it may call the Python functions of those that it was made from
-            outputs[at]._kept = [self._traced, *(x for x in inputs if hasattr(x, "_kept"))]
+            outputs[at]._kept = [
+                self._traced,
+                *(x for x in (*parts, *self.captured_inputs) if hasattr(x, "_kept")),
+            ]
         return self._traced.pack(outputs)
 
     def _structured(self, parameters: Parameters, args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[Any]:

@@ -38,6 +38,7 @@ class Record:
     """
 
     __slots__ = ("plan", "rule", "input_keys", "output_keys", "inputs", "outputs", "wanted")
+    output_keys: Any
     inputs: Any
     outputs: Any
     wanted: list[bool]
