@@ -17,7 +17,7 @@ SOURCES = [
     "symbols.c",
     "handles.c",
     "host.c",
-    "reshape.c",
+    "views.c",
     "cost.c",
     "crc32c.c",
     "execute.c",

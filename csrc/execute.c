@@ -22,7 +22,8 @@ struct tfb_plan {
   char* name;
   attr* attrs;
   kept_op kept[KEPT_OPS];
-  bool reusable, only_reads, reshapes;
+  bool reusable, only_reads;
+  view view;
   tfb_cost cost;
   int cost_arg, outputs, dropped, added_axes, args, next_kept;
   int64_t small_limit;
@@ -59,7 +60,7 @@ tfb_plan* tfb_new_plan(const char* name, const int* list_lengths, int args, int 
   tfb_plan* plan = checked(calloc(1, sizeof *plan + args * sizeof(int)));
   plan->name = checked(strdup(name));
   plan->only_reads = !strcmp(name, "ReadVariableOp") || !strncmp(name, "ResourceGather", 14);
-  plan->reshapes = !strcmp(name, "Reshape");
+  plan->view = view_named(name);
   plan->args = args, plan->outputs = outputs, plan->reusable = reusable;
   plan->cost = cost, plan->cost_arg = cost_arg, plan->small_limit = small_limit;
   for (int i = 0; i < args; i++) plan->list_lengths[i] = list_lengths[i];
@@ -158,8 +159,8 @@ static tfb_key run(tfb_plan* plan, const tfb_key* inputs, int count, tfb_key* ou
     takes_handle |= found[i]->layout->dtype == TF_RESOURCE || found[i]->layout->dtype == TF_VARIANT;
   }
   /* A handle that no op has made is on the first device of the first context. */
-  if (plan->reshapes && count == 2 && !plan->attrs && one_device && context_version == 1 && !current.device[0])
-    if ((*outputs = reshaped(found[0], found[1]))) return *outputs;
+  if (plan->view && count && !plan->attrs && one_device && context_version == 1 && !current.device[0])
+    if ((*outputs = viewed(plan->view, found, count))) return *outputs;
   if (plan->added_axes && found[0]->layout->rank + plan->added_axes > TFB_MAX_RANK)
     return fail(TF_INVALID_ARGUMENT, "The result would have more than 254 axes.");
   double work = estimate(plan->cost, plan->cost_arg, found, count);

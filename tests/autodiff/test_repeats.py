@@ -11,8 +11,9 @@ from tests.harness.compare import assert_same
 from tests.harness.derivatives import evaluate
 from tests.harness.record import all_records
 from tfbind._graph import batch
+from tfbind._graph import repeats as repeated_steps
 from tfbind.autodiff import _repeats
-from tfbind.optimizers import _repeats as repeated_steps
+from tfbind.math import _clipping
 
 STEPS = 2 * batch.REPEATS
 
@@ -62,6 +63,42 @@ def test_training_is_the_same_to_the_last_bit(name, calls, monkeypatch):
     assert len(calls) == (STEPS + 8 - batch.REPEATS) + (STEPS - batch.REPEATS)
     never_batch(monkeypatch)
     assert_same(batched, train(tf.optimizers.get(name), change_settings), tol=0)
+
+
+@pytest.mark.parametrize("name", ["GradientDescent", "Adam", "Adagrad", "RMSProp"])
+def test_v1_training_is_the_same_to_the_last_bit(name, calls, monkeypatch):
+    def run():
+        rng, count = np.random.default_rng(0), tf.Variable(0)
+        table, bias = tf.Variable(rng.normal(size=(5, 2))), tf.Variable(rng.normal(size=2))
+        optimizer = getattr(tf.compat.v1.train, name + "Optimizer")(0.1)
+        for _ in range(STEPS):
+            rows = tf.IndexedSlices(*map(tf.constant, (rng.normal(size=(3, 2)), rng.integers(5, size=3))))
+            assert optimizer.apply_gradients([(rows, table), (rng.normal(size=2), bias)], count) is None
+        return [variable.numpy() for variable in (table, bias, count, *optimizer.variables())]
+
+    batched = run()
+    assert len(calls) == STEPS - batch.REPEATS - 1
+    never_batch(monkeypatch)
+    assert_same(batched, run(), tol=0)
+
+
+def test_a_schedule_and_clipping_are_batched_to_the_last_bit(calls, monkeypatch):
+    def run():
+        asked, rng = [], np.random.default_rng(0)
+        table, bias = tf.Variable(rng.normal(size=(5, 2))), tf.Variable(rng.normal(size=2))
+        optimizer = tf.optimizers.Adam(lambda: asked.append(0.1 / (1 + len(asked))) or asked[-1])
+        for _ in range(STEPS):
+            rows = tf.IndexedSlices(*map(tf.constant, (rng.normal(size=(3, 2)), rng.integers(5, size=3))))
+            clipped, norm = tf.clip_by_global_norm([rows, tf.constant(rng.normal(size=2))], 1.5)
+            optimizer.apply(clipped, [table, bias])
+        return [table.numpy(), bias.numpy(), norm.numpy(), np.array(asked)]
+
+    with monkeypatch.context() as patch:
+        never_batch(patch)
+        patch.setattr(_clipping, "_clippings", repeated_steps.Repeats("never"))
+        expected = run()
+    assert_same(run(), expected, tol=0)
+    assert len(calls) == 2 * (STEPS - batch.REPEATS - 1) and len(expected[-1]) == STEPS
 
 
 def test_every_record_gives_the_same_gradients_in_a_batch(calls, monkeypatch):

@@ -11,7 +11,7 @@ from typing import Any
 
 from tfbind._core import dtypes, guards, opdef
 from tfbind._core.convert import as_operand
-from tfbind._core.gate import convert_inputs, execute, raise_unless_first, run
+from tfbind._core.gate import convert_inputs, execute, out_of_scope, raise_unless_first, run
 from tfbind._core.layout import NUMBERED, checked_key
 from tfbind._core.opdef import OpDef
 from tfbind._core.operand import Operand
@@ -62,18 +62,20 @@ def _binary(op: OpDef) -> Callable[..., Any]:
 
     def call(x: Any, y: Any, /, name: str | None = None, **attrs: Any) -> Any:
         plan = plan_for(op, attrs) if attrs else default
-        if type(x) is not EagerTensor or type(y) is not EagerTensor:
-            if type(x) is not EagerTensor:
-                x, y = convert_inputs(plan, (x, y))
-            elif type(y) in literals:
-                y = as_operand(y, x.dtype) if same_type else as_operand(y, second.dtype, second.default)
-            else:
-                y = y._as_input(second) if isinstance(y, Operand) else convert_inputs(plan, (x, y))[1]
-            if type(x) is not EagerTensor or type(y) is not EagerTensor:
-                return execute(plan, (x, y), name)
+        if type(x) is not EagerTensor:
+            x, y = convert_inputs(plan, (x, y))
+        elif type(y) is EagerTensor:
+            pass
+        elif type(y) in literals:
+            y = as_operand(y, x.dtype) if same_type else as_operand(y, second.dtype, second.default)
+        else:
+            y = y._as_input(second) if isinstance(y, Operand) else convert_inputs(plan, (x, y))[1]
         if local.graph is not None:
             return execute(plan, (x, y), name)
-        key = _apply2(plan.native, x._key, y._key, local.logs)
+        try:
+            key = _apply2(plan.native, x._key, y._key, local.logs)
+        except TypeError:
+            raise out_of_scope(plan.type, (x, y)) from None
         if key < NUMBERED:
             return _unusual(key, plan, (x, y))
         out = EagerTensor()

@@ -34,6 +34,21 @@ class Reference:
         return f"<Reference wrapping {self._target!r}>"
 
 
+class AsNumber:
+    """`int`, `float` and `complex` of what has a `numpy` method."""
+
+    __slots__ = ()
+
+    def __int__(self: Any) -> int:
+        return int(self.numpy())
+
+    def __float__(self: Any) -> float:
+        return float(self.numpy())
+
+    def __complex__(self: Any) -> complex:
+        return complex(self.numpy())
+
+
 class Operand:
     """Anything that an op takes as a tensor without inferring a dtype for it."""
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from tfbind._core import dtypes, host, ops
 from tfbind._core.layout import LAYOUTS, SHIFT, layout_of
-from tfbind._core.operand import Operand
+from tfbind._core.operand import AsNumber, Operand
 from tfbind._core.shape import TensorShape
 from tfbind._native.handles import call
 from tfbind._native.library import ffi, lib
@@ -89,7 +89,7 @@ class Tensor(Operand):
         return (self[i] for i in range(len(self)))
 
 
-class EagerTensor(Tensor):
+class EagerTensor(Tensor, AsNumber):
     """A tensor that holds its value."""
 
     __slots__ = ()
@@ -160,15 +160,6 @@ class EagerTensor(Tensor):
     def __bool__(self) -> bool:
         array = host.to_array(self._key)
         return bool(array) if array.size else False
-
-    def __int__(self) -> int:
-        return int(self.numpy())
-
-    def __float__(self) -> float:
-        return float(self.numpy())
-
-    def __complex__(self) -> complex:
-        return complex(self.numpy())
 
     def __index__(self) -> int:
         return operator.index(self.numpy())

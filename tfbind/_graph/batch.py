@@ -37,11 +37,12 @@ class _BatchGraph(Subgraph):
     """Runs the ops on constants at once, such as those that spread the first gradient of a mean."""
 
     def _add_op(self, plan: Plan, inputs: Sequence[Any], name: str | None) -> Any:
-        values: list[Any] = [x if type(x) is EagerTensor else x.op._constant for x in inputs]
+        values = [x if type(x) is EagerTensor else x.op._constant for x in inputs]
         if values and plan.is_single and not plan.op.is_stateful and all(x is not None for x in values):
             [result] = gate.run(plan, values)
             if result.dtype._numpy is not None and math.prod(result._dims) <= _MAX_FOLDED:
-                return self._add_constant(result, None).op
+                constant: Any = self._add_constant(result, None)
+                return constant.op
         return super()._add_op(plan, inputs, name)
 
 

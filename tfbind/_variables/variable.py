@@ -15,7 +15,7 @@ from tfbind._core.convert import as_operand, convert_to_tensor
 from tfbind._core.entry import ByDType
 from tfbind._core.gate import execute
 from tfbind._core.opdef import Arg
-from tfbind._core.operand import Operand
+from tfbind._core.operand import AsNumber, Operand
 from tfbind._core.shape import TensorShape
 from tfbind._core.state import local, recording_to
 from tfbind._core.tensor import EagerTensor, Tensor
@@ -51,7 +51,7 @@ class VariableAggregation(enum.Enum):
     ONLY_FIRST_REPLICA = 3
 
 
-class Variable(InGraph, ScatterUpdates, metaclass=Creatable):
+class Variable(InGraph, ScatterUpdates, AsNumber, metaclass=Creatable):
     """A tensor of fixed dtype whose value can be assigned. It is usable wherever a tensor is."""
 
     _copies: Any = None  # with several replicas, what combines reads and updates with those of the others
@@ -296,15 +296,6 @@ class Variable(InGraph, ScatterUpdates, metaclass=Creatable):
 
     def __bool__(self) -> bool:
         return self._graph is not None and not inside_function() or bool(self._as_tensor())
-
-    def __int__(self) -> int:
-        return int(self.numpy())
-
-    def __float__(self) -> float:
-        return float(self.numpy())
-
-    def __complex__(self) -> complex:
-        return complex(self.numpy())
 
     def __repr__(self) -> str:
         head = f"<tf.Variable '{self._name}' shape={self._shape} dtype={self.dtype.name}"

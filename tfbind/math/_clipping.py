@@ -8,7 +8,11 @@ from tfbind._core import dtypes, ops
 from tfbind._core.convert import convert_to_tensor
 from tfbind._core.indexed_slices import IndexedSlices
 from tfbind._core.tensor import Tensor
+from tfbind._graph.batch import may_batch
+from tfbind._graph.repeats import Repeats
 from tfbind.math._reductions import reduce_sum
+
+_clippings = Repeats("clip_by_global_norm")
 
 
 def _values(t: Any) -> Tensor:
@@ -81,6 +85,18 @@ def clip_by_global_norm(
 
     `use_norm` is the norm if it is known already. If the norm is not finite, everything becomes NaN.
     """
+    if use_norm is None and _is_plain_limit(clip_norm) and type(t_list) in (list, tuple) and may_batch():
+
+        def work(items: list[Any]) -> list[Any]:
+            clipped, norm = _clip_together(items, clip_norm, None, None)
+            return [*clipped, norm]
+
+        if found := _clippings.run(work, t_list, repr(clip_norm)):
+            return found[:-1], found[-1]
+    return _clip_together(t_list, clip_norm, use_norm, name)
+
+
+def _clip_together(t_list: Any, clip_norm: Any, use_norm: Any, name: str | None) -> tuple[list[Any], Any]:
     all_values = _all_values(t_list)
     if use_norm is None:
         use_norm = global_norm(all_values)

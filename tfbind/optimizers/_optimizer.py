@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 import re
 import warnings
 from collections.abc import Callable, Iterable, Sequence
@@ -18,13 +19,14 @@ from tfbind._core.plan import plan_for
 from tfbind._core.state import local
 from tfbind._core.tensor import Tensor
 from tfbind._graph.batch import may_batch
+from tfbind._graph.repeats import Repeats
 from tfbind._variables.variable import Variable
 from tfbind.optimizers import _gradients, schedules
-from tfbind.optimizers._repeats import RepeatedSteps
 from tfbind.optimizers._state import OptimizerState
 
 _OPTIONS = """weight_decay clipnorm global_clipnorm clipvalue use_ema ema_momentum ema_overwrite_frequency
 loss_scale_factor gradient_accumulation_steps""".split()
+_identity = operator.attrgetter("_serial", "constraint")
 
 
 class Optimizer(OptimizerState):
@@ -72,7 +74,7 @@ class Optimizer(OptimizerState):
         self.clipnorm, self.clipvalue, self.global_clipnorm = clipnorm, clipvalue, global_clipnorm
         self.use_ema, self.ema_momentum, self.ema_overwrite_frequency = use_ema, ema_momentum, every
         self.loss_scale_factor, self.gradient_accumulation_steps = loss_scale_factor, steps
-        self._steps = RepeatedSteps()
+        self._steps = Repeats("update")
         self._multipliers: dict[int, tuple[float, float]] = {}  # by the variable's serial number
         self._undecayed: set[int] = set()
         self._undecayed_names: list[str] = []
@@ -87,7 +89,7 @@ class Optimizer(OptimizerState):
         if not isinstance(variable, Variable):
             raise TypeError(f"`variable` must be a Variable, but got {variable!r}.")
         self._multipliers[variable._serial] = (float(l1), float(l2))
-        self._steps = RepeatedSteps()
+        self._steps = Repeats("update")
 
     def exclude_from_weight_decay(
         self, var_list: Iterable[Variable] | None = None, var_names: Iterable[str] | None = None
@@ -136,7 +138,9 @@ class Optimizer(OptimizerState):
                 Optimizer.apply(self, grads, variables)
         elif local.graph is not None:
             return self._add_step(local.graph, grads, variables)
-        elif not (self._can_batch() and self._steps.run(self._step, grads, variables)):
+        elif self._can_batch():
+            self._repeated_step(grads, variables)
+        else:
             self._step(grads, variables)
         return None
 
@@ -155,13 +159,27 @@ class Optimizer(OptimizerState):
     def _can_batch(self) -> bool:
         """Whether a step is nothing but ops, the same ones each time."""
         ours = type(self).__module__.startswith("tfbind.") and "update_step" not in self.__dict__
-        plain = not (callable(self._learning_rate) or self.gradient_accumulation_steps or self.use_ema)
-        return ours and plain and may_batch()
+        return ours and not (self.gradient_accumulation_steps or self.use_ema) and may_batch()
+
+    def _repeated_step(self, grads: Sequence[Any], variables: Sequence[Variable]) -> None:
+        """A step that may be one native call. A schedule is Python, so its value is an input of that."""
+        items = (*grads, convert_to_tensor(self.learning_rate)) if callable(self._learning_rate) else grads
+
+        def step(items: Sequence[Any]) -> list[Any]:
+            self._step(items[: len(grads)], variables, *items[len(grads) :])
+            return []
+
+        try:
+            settings = tuple(map(_identity, variables))
+        except AttributeError:  # no variables, which the step itself refuses
+            settings = None
+        if self._steps.run(step, items, settings, lambda: all(map(_is_plain, variables))) is None:
+            step(items)
 
     def __setattr__(self, name: str, value: Any) -> None:
         super().__setattr__(name, value)
         if name not in ("_steps", "_step_values"):  # a batch has the old settings built in
-            self._steps = RepeatedSteps()
+            self._steps = Repeats("update")
 
     def _checked(self, grads: Sequence[Any], variables: Sequence[Variable]) -> tuple[Any, Any]:
         for variable in variables:
@@ -172,7 +190,7 @@ class Optimizer(OptimizerState):
                 break
         return [_gradients.checked(grad, variable) for grad, variable in zip(grads, variables)], variables
 
-    def _step(self, grads: Sequence[Any], variables: Sequence[Variable]) -> None:
+    def _step(self, grads: Sequence[Any], variables: Sequence[Variable], rate: Tensor | None = None) -> None:
         grads, variables = self._checked(grads, variables)
         if scale := self.loss_scale_factor:
             grads = [_gradients.mapped(lambda values: values / scale, grad) for grad in grads]
@@ -180,7 +198,7 @@ class Optimizer(OptimizerState):
         if self.gradient_accumulation_steps:
             self._accumulate(grads, variables)
         else:
-            self._update(grads, variables)
+            self._update(grads, variables, rate)
         if self.use_ema:
             self._average()
         self._iterations.assign_add(1)
@@ -225,11 +243,14 @@ class Optimizer(OptimizerState):
         named = any(re.search(pattern, variable.name) for pattern in self._undecayed_names)
         return not named and variable._serial not in self._undecayed
 
-    def _update(self, grads: Sequence[Any], variables: Sequence[Variable]) -> None:
+    def _update(
+        self, grads: Sequence[Any], variables: Sequence[Variable], rate: Tensor | None = None
+    ) -> None:
         if self.l1_decay or self.l2_decay:
             grads = [self._penalized(grad, variable) for grad, variable in zip(grads, variables)]
         grads = self._clipped(grads)
-        rate = convert_to_tensor(self.learning_rate)
+        if rate is None:
+            rate = convert_to_tensor(self.learning_rate)
         if isinstance(self.weight_decay, Operand) or self.weight_decay:
             share = rate * self.weight_decay
             for variable in filter(self._is_decayed, variables):
@@ -361,6 +382,11 @@ class Optimizer(OptimizerState):
 def fused(op_name: str, *inputs: Tensor, **attrs: Any) -> None:
     """Run a ResourceApply op on tensors whose dtypes have been checked, so that its guard is not needed."""
     execute(plan_for(opdef.get(op_name), attrs), inputs)
+
+
+def _is_plain(variable: Variable) -> bool:
+    """A constraint is the user's Python, and a shape that may change is checked at each step."""
+    return variable.constraint is None and variable.shape.is_fully_defined()
 
 
 def _is_limit(value: Any) -> TypeGuard[float]:

@@ -9,8 +9,10 @@ import tfbind as tf
 from tfbind._core import nest, ops
 from tfbind._core.indexed_slices import IndexedSlices
 from tfbind._core.state import local
+from tfbind._graph.batch import may_batch
 from tfbind._graph.default import GraphKeys
 from tfbind._graph.grouping import group, tuple_
+from tfbind._graph.repeats import Repeats
 from tfbind._graph.scopes import control_dependencies, init_scope, name_scope, outside_functions
 from tfbind._variables.variable import Variable
 from tfbind.autodiff._gradients import graph_gradients
@@ -43,6 +45,7 @@ class Optimizer:
         self._name = name
         self._slots: dict[str, dict[int, Variable]] = {}
         self._non_slots: dict[tuple[str, Any], Variable] = {}
+        self._steps = Repeats("update")
 
     def get_name(self) -> str:
         """The name."""
@@ -118,12 +121,30 @@ class Optimizer:
         if not pairs:
             names = [getattr(variable, "name", variable) for _, variable in given]
             raise ValueError(f"None of the variables has a gradient: {names}. Does the loss depend on them?")
+        grads, variables = zip(*pairs)
         distribution = local.distribution
         if distribution is not None and distribution.in_replica:
-            grads, variables = zip(*pairs)
             sums = grads if skip_gradients_aggregation else distribution.sum_gradients(grads, variables)
             with distribution.across():  # so that no variable aggregates its update again
                 return Optimizer.apply_gradients(self, zip(sums, variables), global_step, name)
+        settings = self._fixed_settings() if may_batch() else None
+        plain = global_step is None or isinstance(global_step, Variable)
+        if settings is not None and plain and all(variable.constraint is None for variable in variables):
+
+            def step(stand_ins: list[Any]) -> list[Any]:
+                self._step(list(zip(stand_ins, variables)), global_step, name)
+                return []
+
+            serials = [variable._serial for variable in (*variables, global_step) if variable is not None]
+            if self._steps.run(step, grads, (*settings, *serials)) is not None:
+                return None
+        return self._step(pairs, global_step, name)
+
+    def _fixed_settings(self) -> tuple[Any, ...] | None:
+        """All that decides which ops a step runs, or None if it may do more than run ops."""
+        return None
+
+    def _step(self, pairs: list[tuple[Any, Any]], global_step: Any, name: str | None) -> Any:
         with init_scope():
             self._create_slots([variable for _, variable in pairs])
         with name_scope(name or self._name) as scope:

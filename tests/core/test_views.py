@@ -1,4 +1,4 @@
-"""A plain reshape runs no kernel. Under a device scope it does, which is the reference here."""
+"""A plain reshape and its kin run no kernel. Under a device scope they do, which is the reference here."""
 
 import numpy as np
 from hypothesis import given
@@ -10,9 +10,9 @@ SIZES = st.sampled_from([-2, -1, -1, 0, 1, 1, 2, 2, 3, 4, 6, 12, 2**31 - 1])
 DTYPES = [tf.float32, tf.bool, tf.bfloat16, tf.complex128, tf.int8, tf.string]
 
 
-def outcome(x, shape):
+def outcome(op, *args):
     try:
-        result = tf.reshape(x, shape)
+        result = op(*args)
     except tf.errors.InvalidArgumentError as error:
         return error.message
     return result.dtype, result.shape, result.device, np.asarray(result).tolist()
@@ -24,14 +24,15 @@ def outcome(x, shape):
     st.sampled_from(DTYPES),
     st.sampled_from([tf.int32, tf.int64]),
 )
-def test_a_reshape_is_the_kernel_s(dims, sizes, dtype, index):
+def test_a_view_is_the_kernel_s(dims, sizes, dtype, index):
     numbers = tf.constant(np.arange(np.prod(dims, dtype=int)).reshape(dims))
     x = tf.as_string(numbers) if dtype is tf.string else tf.cast(numbers, dtype)
-    for shape in (sizes, [-1, *sizes[:1]], dims[::-1]):
-        shape = tf.constant(shape, index)
+    calls = [(tf.reshape, x, tf.constant(shape, index)) for shape in (sizes, [-1, *sizes[:1]], dims[::-1])]
+    calls += [(tf.expand_dims, x, tf.constant(axis, index)) for axis in (*sizes, -3, -4, [0])]
+    for call in [*calls, (tf.identity, x), (tf.stop_gradient, x)]:
         with tf.device("CPU:0"):
-            expected = outcome(x, shape)
-        assert outcome(x, shape) == expected
+            expected = outcome(*call)
+        assert outcome(*call) == expected
 
 
 def test_an_update_leaves_a_reshaped_read_alone():
