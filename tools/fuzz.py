@@ -13,9 +13,10 @@ from tests.fuzzing import files, runner, targets
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
+    modes = "; ".join(f"{name}: {meaning}" for name, meaning in targets.MODES.items())
     parser.add_argument("what", choices=["functions", "objects", "ops", "files"])
-    parser.add_argument("--mode", choices=targets.MODES, default="eager")
-    parser.add_argument("--cases", type=int, default=200, help="per record or op")
+    parser.add_argument("--mode", choices=targets.MODES, default="eager", help=modes)
+    parser.add_argument("--cases", type=int, default=200, help="per call, op or kind of file")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--only", default="", help="a pattern for the names of records or ops")
     options = parser.parse_args()

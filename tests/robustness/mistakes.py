@@ -168,6 +168,7 @@ for name, call in {
     "one_hot": lambda x: tf.one_hot(x, 1),
 }.items():
     refused_everywhere(f"{name} at rank 254", lambda call=call: call(tf.ones([1] * 254, tf.int32)))
+refused_everywhere("a range of nearly 2**64 bytes", lambda: tf.range(3, 2**62, 2), "ResourceExhaustedError")
 refused_everywhere("Abort", raw.Abort, saying="end the process")
 
 
@@ -424,6 +425,7 @@ for name, call in {
     "SaveV2, a handle": lambda: saved("a", variable()),
     "SaveV2, a slice": lambda: saved("a", [1.0], "-2 0,1"),
     "SplitV, wrapping": lambda: tf.split(tf.ones([2, 0]), [2**63 - 1, -1, 2], -1),
+    "LRNGrad": lambda: raw.LRNGrad(input_grads=_IMAGE, input_image=_IMAGE, output_image=_IMAGE[..., 0]),
     "Fill": lambda: tf.zeros([2**40, 2**40, 0]),
     "QueueEnqueueManyV2": lambda: raw.QueueEnqueueManyV2(
         handle=raw.RandomShuffleQueueV2(component_types=[tf.float32]), components=[1.0]

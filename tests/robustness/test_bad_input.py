@@ -108,3 +108,21 @@ def test_pipelines_with_extreme_settings_end():
         print(int(first(tf.constant(2**62, tf.int64))))
     """
     assert run_python(code, timeout=60).stdout == "2\n1\n"
+
+
+def test_a_gap_that_a_scatter_leaves_is_zeros():
+    @tf.function
+    def stacked(rows):
+        array = tf.TensorArray(tf.float64, 0, dynamic_size=True, element_shape=[2])
+        return array.scatter([2, 0], rows).stack()
+
+    rows = tf.Variable(tf.ones([2, 2], tf.float64))
+    with tf.GradientTape() as tape:
+        result = stacked(rows)
+    assert result.numpy().tolist() == [[1, 1], [0, 0], [1, 1]]
+    assert tape.gradient(result, rows).numpy().tolist() == [[1, 1], [1, 1]]
+
+
+def test_a_graph_splits_by_int8_sizes():
+    parts = tf.function(lambda x: tf.split(x, tf.constant([1, 2], tf.int8)))(tf.range(3))
+    assert [part.numpy().tolist() for part in parts] == [[0], [1, 2]]

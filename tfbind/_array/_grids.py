@@ -12,6 +12,7 @@ from tfbind._core.convert import as_operand, convert_to_tensor
 from tfbind._core.operand import Operand
 from tfbind._core.static import rank_of, shape_of
 from tfbind._core.tensor import Tensor
+from tfbind._native import errors
 
 _NARROW_TO_WIDE = "int8 uint8 int16 uint16 int32 uint32 int64 float16 bfloat16 float32 float64".split()
 _WIDTH = {name: at for at, name in enumerate(_NARROW_TO_WIDE)}
@@ -37,6 +38,10 @@ def range(
         if any(each.name not in _WIDTH for each in found):
             raise TypeError(f"A range needs real numbers, but got {[each.name for each in found]}.")
         wanted = max(found, key=lambda each: _WIDTH[each.name])
+    if type(start) is type(limit) is type(delta) is int and delta and (limit - start) // delta >= 2**60:
+        # The size in bytes could wrap around in the allocator.
+        message = f"A range from {start} to {limit} in steps of {delta} is too long for any memory."
+        raise errors.ResourceExhaustedError(None, None, message)
     return ops.Range(*[cast(part, wanted) for part in parts], name=name)
 
 

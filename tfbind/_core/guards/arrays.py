@@ -20,6 +20,7 @@ from tfbind._core.guards.checks import (
     within,
 )
 from tfbind._core.plan import Plan, plan_for
+from tfbind._core.state import local
 from tfbind._core.tensor import Tensor
 
 _AXIS = within("axis", -INT32_MAX, INT32_MAX)
@@ -44,6 +45,8 @@ def conjugate_transpose(plan: Plan, inputs: Sequence[Tensor], name: str | None) 
 def split(plan: Plan, inputs: Sequence[Tensor], name: str | None) -> Any:
     """Execute SplitV if its sizes add up without wrapping around. It is common, so this is kept short."""
     dtype = inputs[1].dtype
+    if dtype is dtypes.int8 and local.graph is not None:  # which shape inference cannot read
+        inputs = inputs[0], ops.Cast(inputs[1], DstT=dtypes.int32), inputs[2]
     sizes = inputs[1]._static_value() if dtype.is_integer else None
     if sizes is not None and sum(max(size, 0) for size in sizes.ravel().tolist()) > dtype.max:
         raise refusal(plan, f"`size_splits` add up to more than an {dtype.name} holds")

@@ -47,4 +47,10 @@ def scatter(plan: Plan, inputs: Sequence[Tensor], name: str | None) -> Any:
             raise refusal(plan, f"the rows of `tensor` must have the shape {element}, not {tensor.shape[1:]}")
         if not tensor.shape[1:].is_fully_defined():
             tensor = ops.EnsureShape(tensor, shape=(None, *element))
-    return execute(plan, (handle, tensor, indices), name)
+    # Where the kernel makes the list longer, it fills the gaps with float32 tensors that pass for elements.
+    with recording_to():
+        end = ops.Max(ops.Reshape(indices, (-1,)), 0) + 1
+        length = ops.Maximum(ops.TensorListLength(handle), end)
+    longer = ops.TensorListResize(handle, length)
+    longer._handle_data = handle._handle_data
+    return execute(plan, (longer, tensor, indices), name)

@@ -100,4 +100,5 @@ CHECKS: dict[str, list[Check]] = {
         ),
         within("labels_indices", high=INT32_MAX),
     ],
+    "LRNGrad": [shapes("output_image[_,_,_,_]")],
 }

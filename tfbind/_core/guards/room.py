@@ -34,7 +34,7 @@ def _most_threads() -> int:
         ]
         if (cap := resource.getrlimit(resource.RLIMIT_AS)[0]) > 0:
             used = int(pathlib.Path("/proc/self/statm").read_text().split()[0]) * mmap.PAGESIZE
-            limits.append(max(cap - used, 0) // (2 * _STACK))  # threads get heaps as well as stacks
+            limits.append(max(cap - used, 0) // _STACK)
     return min((limit for limit in limits if limit >= 0), default=1 << 15)
 
 
