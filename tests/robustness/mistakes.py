@@ -426,6 +426,14 @@ for name, call in {
     "SaveV2, a slice": lambda: saved("a", [1.0], "-2 0,1"),
     "SplitV, wrapping": lambda: tf.split(tf.ones([2, 0]), [2**63 - 1, -1, 2], -1),
     "LRNGrad": lambda: raw.LRNGrad(input_grads=_IMAGE, input_image=_IMAGE, output_image=_IMAGE[..., 0]),
+    "TensorListSplit": lambda: raw.TensorListSplit(tensor=_BOX, element_shape=-1, lengths=[1, 2**63 - 1]),
+    "RequantizePerChannel": lambda: raw.RequantizePerChannel(
+        input=tf.bitcast(tf.ones([1] * 4, tf.int32), tf.qint32),
+        input_min=[0.0],
+        input_max=[1.0],
+        requested_output_min=0.0,
+        requested_output_max=[],
+    ),
     "Fill": lambda: tf.zeros([2**40, 2**40, 0]),
     "QueueEnqueueManyV2": lambda: raw.QueueEnqueueManyV2(
         handle=raw.RandomShuffleQueueV2(component_types=[tf.float32]), components=[1.0]

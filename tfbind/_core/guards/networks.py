@@ -12,6 +12,7 @@ from tfbind._core.guards.checks import (
     INT32_MAX,
     Check,
     holds,
+    one_element,
     product,
     shapes,
     within,
@@ -101,4 +102,13 @@ CHECKS: dict[str, list[Check]] = {
         within("labels_indices", high=INT32_MAX),
     ],
     "LRNGrad": [shapes("output_image[_,_,_,_]")],
+    "RequantizePerChannel": [
+        one_element("requested_output_min requested_output_max"),
+        holds(
+            lambda input_dims, input_min_dims, input_max_dims: (
+                min(product(input_min_dims), product(input_max_dims)) >= input_dims[3]
+            ),
+            "`input_min` and `input_max` must have a value for each channel",
+        ),
+    ],
 }

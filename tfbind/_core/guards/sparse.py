@@ -122,4 +122,5 @@ CHECKS: dict[str, list[Check]] = {
     ],
     "TensorListGetItem TensorListSetItem": [one_element("index")],
     "TensorListScatter*": [fits(lambda indices: 128.0 * indices.max())],
+    "TensorListSplit": [within("lengths", 0, 2**62)],
 }
