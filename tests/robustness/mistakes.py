@@ -434,6 +434,9 @@ for name, call in {
         requested_output_min=0.0,
         requested_output_max=[],
     ),
+    "SparseSegmentMeanGradV2": lambda: raw.SparseSegmentMeanGradV2(
+        grad=np.ones((2**31 - 1, 0)), indices=[0], segment_ids=[2**31 - 2], dense_output_dim0=1
+    ),
     "Fill": lambda: tf.zeros([2**40, 2**40, 0]),
     "QueueEnqueueManyV2": lambda: raw.QueueEnqueueManyV2(
         handle=raw.RandomShuffleQueueV2(component_types=[tf.float32]), components=[1.0]

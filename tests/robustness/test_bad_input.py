@@ -126,3 +126,14 @@ def test_a_gap_that_a_scatter_leaves_is_zeros():
 def test_a_graph_splits_by_int8_sizes():
     parts = tf.function(lambda x: tf.split(x, tf.constant([1, 2], tf.int8)))(tf.range(3))
     assert [part.numpy().tolist() for part in parts] == [[0], [1, 2]]
+
+
+def test_an_empty_window_has_an_empty_gradient():
+    gradient = tf.raw_ops.Conv3DBackpropFilterV2(
+        input=tf.ones([1, 4, 3, 2, 1], tf.float16),
+        filter_sizes=[2, 0, 2, 1, 2],
+        out_backprop=tf.ones([1, 2, 2, 1, 2], tf.float16),
+        strides=[1, 2, 2, 2, 1],
+        padding="SAME",
+    )
+    assert gradient.shape == (2, 0, 2, 1, 2)

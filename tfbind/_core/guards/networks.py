@@ -25,9 +25,10 @@ _LSTM_STATES = "i cs f o ci co cs_grad h_grad".split()
 
 
 def convolution_gradient(plan: Plan, inputs: Sequence[Tensor], name: str | None) -> Any:
-    """Execute the op, or give the zeros that it should give when no window fitted into the images."""
+    """Execute the op, or give the zeros that it should give when no window fitted, or the window is empty."""
     grad = inputs[2]
-    if 0 in (grad._dims or ())[1:]:
+    window = inputs[1]._static_value() if plan.type == "Conv3DBackpropFilterV2" else None
+    if 0 in (grad._dims or ())[1:] or (window is not None and 0 in window.ravel().tolist()):
         return ops.Fill(inputs[1 if "Filter" in plan.type else 0], as_operand(0, grad.dtype), name=name)
     return execute(plan, inputs, name)
 

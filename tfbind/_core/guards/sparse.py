@@ -123,4 +123,7 @@ CHECKS: dict[str, list[Check]] = {
     "TensorListGetItem TensorListSetItem": [one_element("index")],
     "TensorListScatter*": [fits(lambda indices: 128.0 * indices.max())],
     "TensorListSplit": [within("lengths", 0, 2**62)],
+    "SparseSegmentMeanGrad* SparseSegmentSqrtNGrad* SparseSegmentSumGrad*": [
+        fits(lambda grad_dims: 8.0 * grad_dims[0])  # a weight for each segment, even of empty rows
+    ],
 }
