@@ -65,7 +65,7 @@ def main(oldest: str, newest: str, folder: str = ".venv-versions") -> int:
         python = prepare(home / name, *trial)
         install(python, "--no-deps", "--force-reinstall", wheel)
         with tempfile.TemporaryDirectory() as empty:
-            if subprocess.run([python, ROOT / "tools" / "smoke.py"], cwd=empty).returncode:
+            if subprocess.run([python, "-I", ROOT / "tools" / "smoke.py"], cwd=empty).returncode:
                 failed.append(name)
     print(f"{wheel.name} failed on {', '.join(failed)}" if failed else f"{wheel.name} passed everywhere")
     return len(failed)
