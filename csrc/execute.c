@@ -22,7 +22,7 @@ struct tfb_plan {
   char* name;
   attr* attrs;
   kept_op kept[KEPT_OPS];
-  bool reusable, only_reads;
+  bool reusable, only_reads, holds_variables;
   view view;
   tfb_cost cost;
   int cost_arg, outputs, dropped, added_axes, args, next_kept;
@@ -76,6 +76,8 @@ void tfb_plan_attr(tfb_plan* plan, const char* name, const char* proto, size_t s
 }
 
 void tfb_plan_drop_outputs(tfb_plan* plan, int count) { plan->dropped = count; }
+
+void tfb_plan_holds_variables(tfb_plan* plan) { plan->holds_variables = true; }
 
 void tfb_plan_adds_axes(tfb_plan* plan, int count) { plan->added_axes = count; }
 
@@ -151,7 +153,7 @@ static tfb_key adopt_all(TFE_TensorHandle** handles, int count, tfb_key* keys) {
 static tfb_key run(tfb_plan* plan, const tfb_key* inputs, int count, tfb_key* outputs, slot** found,
                    TFE_TensorHandle** handles) {
   uint64_t signature = context_version;
-  bool takes_handle = false;
+  bool takes_handle = plan->holds_variables;
   for (int i = 0; i < count; i++) {
     if (!(found[i] = find(inputs[i]))) return fail_stale();
     handles[i] = found[i]->handle;
@@ -159,7 +161,8 @@ static tfb_key run(tfb_plan* plan, const tfb_key* inputs, int count, tfb_key* ou
     takes_handle |= found[i]->layout->dtype == TF_RESOURCE || found[i]->layout->dtype == TF_VARIANT;
   }
   /* A handle that no op has made is on the first device of the first context. */
-  if (plan->view && count && !plan->attrs && one_device && context_version == 1 && !current.device[0])
+  bool on_host = one_device && context_version == 1 && !current.device[0];
+  if (plan->view && count && !plan->attrs && on_host && !forked_during_call)
     if ((*outputs = viewed(plan->view, found, count))) return *outputs;
   if (plan->added_axes && found[0]->layout->rank + plan->added_axes > TFB_MAX_RANK)
     return fail(TF_INVALID_ARGUMENT, "The result would have more than 254 axes.");

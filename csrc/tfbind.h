@@ -57,6 +57,7 @@ tfb_plan* tfb_new_plan(const char* name, const int* list_lengths, int args, int 
                        tfb_cost cost, int cost_arg, int64_t small_limit);
 void tfb_plan_attr(tfb_plan* plan, const char* name, const char* proto, size_t size);
 void tfb_plan_drop_outputs(tfb_plan* plan, int count); /* the first `count` are freed, not returned */
+void tfb_plan_holds_variables(tfb_plan* plan);         /* which it may change, without taking them */
 void tfb_plan_adds_axes(tfb_plan* plan, int count);    /* to the first input, which must have room */
 void tfb_delete_plan(tfb_plan* plan);
 int64_t tfb_live_plans(void);

@@ -1,5 +1,7 @@
 """Ops that the fast path logs natively and ops that Python records make one tape."""
 
+import copy
+
 import numpy as np
 import pytest
 
@@ -94,3 +96,35 @@ def test_gradients_after_the_table_of_layouts_is_full():
                 y = tf.reduce_sum((x + tf.ones([size, 1])) * x)
             assert tape.gradient(y, [x])[0].numpy().tolist() == [[3 * size] * size]
     """)
+
+
+def test_a_tape_sees_a_change_by_a_function_that_it_does_not_record():
+    v = tf.Variable(1.0)
+    bump = tf.function(lambda: v.assign_add(1.0, read_value=False))
+    one = tf.constant(1.0)
+    with tf.GradientTape():
+        before = one * v
+        with tf.init_scope():
+            bump()
+        after = one * v
+    assert (float(before), float(after)) == (1, 2)
+
+
+def test_an_accumulator_drops_the_tangents_that_tapes_have_let_go_of():
+    x = tf.constant(2.0)
+    with tf.autodiff.ForwardAccumulator(x, tf.constant(1.0)) as accumulator:
+        for _ in range(50):
+            with tf.GradientTape() as tape:
+                tape.watch(x)
+                y = tf.square(tf.square(x))
+            tape.gradient(y, x)
+    assert len(accumulator._tangents) < 10
+
+
+def test_a_copy_of_an_unused_tape_is_a_tape_of_its_own():
+    x, tape = tf.Variable(3.0), tf.GradientTape(persistent=True)
+    with copy.deepcopy(tape) as other:
+        y = x * x
+    assert [float(other.gradient(y, x)) for _ in range(2)] == [6, 6] and not tape.watched_variables()
+    with pytest.raises(TypeError, match="cannot be copied"):
+        copy.deepcopy(other)

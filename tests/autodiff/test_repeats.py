@@ -2,6 +2,7 @@
 
 import gc
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -160,3 +161,80 @@ def test_a_tape_reads_a_variable_again_after_any_change():
         total = tf.add_n(values) + v * v
     assert [float(value) for value in values] == [1, 2, 3, -1]
     assert float(tape.gradient(total, v)) == 4 - 2
+
+
+@pytest.mark.parametrize("make", [tf.optimizers.Adam, tf.compat.v1.train.AdagradOptimizer])
+def test_a_failed_update_leaves_what_it_would_op_by_op(make, calls, monkeypatch):
+    def run():
+        variables = [tf.Variable([1.0]), tf.Variable([[1.0], [2.0]]), tf.Variable([3.0])]
+        optimizer, messages = make(0.1), []
+        for row in [1] * STEPS + [2, 1]:
+            grads = [tf.ones(1), tf.IndexedSlices(tf.ones([1, 1]), tf.constant([row])), tf.ones(1)]
+            try:
+                optimizer.apply_gradients(zip(grads, variables))
+            except tf.errors.InvalidArgumentError as error:
+                messages.append(error.message)
+        assert len(messages) == 1 and "2" in messages[0]
+        return [variable.numpy() for variable in variables]
+
+    batched = run()
+    assert calls
+    never_batch(monkeypatch)
+    assert_same(batched, run(), tol=0)
+
+
+@pytest.mark.parametrize("make", [tf.optimizers.Adam, tf.compat.v1.train.AdamOptimizer])
+def test_a_step_on_another_thread_does_not_get_into_a_batch(make, calls, monkeypatch):
+    def run(intrude):
+        variables, optimizer = [tf.Variable([1.0]), tf.Variable([2.0])], make(0.1)
+        other = tf.Variable([5.0])
+        if hasattr(optimizer, "build"):
+            optimizer.build([*variables, other])
+
+        def step_elsewhere():
+            with ThreadPoolExecutor(1) as pool:
+                pool.submit(optimizer.apply_gradients, [(tf.zeros(1), other)]).result()
+
+        for step in range(STEPS):
+            with monkeypatch.context() as patch:
+                if step == batch.REPEATS:
+                    intrude(patch, step_elsewhere)
+                optimizer.apply_gradients([(tf.constant([step + 1.0]), v) for v in variables])
+        return [variable.numpy() for variable in variables]
+
+    def while_tracing(patch, step_elsewhere):
+        add_op, due = batch._BatchGraph._add_op, [step_elsewhere]
+
+        def adding(graph, plan, *args):
+            if plan.type == "ResourceApplyAdam" and due:
+                with tf.init_scope():
+                    due.pop()()
+            return add_op(graph, plan, *args)
+
+        patch.setattr(batch._BatchGraph, "_add_op", adding)
+
+    batched = run(while_tracing)
+    assert calls
+    never_batch(monkeypatch)
+    assert_same(batched, run(lambda _, step_elsewhere: step_elsewhere()), tol=0)
+
+
+def test_memory_that_is_shared_through_dlpack_is_not_built_into_a_batch(calls):
+    memory = np.zeros(80, np.int32)
+    memory = memory[-memory.ctypes.data % 64 // 4 :][:1]
+    axis, x = tf.experimental.dlpack.from_dlpack(memory), tf.Variable([[1.0, 5.0], [2.0, 3.0]])
+    for step in range(STEPS + 1):
+        memory[0] = step == STEPS
+        with tf.GradientTape() as tape:
+            total = tf.reduce_sum(tf.reduce_max(x, axis))
+        assert tape.gradient(total, x).numpy().tolist() == [[0, 1], [[1, 0], [0, 1]][step == STEPS]]
+    assert calls
+
+
+def test_a_constant_gradient_is_new_memory_each_time(calls):
+    x, found = tf.Variable([1.0, 2.0]), []
+    for _ in range(STEPS):
+        with tf.GradientTape() as tape:
+            total = tf.reduce_sum(x)
+        found.append(np.asarray(tape.gradient(total, x)))
+    assert calls and not np.shares_memory(found[-1], found[-2])

@@ -131,7 +131,7 @@ def _from_capsule(capsule: Any) -> EagerTensor:
         raise _refusal(f"The capsule holds no data for its shape {dims}.")
     address = int(ffi.cast("uintptr_t", data))
     if size and not address % _ALIGNMENT and (not strides or _is_row_major(dims, strides)):
-        enum = dtype.as_datatype_enum
+        enum, host.has_borrowed = dtype.as_datatype_enum, True
         return wrap(
             checked_key(
                 lib.tfb_dlpack_import(_address(capsule), versioned, enum, dims, len(dims), data, size)

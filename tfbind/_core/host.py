@@ -14,6 +14,7 @@ from tfbind._native.handles import call, own, take_error
 from tfbind._native.library import ffi, lib
 
 _NUMPY_MAX_RANK = 64 if int(np.__version__.split(".")[0]) >= 2 else 32
+has_borrowed = False  # whether a tensor has been made on memory that others may write to
 
 
 def _memory(array: np.ndarray) -> Any:

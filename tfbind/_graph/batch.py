@@ -14,9 +14,11 @@ from tfbind._core import context, gate, nest, ops
 from tfbind._core.plan import Plan
 from tfbind._core.state import local, recording_to, surviving_interrupts
 from tfbind._core.tensor import EagerTensor, Tensor
+from tfbind._graph.culprit import name_culprit
 from tfbind._graph.launch import Launcher
 from tfbind._graph.native_function import NativeFunction
 from tfbind._graph.subgraph import Subgraph
+from tfbind._native import errors
 
 REPEATS = 16  # making a function costs about what this many runs of it save
 _MAX_ELEMENTS = 1 << 22  # beyond this the kernels are the cost, and holding all inputs wastes memory
@@ -34,7 +36,14 @@ def are_small(tensors: Sequence[Tensor]) -> bool:
 
 
 class _BatchGraph(Subgraph):
-    """Runs the ops on constants at once, such as those that spread the first gradient of a mean."""
+    """Keeps every op behind the side effects before it, so that a failure leaves what it would op by op.
+
+    Ops on constants run at once, such as those that spread the first gradient of a mean.
+    """
+
+    def _extra_control_inputs(self, plan: Plan, inputs: Sequence[Tensor]) -> Sequence[Any]:  # noqa: ARG002
+        self.order.distinct.clear()
+        return self.order.effects() if inputs else ()
 
     def _add_op(self, plan: Plan, inputs: Sequence[Any], name: str | None) -> Any:
         values = [x if type(x) is EagerTensor else x.op._constant for x in inputs]
@@ -44,6 +53,14 @@ class _BatchGraph(Subgraph):
                 constant: Any = self._add_constant(result, None)
                 return constant.op
         return super()._add_op(plan, inputs, name)
+
+
+def _own_output(tensor: Any) -> Tensor:
+    """An output must be made by one of the function's ops, and a gradient must be new memory each time."""
+    is_constant = type(tensor) is EagerTensor or tensor.op._constant is not None
+    if is_constant and tensor.dtype._differentiable:
+        return ops.DeepCopy(tensor)
+    return ops.Identity(tensor) if is_constant or tensor.op.type == "Placeholder" else tensor
 
 
 class Batch:
@@ -59,12 +76,11 @@ class Batch:
                 (at, x, len(x._components())) for at, x in enumerate(results) if not isinstance(x, Tensor)
             ]
             leaves = nest.flatten(results, expand_composites=True)
-            outputs = [
-                ops.Identity(x) if type(x) is EagerTensor or x.op.type == "Placeholder" else x for x in leaves
-            ]
+            outputs = list(map(_own_output, leaves))
         self.captured = [outer for outer, _ in graph.captures.values()]
         inputs = arguments + [inner for _, inner in graph.captures.values()]
-        self._launch = Launcher(NativeFunction(graph, inputs, outputs), self.captured, as_written=True)
+        self._function = NativeFunction(graph, inputs, outputs)
+        self._launch = Launcher(self._function, self.captured, as_written=True)
 
     def __call__(self, keys: list[int]) -> list[Any]:
         """The list of tensors and composites that `work` returns, for the keys of live tensors."""
@@ -72,6 +88,10 @@ class Batch:
         for at, like, count in self._sparse:
             outputs[at : at + count] = [like._rebuild(outputs[at : at + count])]
         return outputs
+
+    def explain(self, error: errors.OpError, tensors: Sequence[Tensor]) -> None:
+        """Add the op that failed to the error of a call."""
+        name_culprit(error, self._function, [*tensors, *self.captured])
 
 
 class Sightings(dict[Hashable, Any]):

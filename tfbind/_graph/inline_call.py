@@ -39,13 +39,11 @@ _MOST_UNUSED = 2000  # kernels
 _seeded: weakref.WeakSet[InlineCall] = weakref.WeakSet()
 
 
-def _can_build_in(tensor: Tensor) -> bool:
-    """A variable's handle can be written down, because the runtime also finds the variable by its name."""
-    return hasattr(tensor, "_variable") or (tensor.dtype.is_floating and tensor._dims == ())
-
-
 def _build_in(body: Any, values: dict[int, Tensor]) -> None:
-    """Replace the inputs at these positions by constants. Carrying one costs about as much as a small op."""
+    """Replace the inputs at these positions, which are variables' handles, by constants.
+
+    Carrying one costs about as much as a small op. The runtime finds the variable by its name.
+    """
     args, renamed = body.signature.input_arg, {}
     serialize = plan_for(opdef.get("SerializeTensor"), {})
     for at in sorted(values, reverse=True):
@@ -128,7 +126,7 @@ class InlineCall:
         self, function: NativeFunction, bound: Sequence[Tensor], serial: bool, unseeded: bool
     ) -> None:
         count = len(function.inputs) - len(bound)
-        built_in = {at: tensor for at, tensor in enumerate(bound, count) if _can_build_in(tensor)}
+        built_in = {at: tensor for at, tensor in enumerate(bound, count) if hasattr(tensor, "_variable")}
         carried = [tensor for at, tensor in enumerate(bound, count) if at not in built_in]
         definitions = _loop(function, built_in)
         for data in (definition.SerializeToString() for definition in definitions):
@@ -150,6 +148,8 @@ class InlineCall:
         cond, body = (protos.NameAttrList(name=name, attr=executor) for name in names)
         self._plan = Plan(loop, {"cond": cond, "body": body}, (1 + count + len(self._last),))
         self._plan.drop_outputs(1 + count + len(carried))
+        if built_in:
+            lib.tfb_plan_holds_variables(self._plan.native)
         self._plan.type = function.graph.name  # for error messages
 
     def __call__(self, keys: Iterable[int], shown: Sequence[Tensor] = ()) -> list[EagerTensor]:

@@ -12,6 +12,7 @@ from tfbind._core.indexed_slices import IndexedSlices
 from tfbind._core.layout import layout_number
 from tfbind._core.tensor import EagerTensor
 from tfbind._graph.batch import REPEATS, Batch, Sightings, are_small
+from tfbind._native import errors
 
 _only_eager = {EagerTensor}.issuperset
 
@@ -49,7 +50,11 @@ class Repeats:
         except (AttributeError, TypeError):  # an item that is no tensor, or a setting that cannot be hashed
             return None
         if type(found) is Batch:
-            return found(keys)
+            try:
+                return found(keys)
+            except errors.OpError as error:
+                found.explain(error, tensors)
+                raise
         if 0 in layouts or found > REPEATS or not _only_eager(map(type, tensors)):
             return None
         self._seen.add(signature, found + 1)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import weakref
+from collections import deque
 from collections.abc import Sequence
 from typing import Any
 
@@ -36,9 +37,7 @@ _LINEAR: dict[str, tuple[int, ...]] = {
 class _TransposingTape(GradientTape):
     """Refuses a gradient op that passes no gradient on, which would make a tangent silently zero."""
 
-    def __init__(self) -> None:
-        super().__init__(watch_accessed_variables=False)
-        self._native_log = None  # so that it is told of every op
+    _native_log = None  # so that it is told of every op
 
     def _record(
         self, plan: Any, inputs: Sequence[Tensor], outputs: Sequence[Tensor], rule: Rule | None = None
@@ -53,7 +52,7 @@ def _transposed(record: Record, outputs: list[Tensor], tangents: dict[Any, Tenso
     """The tangents of an op's `outputs`, given those of its inputs by key."""
     probes = [filled_like(tensor, int(tensor.dtype is not dtypes.variant)) for tensor in outputs]
     grads = {tensor._key: probe for tensor, probe in zip(outputs, probes)}
-    with _TransposingTape() as tape:
+    with _TransposingTape(watch_accessed_variables=False) as tape:
         tape.watch(probes)
         backward([record], grads, (), tangents)
         reached = [key for key in tangents if key in grads]
@@ -80,6 +79,7 @@ class ForwardAccumulator:
     def __init__(self, primals: Any, tangents: Any) -> None:
         load_rules()
         self._tangents: dict[Any, tuple[Tensor, Any]] = {}  # by key, with a weak reference to the tensor
+        self._spared: deque[int] = deque()
         nest.assert_same_structure(primals, tangents)
         for primal, tangent in zip(nest.flatten(primals), nest.flatten(tangents)):
             tensor = traced_tensor(primal, "primals")
@@ -98,11 +98,16 @@ class ForwardAccumulator:
         owner, key = weakref.ref(self), tensor._key
 
         def forget(_: Any) -> None:
-            held_by_tape = isinstance(key, int) and lib.tfb_handle(key)  # for its backward pass
-            if (accumulator := owner()) is not None and not held_by_tape:
-                accumulator._tangents.pop(key, None)
+            if (accumulator := owner()) is not None:
+                accumulator._forget(key)
 
         self._tangents[key] = tangent, weakref.ref(tensor, forget)
+
+    def _forget(self, key: Any) -> None:
+        if isinstance(key, int) and lib.tfb_handle(key):  # a tape holds it, for its backward pass
+            self._spared.append(key)
+        else:
+            self._tangents.pop(key, None)
 
     def __enter__(self) -> ForwardAccumulator:
         if self in local.recorders:
@@ -116,6 +121,8 @@ class ForwardAccumulator:
     def _record(
         self, plan: Any, inputs: Sequence[Tensor], outputs: Sequence[Tensor], rule: Rule | None = None
     ) -> None:
+        for _ in range(min(2, len(self._spared))):  # in turn, and faster than they come
+            self._forget(self._spared.popleft())
         keys = [tensor._key for tensor in inputs]
         tangents = {key: self._tangents[key][0] for key in keys if key in self._tangents}
         rule = rule or RULES.get(plan.type)

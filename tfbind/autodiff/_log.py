@@ -44,7 +44,7 @@ class Snapshot:
             data = self._data = ffi.new(_NUMBERS, size := 2 * size)
         places = self._places = data[0]
         self.keys: list[int] = ffi.unpack(data + 2, places)
-        self.structure = places, ffi.buffer(data)[16 + 8 * places :]
+        self.structure = places, data[1], ffi.buffer(data)[16 + 8 * places :]
 
     def marks(self) -> list[int]:
         """Per place: its layout's number, above TFB_TRACKED and TFB_HELD."""
@@ -66,6 +66,11 @@ class Log:
         self._symbolic: set[Any] = set()  # the tracked keys that are a graph's
         self._handles: dict[int, Tensor] = {}  # the other tracked eager ones, which know what is behind them
         self._last: tuple[Any, Any] = None, None  # a length of `items` and its records
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self.items:
+            raise TypeError("A tape that holds recorded ops cannot be copied.")
+        return Log, ()
 
     def clear(self) -> None:
         """Forget all but `watched`, and let go of the tensors."""

@@ -55,13 +55,14 @@ def _draining(records: list[Record]) -> Iterator[Record]:
 class GradientTape:
     """Records the ops that run in its `with` block on watched tensors, to differentiate them afterwards."""
 
+    _native_log: Any = property(operator.attrgetter("_log.native"))
+
     def __init__(self, persistent: bool = False, watch_accessed_variables: bool = True) -> None:
         load_rules()
         self._persistent = persistent
         self._watch_accessed_variables = watch_accessed_variables
         self._state = "new"  # then "in use"; "spent" once a tape that is not persistent has been used
         self._log = Log()
-        self._native_log = self._log.native
         self._reads: dict[int, tuple[int, Tensor]] = {}  # see Variable._as_operand
 
     def __enter__(self) -> GradientTape:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 import re
+import threading
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeGuard
@@ -27,6 +28,15 @@ from tfbind.optimizers._state import OptimizerState
 _OPTIONS = """weight_decay clipnorm global_clipnorm clipvalue use_ema ema_momentum ema_overwrite_frequency
 loss_scale_factor gradient_accumulation_steps""".split()
 _identity = operator.attrgetter("_serial", "constraint")
+
+
+class _StepState(threading.local):
+    """Per thread, or one that traces a step would build in the values of another's."""
+
+    values: dict[Any, Any] | None = None
+
+
+_step_state = _StepState()
 
 
 class Optimizer(OptimizerState):
@@ -79,7 +89,6 @@ class Optimizer(OptimizerState):
         self._undecayed: set[int] = set()
         self._undecayed_names: list[str] = []
         self._constants: dict[Any, list[Tensor]] = {}
-        self._step_values: dict[int, Any] | None = None
         super().__init__(learning_rate)
 
     # Settings per variable
@@ -178,7 +187,7 @@ class Optimizer(OptimizerState):
 
     def __setattr__(self, name: str, value: Any) -> None:
         super().__setattr__(name, value)
-        if name not in ("_steps", "_step_values"):  # a batch has the old settings built in
+        if name != "_steps":  # a batch has the old settings built in
             self._steps = Repeats("update")
 
     def _checked(self, grads: Sequence[Any], variables: Sequence[Variable]) -> tuple[Any, Any]:
@@ -255,13 +264,13 @@ class Optimizer(OptimizerState):
             share = rate * self.weight_decay
             for variable in filter(self._is_decayed, variables):
                 variable.assign_sub(variable * _gradients.as_dtype_of(share, variable))
-        self._step_values = {}
+        outer, _step_state.values = _step_state.values, {}
         try:
             self._start_step()
             for grad, variable in zip(grads, variables):
                 self.update_step(grad, variable, rate)
         finally:
-            self._step_values = None
+            _step_state.values = outer
 
     def _start_step(self) -> None:
         """Where state that all variables share moves on."""
@@ -335,11 +344,12 @@ class Optimizer(OptimizerState):
 
     def _shared(self, variable: Variable, rate: Any) -> Any:
         """`_values_of_step`, worked out once per step and dtype."""
-        cache = {} if self._step_values is None else self._step_values
-        found = cache.get(variable.dtype.as_datatype_enum)
+        cache = {} if _step_state.values is None else _step_state.values
+        key = id(self), variable.dtype.as_datatype_enum
+        found = cache.get(key)
         if found is None:
             rate = _gradients.as_dtype_of(convert_to_tensor(rate), variable)
-            found = cache[variable.dtype.as_datatype_enum] = self._values_of_step(variable, rate)
+            found = cache[key] = self._values_of_step(variable, rate)
         return found
 
     def _values_of_step(self, variable: Variable, rate: Tensor) -> Any:  # noqa: ARG002

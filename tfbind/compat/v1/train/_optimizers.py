@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import threading
+import weakref
 from typing import Any
 
 from tfbind._core import opdef, ops
@@ -10,6 +12,16 @@ from tfbind._core.state import local
 from tfbind._graph.grouping import group
 from tfbind._graph.scopes import control_dependencies
 from tfbind.compat.v1.train._optimizer import Optimizer
+
+
+class _Prepared(threading.local):
+    """By optimizer, the scalars of the step that this thread is running or tracing."""
+
+    def __init__(self) -> None:
+        self.scalars: weakref.WeakKeyDictionary[Any, dict[str, Any]] = weakref.WeakKeyDictionary()
+
+
+_prepared = _Prepared()
 
 
 class _Native(Optimizer):
@@ -27,8 +39,12 @@ class _Native(Optimizer):
     def _slot_op_name(self, slot_name: str) -> str:  # noqa: ARG002
         return self._name
 
+    @property
+    def _scalars(self) -> dict[str, Any]:
+        return _prepared.scalars[self]
+
     def _prepare(self) -> None:
-        self._scalars = {
+        _prepared.scalars[self] = {
             name: convert_to_tensor(self._call_if_callable(getattr(self, attribute)), name=name)
             for name, attribute in self._settings.items()
         }
