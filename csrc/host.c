@@ -24,7 +24,7 @@ static tfb_key adopt_tensor(TF_Tensor* tensor, int dtype, int rank, const int64_
   return failure ? failure : adopt_as(handle, dtype, rank, dims);
 }
 
-tfb_key tfb_from_memory(int dtype, const int64_t* dims, int rank, const void* data, size_t size) {
+tfb_key tfb_from_memory(int64_t dtype, const void* dims, int64_t rank, const void* data, int64_t size) {
   TF_Tensor* tensor = TF_AllocateTensor(dtype, dims, rank, size);
   if (!tensor) return fail(TF_INVALID_ARGUMENT, "The data is too short for its shape.");
   void* target = TF_TensorData(tensor);

@@ -56,7 +56,7 @@ static int place_for(tfb_log* log, tfb_key key) {
 
 static int place_of(const tfb_log* log, tfb_key key) { return log->keys.count ? *bucket_of(log, key) - 1 : -1; }
 
-tfb_log* tfb_new_log(uintptr_t plans, uint64_t with_gradient) {
+tfb_log* tfb_new_log(tfb_address plans, uint64_t with_gradient) {
   tfb_log* log = checked(calloc(1, sizeof *log));
   log->plans = (PyObject*)plans, log->with_gradient = with_gradient;
   live_logs++;
@@ -92,7 +92,7 @@ bool tfb_log_tracks(const tfb_log* log, tfb_key key) {
   return place >= 0 && log->marks.items[place] & TFB_TRACKED;
 }
 
-void tfb_plan_logging(tfb_plan* plan, uintptr_t owner, const char* keeps, int count) {
+void tfb_plan_logging(tfb_plan* plan, tfb_address owner, const char* keeps, int count) {
   if (plan->owner) return;
   plan->owner = (PyObject*)owner, plan->kept_count = count;
   if (!keeps) return;
@@ -139,7 +139,8 @@ bool tfb_log_op(tfb_log* log, const tfb_plan* plan, const tfb_key* inputs, int c
   return found == PASS_OVER || (found == ENTER && enter(log, plan, inputs, count, outputs));
 }
 
-tfb_key tfb_apply(tfb_plan* plan, const void* inputs, int count, tfb_key* outputs, tfb_log** logs) {
+tfb_key tfb_apply(tfb_plan* plan, const void* inputs, int count, tfb_key* outputs, tfb_address list) {
+  tfb_log** logs = (tfb_log**)list;
   if (!logs) return TFB_ASK;
   for (tfb_log** log = logs; *log && plan->outputs; log++)
     if (judge(*log, plan, inputs, count) == ASK) return TFB_ASK;
@@ -153,10 +154,16 @@ tfb_key tfb_apply(tfb_plan* plan, const void* inputs, int count, tfb_key* output
   return first;
 }
 
-tfb_key tfb_apply1(tfb_plan* plan, tfb_key a, tfb_log** logs) { return tfb_apply(plan, &a, 1, NULL, logs); }
+tfb_key tfb_apply_n(tfb_address plan, const void* inputs, int64_t count, tfb_address logs) {
+  return tfb_apply((tfb_plan*)plan, inputs, count, NULL, logs);
+}
 
-tfb_key tfb_apply2(tfb_plan* plan, tfb_key a, tfb_key b, tfb_log** logs) {
-  return tfb_apply(plan, (tfb_key[]){a, b}, 2, NULL, logs);
+tfb_key tfb_apply1(tfb_address plan, tfb_key a, tfb_address logs) { return tfb_apply_n(plan, &a, 1, logs); }
+
+tfb_key tfb_apply2(tfb_address plan, tfb_key a, tfb_key b, tfb_address logs) {
+  slot* first = find(a);
+  if (first && first->layout->dtype == TF_STRING) return TFB_ASK;
+  return tfb_apply_n(plan, (tfb_key[]){a, b}, 2, logs);
 }
 
 static int64_t* append(int64_t* target, const numbers* list) {

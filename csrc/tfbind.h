@@ -4,9 +4,12 @@
  * A tfb_key names one live TFE_TensorHandle and is never used again, so a stale key is an error and
  * not a crash. Its top bits number the tensor's layout (dtype and shape); 0 there means that the
  * table of layouts is full. A result below 0 is a failure: TFB_NO_CONTEXT, TFB_FORKED, TFB_ASK, or the
- * negated address of a TF_Status that the caller now owns. */
+ * negated address of a TF_Status that the caller now owns.
+ *
+ * Lists of keys or sizes that are `const void*` come as packed int64s, since cffi is slow to convert a list. */
 
 typedef int64_t tfb_key;
+typedef int64_t tfb_address; /* a pointer, which cffi takes in a fraction of the time as an int */
 typedef struct tfb_plan tfb_plan;
 typedef struct tfb_log tfb_log;
 
@@ -40,7 +43,7 @@ int tfb_describe(tfb_key key, int64_t* dtype_then_dims);
 int64_t tfb_live_tensors(void);
 
 /* host.c */
-tfb_key tfb_from_memory(int dtype, const int64_t* dims, int rank, const void* data, size_t size);
+tfb_key tfb_from_memory(int64_t dtype, const void* dims, int64_t rank, const void* data, int64_t size);
 tfb_key tfb_from_strings(const int64_t* dims, int rank, const char* joined, const int64_t* lengths,
                          int64_t count);
 tfb_key tfb_read(tfb_key key, void* target, size_t size);
@@ -62,25 +65,26 @@ void tfb_plan_adds_axes(tfb_plan* plan, int count);    /* to the first input, wh
 void tfb_delete_plan(tfb_plan* plan);
 int64_t tfb_live_plans(void);
 int64_t tfb_changes(void); /* how many ops have run that may have changed a variable */
-/* `inputs` are keys. They come as packed bytes, because cffi is slow to convert a list of large ints. */
 tfb_key tfb_run(tfb_plan* plan, const void* inputs, int count, tfb_key* outputs);
 
 /* log.c. `plans` and `owner` are the addresses of Python objects that outlive the log and the plan. */
-tfb_log* tfb_new_log(uintptr_t plans, uint64_t with_gradient);
+tfb_log* tfb_new_log(tfb_address plans, uint64_t with_gradient);
 void tfb_log_clear(tfb_log* log);
 void tfb_delete_log(tfb_log* log);
 int64_t tfb_live_logs(void);
 bool tfb_log_track(tfb_log* log, tfb_key key); /* false if there is no memory */
 bool tfb_log_tracks(const tfb_log* log, tfb_key key);
 /* Lets logs take this op: `keeps` says per input and output whether to hold it. With NULL they pass it over. */
-void tfb_plan_logging(tfb_plan* plan, uintptr_t owner, const char* keeps, int count);
+void tfb_plan_logging(tfb_plan* plan, tfb_address owner, const char* keeps, int count);
 /* Logs an op that has run. False if Python must record it instead. */
 bool tfb_log_op(tfb_log* log, const tfb_plan* plan, const tfb_key* inputs, int count, const tfb_key* outputs);
 /* tfb_run, and then tfb_log_op for a list of logs that ends in NULL. TFB_ASK means that nothing was run,
  * because there is no list or because Python must record the op. */
-tfb_key tfb_apply(tfb_plan* plan, const void* inputs, int count, tfb_key* outputs, tfb_log** logs);
-tfb_key tfb_apply1(tfb_plan* plan, tfb_key a, tfb_log** logs);
-tfb_key tfb_apply2(tfb_plan* plan, tfb_key a, tfb_key b, tfb_log** logs);
+tfb_key tfb_apply(tfb_plan* plan, const void* inputs, int count, tfb_key* outputs, tfb_address logs);
+/* The same for at most one output. tfb_apply2 also asks if `a` holds strings, whose + is another op. */
+tfb_key tfb_apply1(tfb_address plan, tfb_key a, tfb_address logs);
+tfb_key tfb_apply2(tfb_address plan, tfb_key a, tfb_key b, tfb_address logs);
+tfb_key tfb_apply_n(tfb_address plan, const void* inputs, int64_t count, tfb_address logs);
 /* Returns the size of the following, and writes it if there is room: the numbers of places and of items in
  * the entries, the keys, their marks, the entries, and the places of the `asked` keys (or -1). */
 enum { TFB_TRACKED = 1, TFB_HELD = 2, TFB_MARK_BITS = 2 }; /* a mark is these, below its layout's number */

@@ -83,14 +83,14 @@ def _packed(value: Any, dtype: DType | None, depth: int = 0) -> Tensor:
 
 def _scalar(form: str, value: float, dtype: DType) -> EagerTensor:
     data = struct.pack(form, value)
-    return wrap(checked_key(lib.tfb_from_memory(dtype.as_datatype_enum, (), 0, data, len(data))))
+    return wrap(checked_key(lib.tfb_from_memory(dtype.as_datatype_enum, b"", 0, data, len(data))))
 
 
 def to_tensor(value: Any, dtype: DType | None = None, hint: DType | None = None) -> Tensor:
     """The conversion itself. A plain value gives an eager tensor, also while a graph is being built."""
     cls = type(value)
     if cls is np.ndarray:
-        return literals.from_numpy(value, dtype or _numpy_hint(value, hint))
+        return literals.from_numpy(value, dtype or (hint and _numpy_hint(value, hint)))
     if isinstance(value, Operand):
         tensor = value._as_tensor()
         if dtype is not None and tensor.dtype.base_dtype is not dtype:
@@ -127,8 +127,8 @@ def _foreign_array(value: Any) -> np.ndarray:
     return np.asarray(from_dlpack(value))
 
 
-def _numpy_hint(array: np.ndarray, hint: DType | None) -> DType | None:
-    numeric = hint is not None and hint._numpy is not None and hint is not dtypes.string
+def _numpy_hint(array: np.ndarray, hint: DType) -> DType | None:
+    numeric = hint._numpy is not None and hint is not dtypes.string
     return hint if numeric and array.dtype.kind not in "SUOT" else None
 
 
@@ -146,10 +146,10 @@ def as_operand(value: Any, dtype: DType | None = None, hint: DType | None = None
     The result is shared, so it is only for an op's input: a user who watched it would watch every use.
     """
     cls = type(value)
-    if cls is int or cls is bool:
-        token = value
-    elif cls is float:
+    if cls is float:
         token = value or repr(value)  # 0.0 == -0.0
+    elif cls is int or cls is bool:
+        token = value
     elif (cls is tuple or cls is list) and len(value) <= 8 and _only_ints(map(type, value)):
         token = tuple(value)
     else:
@@ -207,6 +207,8 @@ def convert_pair(x: Any, y: Any) -> tuple[Tensor, Tensor]:
 
 def constant(value: Any, dtype: Any = None, shape: Any = None, name: str | None = "Const") -> Tensor:
     """A tensor that holds `value`. With `shape`, the value is reshaped to it, or one element fills it."""
+    if type(value) is np.ndarray and dtype is None and shape is None:
+        return _placed(literals.from_numpy(value, None), name)
     if dtype is not None:
         dtype = as_dtype(dtype).base_dtype
     if isinstance(value, Operand):

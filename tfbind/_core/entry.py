@@ -9,32 +9,20 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from tfbind._core import dtypes, guards, opdef
+from tfbind._core import dtypes, guards, opdef, operators
 from tfbind._core.convert import as_operand
-from tfbind._core.gate import convert_inputs, execute, out_of_scope, raise_unless_first, run
-from tfbind._core.layout import NUMBERED, checked_key
+from tfbind._core.gate import convert_inputs, execute, out_of_scope, unusual_output
+from tfbind._core.layout import NUMBERED
 from tfbind._core.opdef import OpDef
 from tfbind._core.operand import Operand
-from tfbind._core.plan import Plan, plan_for
+from tfbind._core.plan import plan_for
 from tfbind._core.state import local
-from tfbind._core.tensor import EagerTensor, Tensor, wrap
+from tfbind._core.tensor import EagerTensor
 from tfbind._native.library import lib
 
 _apply1, _apply2 = lib.tfb_apply1, lib.tfb_apply2
 _only_eager = {EagerTensor}.issuperset
 _LITERALS = {float, int, tuple, list}
-
-
-def _unusual(result: int, plan: Plan, inputs: tuple[Tensor, ...]) -> Tensor:
-    """The output for a result that is not a numbered key."""
-    if result > 0:
-        return wrap(checked_key(result))
-    if result != lib.TFB_ASK:
-        raise_unless_first(result, plan, inputs)
-    [output] = outputs = run(plan, inputs)
-    for recorder in local.recorders:
-        recorder._record(plan, inputs, outputs)
-    return output
 
 
 def _unary(op: OpDef, **bound: Any) -> Callable[..., Any]:
@@ -44,9 +32,9 @@ def _unary(op: OpDef, **bound: Any) -> Callable[..., Any]:
         plan = plan_for(op, attrs) if attrs else default
         if type(x) is not EagerTensor or local.graph is not None:
             return execute(plan, convert_inputs(plan, (x,)), name)
-        key = _apply1(plan.native, x._key, local.logs)
+        key = _apply1(plan.address, x._key, local.logs)
         if key < NUMBERED:
-            return _unusual(key, plan, (x,))
+            return unusual_output(key, plan, (x,))
         out = EagerTensor()
         out._key = key
         return out
@@ -73,11 +61,11 @@ def _binary(op: OpDef) -> Callable[..., Any]:
         if local.graph is not None:
             return execute(plan, (x, y), name)
         try:
-            key = _apply2(plan.native, x._key, y._key, local.logs)
+            key = _apply2(plan.address, x._key, y._key, local.logs)
         except TypeError:
             raise out_of_scope(plan.type, (x, y)) from None
         if key < NUMBERED:
-            return _unusual(key, plan, (x, y))
+            return unusual_output(key, plan, (x, y))
         out = EagerTensor()
         out._key = key
         return out
@@ -124,7 +112,7 @@ def _general(op: OpDef) -> Callable[..., Any]:
 
 def entry_point(op: OpDef) -> Callable[..., Any]:
     """The function for an op, as `ops` describes it."""
-    simple = len(op.outputs) == 1 and not (op.outputs[0].is_list or op.takes_lists or guards.guard_for(op))
+    simple = len(op.outputs) <= 1 and op.gives_tensors and not (op.takes_lists or guards.guard_for(op))
     make = {1: _unary, 2: _binary}.get(len(op.inputs), _general) if simple else _general
     call = make(op)
     call.__name__ = call.__qualname__ = op.name
@@ -139,3 +127,6 @@ class ByDType(dict[int, Callable[..., Any]]):
 
     def __missing__(self, enum: int) -> Callable[..., Any]:
         return self.setdefault(enum, _unary(opdef.get(self._op_name), **{self._attr: dtypes.BY_ENUM[enum]}))
+
+
+operators.install()

@@ -14,11 +14,12 @@ from tfbind._core.opdef import Arg
 from tfbind._core.operand import Operand
 from tfbind._core.plan import Plan
 from tfbind._core.state import local
-from tfbind._core.tensor import EagerTensor, Tensor
+from tfbind._core.tensor import EagerTensor, Tensor, wrap
 from tfbind._native.handles import take_error
 from tfbind._native.library import ffi, lib
 
-_run, _apply, _ASK, _NULL = lib.tfb_run, lib.tfb_apply, lib.TFB_ASK, ffi.NULL
+_run, _apply, _apply_n = lib.tfb_run, lib.tfb_apply, lib.tfb_apply_n
+_ASK, _NULL = lib.TFB_ASK, ffi.NULL
 _KEYS = ffi.typeof("tfb_key[]")
 key_of = operator.attrgetter("_key")
 
@@ -61,29 +62,43 @@ def execute(plan: Plan, inputs: Sequence[Tensor], name: str | None = None) -> An
     operation = None
     if local.graph is not None:
         operation = local.graph._add_op(plan, inputs, name)
-        outputs, untold = operation.outputs, local.recorders
+        outputs = operation.outputs
     else:
-        count = plan.outputs
-        keys = ffi.new(_KEYS, count) if count > 1 else _NULL
         try:
-            first = _apply(plan.native, plan.pack(*map(key_of, inputs)), len(inputs), keys, local.logs)
+            packed = plan.pack(*map(key_of, inputs))
         except struct.error:
             raise out_of_scope(plan.type, inputs) from None
-        if first < 0:
-            if first != _ASK:
-                raise_unless_first(first, plan, inputs)
-            outputs, untold = run(plan, inputs), local.recorders
-        elif plan.is_single:
-            tensor = EagerTensor()
-            tensor._key = first if first >= NUMBERED else checked_key(first)
-            return tensor
-        else:
-            outputs, untold = owners(keys if count > 1 else (first,) * count), ()
+        if plan.is_single:
+            key = _apply_n(plan.address, packed, len(inputs), local.logs)
+            if key < NUMBERED:
+                return unusual_output(key, plan, inputs)
+            out = EagerTensor()
+            out._key = key
+            return out
+        keys = ffi.new(_KEYS, plan.outputs)
+        first = _apply(plan.native, packed, len(inputs), keys, local.logs)
+        if first >= 0:
+            return plan.structure(owners(keys)) if plan.output_lengths else None
+        if first != _ASK:
+            raise_unless_first(first, plan, inputs)
+        outputs = run(plan, inputs)
     if not plan.output_lengths:
         return operation
-    for recorder in untold:
+    for recorder in local.recorders:
         recorder._record(plan, inputs, outputs)
     return outputs[0] if plan.is_single else plan.structure(outputs)
+
+
+def unusual_output(result: int, plan: Plan, inputs: Sequence[Tensor]) -> Tensor | None:
+    """The one output, if the op has any, where the fast path did not give a numbered key."""
+    if result >= 0:
+        return wrap(checked_key(result)) if result else None
+    if result != _ASK:
+        raise_unless_first(result, plan, inputs)
+    outputs = run(plan, inputs)
+    for recorder in local.recorders if outputs else ():
+        recorder._record(plan, inputs, outputs)
+    return outputs[0] if outputs else None
 
 
 def owners(keys: Iterable[int]) -> list[EagerTensor]:

@@ -2,19 +2,26 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from typing import Any
 
 import numpy as np
 
 from tfbind._core import dtypes
-from tfbind._core.layout import NUMBERED, checked_key, layout_of
+from tfbind._core.layout import NUMBERED, checked_key, layout_of, packer
 from tfbind._native import errors
 from tfbind._native.handles import call, own, take_error
 from tfbind._native.library import ffi, lib
 
 _NUMPY_MAX_RANK = 64 if int(np.__version__.split(".")[0]) >= 2 else 32
+_FEW_BYTES = 1024
 has_borrowed = False  # whether a tensor has been made on memory that others may write to
+
+
+@functools.lru_cache(maxsize=256)
+def _packed(dims: tuple[int, ...]) -> bytes:
+    return packer(len(dims))(*dims)
 
 
 def _memory(array: np.ndarray) -> Any:
@@ -39,8 +46,13 @@ def from_array(array: np.ndarray, dtype: dtypes.DType, dims: tuple[int, ...] | N
     if dtype is dtypes.string:
         items = [_encoded(item) for item in array.ravel().tolist()]
         key = lib.tfb_from_strings(dims, len(dims), b"".join(items), list(map(len, items)), len(items))
+    elif array.nbytes <= _FEW_BYTES and array.dtype is dtype._numpy:
+        data = array.tobytes()  # quicker than asking for its order and its address
+        key = lib.tfb_from_memory(dtype.as_datatype_enum, _packed(dims), len(dims), data, len(data))
     elif array.dtype == dtype._numpy and array.flags.c_contiguous:
-        key = lib.tfb_from_memory(dtype.as_datatype_enum, dims, len(dims), _memory(array), array.nbytes)
+        key = lib.tfb_from_memory(
+            dtype.as_datatype_enum, _packed(dims), len(dims), _memory(array), array.nbytes
+        )
     else:
         key = _from_rearranged(array, dtype, dims)
     return key if key >= NUMBERED else checked_key(key)

@@ -13,6 +13,7 @@ from tfbind._core.layout import packer
 from tfbind._core.opdef import Arg, OpDef
 from tfbind._core.state import local
 from tfbind._native import errors
+from tfbind._native.handles import address_of
 from tfbind._native.library import ffi, lib
 
 _PLANS_PER_OP = 512
@@ -49,6 +50,7 @@ class Plan:
         "is_single",
         "pack",
         "native",
+        "address",
     )
 
     def __init__(self, op: OpDef, attrs: dict[str, Any], lengths: tuple[int, ...] = ()) -> None:
@@ -68,6 +70,7 @@ class Plan:
         self.outputs = sum(map(abs, self.output_lengths))
         self.is_single = self.output_lengths == [-1]
         self.native = self._prepare()
+        self.address = address_of(self.native)
         if self.is_seeded and type(attrs.get("seed2")) is not kernel_cache.SingleUse:
             kernel_cache.note_stream(self.type)
 

@@ -17,6 +17,7 @@ from tfbind._core.tensor import Tensor
 
 _CACHE_SIZE = 1024
 _INDEX_DTYPES = (dtypes.int16, dtypes.int32, dtypes.int64)
+_BOUNDS = {int, type(None)}
 _MASKS = ("begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask")
 _cache: dict[tuple[Any, ...], Subscript] = {}
 
@@ -72,11 +73,10 @@ def subscript(index: Any) -> Subscript:
     parts = []
     for item in items:
         if type(item) is slice:
-            item = (item.start, item.stop, item.step)
-            for bound in item:
-                if bound is not None and type(bound) is not int:
-                    return _parse(items)
-        elif type(item) is not int and item is not None and item is not Ellipsis:
+            item = start, stop, step = item.start, item.stop, item.step
+            if type(start) not in _BOUNDS or type(stop) not in _BOUNDS or type(step) not in _BOUNDS:
+                return _parse(items)
+        elif type(item) not in _BOUNDS and item is not Ellipsis:
             return _parse(items)
         parts.append(item)
     key = tuple(parts)
@@ -97,7 +97,7 @@ def is_mask(index: Any) -> bool:
 
 def getitem(tensor: Tensor, index: Any) -> Tensor:
     """tensor[index]."""
-    if is_mask(index):
+    if type(index) is not tuple and is_mask(index):
         return masked(tensor, convert_to_tensor(index))
     bounds, plan = subscript(index)
     return execute(plan, (tensor, *bounds), "strided_slice")

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, ParamSpec, Protocol, TypeVar
 
+from tfbind._native.handles import address_of
 from tfbind._native.library import ffi
 
 if TYPE_CHECKING:
@@ -88,7 +89,7 @@ class ThreadState(threading.local):
 
     graph: Any = None  # a GraphBuilder; None while executing eagerly
     recorders: tuple[Recorder, ...] = ()  # outermost first; see `record_to`
-    logs: Any = _NO_LOGS  # of the recorders, for the fast path; NULL unless each has one
+    logs: int = address_of(_NO_LOGS)  # the list of the recorders' native logs; 0 unless each has one
     only_tape: Any = None  # the one recorder, if it has a log
     distribution: Distribution | None = None
     device: str = ""  # of eager ops
@@ -138,7 +139,7 @@ def recording(recorders: tuple[Recorder, ...]) -> dict[str, Any]:
     elif recorders:
         found = [getattr(recorder, "_native_log", None) for recorder in recorders]
         logs = ffi.new(_LOGS, [*found, ffi.NULL]) if all(found) else ffi.NULL
-    return {"recorders": recorders, "logs": logs, "only_tape": only}
+    return {"recorders": recorders, "logs": address_of(logs), "_log_list": logs, "only_tape": only}
 
 
 NOT_RECORDING = recording(())

@@ -23,6 +23,11 @@ def own(pointer: Any, delete: Callable[[Any], object]) -> Any:
     return owned
 
 
+def address_of(pointer: Any) -> int:
+    """A pointer as a `tfb_address`. The caller keeps it alive."""
+    return int(ffi.cast("intptr_t", pointer))
+
+
 def live_handles() -> dict[str, int]:
     """How many native objects of each type tfbind owns now. Types with none are left out."""
     counts = {kind: len(live) for kind, live in list(_live.items())}

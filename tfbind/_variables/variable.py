@@ -174,7 +174,8 @@ class Variable(InGraph, ScatterUpdates, AsNumber, metaclass=Creatable):
 
     def _written(self, value: Any) -> Tensor:
         """What an update with `value` applies here."""
-        tensor = as_operand(value, self._dtype)
+        is_ready = type(value) is EagerTensor and value.dtype is self._dtype
+        tensor = value if is_ready else as_operand(value, self._dtype)
         return tensor if self._copies is None else self._copies.written(self, tensor)
 
     def _as_operand(self) -> Tensor:
@@ -221,23 +222,19 @@ class Variable(InGraph, ScatterUpdates, AsNumber, metaclass=Creatable):
             raise ValueError(
                 f"{self._name} has the shape {self._shape}, so it cannot take a value of {tensor.shape}."
             )
-        return self._updated(ops.AssignVariableOp(self.handle, tensor, name=name), read_value)
+        return self._updated(ops.AssignVariableOp(self.handle, tensor, name), read_value)
 
     def assign_add(
         self, delta: Any, use_locking: Any = None, name: str | None = None, read_value: bool = True
     ) -> Any:
         """Add `delta`, which has the variable's shape."""
-        return self._updated(
-            ops.AssignAddVariableOp(self.handle, self._written(delta), name=name), read_value
-        )
+        return self._updated(ops.AssignAddVariableOp(self.handle, self._written(delta), name), read_value)
 
     def assign_sub(
         self, delta: Any, use_locking: Any = None, name: str | None = None, read_value: bool = True
     ) -> Any:
         """Subtract `delta`, which has the variable's shape."""
-        return self._updated(
-            ops.AssignSubVariableOp(self.handle, self._written(delta), name=name), read_value
-        )
+        return self._updated(ops.AssignSubVariableOp(self.handle, self._written(delta), name), read_value)
 
     def _scatter(self, kind: str, indices: Any, updates: Any, use_locking: Any, name: str | None) -> Any:
         update = getattr(ops, f"ResourceScatter{kind}")

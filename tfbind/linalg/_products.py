@@ -9,6 +9,7 @@ from typing import Any
 from tfbind._core import dtypes, ops
 from tfbind._core.arithmetic import batch_matmul
 from tfbind._core.convert import convert_to_tensor
+from tfbind._core.layout import layout_of
 from tfbind._core.operand import Operand
 from tfbind._core.static import dims_of, static_value
 from tfbind._core.tensor import EagerTensor, Tensor
@@ -39,11 +40,12 @@ def matmul(
         a = a._as_operand() if isinstance(a, Operand) else convert_to_tensor(a)
     if type(b) is not EagerTensor:
         b = b._as_operand() if isinstance(b, Operand) else convert_to_tensor(b, dtype_hint=a.dtype)
-    left, right = a._dims, b._dims
+    first, second = layout_of(a._key), layout_of(b._key)
+    left, right = first.dims, second.dims
     options = (
         transpose_a or transpose_b or adjoint_a or adjoint_b or a_is_sparse or b_is_sparse or output_type
     )
-    if not options and left and right and len(left) == 2 == len(right) and a.dtype is b.dtype:
+    if not options and left and right and len(left) == 2 == len(right) and first.dtype is second.dtype:
         return ops.MatMul(a, b, name)
     batched = left is None or right is None or len(left) != 2 or len(right) != 2
     if batched and ((left is not None and len(left) < 2) or (right is not None and len(right) < 2)):

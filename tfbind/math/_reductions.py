@@ -1,15 +1,19 @@
 """Reductions and running totals along axes. An `axis` of None means all of them."""
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
 from tfbind._core import dtypes, ops
-from tfbind._core.convert import convert_to_tensor
+from tfbind._core.convert import convert_to_tensor, to_tensor
 from tfbind._core.operand import Operand
 from tfbind._core.static import all_axes, shape_of
 from tfbind._core.tensor import EagerTensor, Tensor
 
-_ALL_AXES = [tuple(range(rank)) for rank in range(256)]
+
+@functools.cache  # there are 255 ranks
+def _axes_below(rank: int) -> Tensor:
+    return to_tensor(tuple(range(rank)), dtypes.int32)
 
 
 def _reduce(op: Callable[..., Tensor], x: Any, axis: Any, keepdims: Any, name: str | None) -> Tensor:
@@ -20,7 +24,7 @@ def _reduce(op: Callable[..., Tensor], x: Any, axis: Any, keepdims: Any, name: s
             result.set_shape(None if keepdims else ())
             return result
     if axis is None:
-        axis = _ALL_AXES[len(x._dims)]
+        axis = _axes_below(len(x._dims))
     elif type(axis) is list:
         axis = tuple(axis)
     return op(x, axis, keep_dims=True, name=name) if keepdims else op(x, axis, name)
