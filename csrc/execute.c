@@ -199,8 +199,7 @@ static tfb_key run(tfb_plan* plan, const tfb_key* inputs, int count, tfb_key* ou
   return adopt_all(handles + plan->dropped, produced - plan->dropped, outputs);
 }
 
-/* Returns the first output, or 0 if there is none. `outputs` may be NULL if there is at most one. */
-tfb_key tfb_run(tfb_plan* plan, const void* inputs, int count, tfb_key* outputs) {
+static tfb_key run_any(tfb_plan* plan, const tfb_key* inputs, int count, tfb_key* outputs) {
   if (!context) return TFB_NO_CONTEXT;
   tfb_key only_output;
   if (!outputs && plan->outputs - plan->dropped > 1) return fail(TF_INTERNAL, "No room was given for the outputs.");
@@ -217,4 +216,8 @@ tfb_key tfb_run(tfb_plan* plan, const void* inputs, int count, tfb_key* outputs)
   free(found);
   free(handles);
   return result;
+}
+
+tfb_key tfb_run(tfb_address plan, const void* inputs, int64_t count, tfb_address outputs) {
+  return run_any((tfb_plan*)plan, inputs, count, (tfb_key*)outputs);
 }

@@ -8,6 +8,7 @@ typedef struct {
 } numbers;
 
 struct tfb_log {
+  tfb_log* alone[2];     /* so that its address is also that of a list with only this log */
   PyObject* plans;       /* borrowed: a list that gets the owner of each entry's plan */
   uint64_t with_gradient; /* a bit per dtype */
   numbers entries, keys, marks; /* the last two by place */
@@ -58,7 +59,7 @@ static int place_of(const tfb_log* log, tfb_key key) { return log->keys.count ? 
 
 tfb_log* tfb_new_log(tfb_address plans, uint64_t with_gradient) {
   tfb_log* log = checked(calloc(1, sizeof *log));
-  log->plans = (PyObject*)plans, log->with_gradient = with_gradient;
+  log->alone[0] = log, log->plans = (PyObject*)plans, log->with_gradient = with_gradient;
   live_logs++;
   return log;
 }
@@ -66,7 +67,7 @@ tfb_log* tfb_new_log(tfb_address plans, uint64_t with_gradient) {
 /* Freeing a tensor may let other threads run, so the log is emptied first. */
 void tfb_log_clear(tfb_log* log) {
   tfb_log old = *log;
-  *log = (tfb_log){old.plans, old.with_gradient};
+  *log = (tfb_log){{log}, old.plans, old.with_gradient};
   for (int place = 0; place < old.keys.count; place++)
     if (old.marks.items[place] & TFB_HELD) tfb_release(old.keys.items[place]);
   free(old.entries.items), free(old.keys.items), free(old.marks.items), free(old.buckets);
@@ -80,7 +81,8 @@ void tfb_delete_log(tfb_log* log) {
 
 int64_t tfb_live_logs(void) { return live_logs; }
 
-bool tfb_log_track(tfb_log* log, tfb_key key) {
+bool tfb_log_track(tfb_address address, tfb_key key) {
+  tfb_log* log = (tfb_log*)address;
   if (!reserve_places(log, 1)) return false;
   int place = place_for(log, key);
   log->marks.items[place] |= TFB_TRACKED;
@@ -139,12 +141,11 @@ bool tfb_log_op(tfb_log* log, const tfb_plan* plan, const tfb_key* inputs, int c
   return found == PASS_OVER || (found == ENTER && enter(log, plan, inputs, count, outputs));
 }
 
-tfb_key tfb_apply(tfb_plan* plan, const void* inputs, int count, tfb_key* outputs, tfb_address list) {
-  tfb_log** logs = (tfb_log**)list;
+static tfb_key apply(tfb_plan* plan, const tfb_key* inputs, int count, tfb_key* outputs, tfb_log** logs) {
   if (!logs) return TFB_ASK;
   for (tfb_log** log = logs; *log && plan->outputs; log++)
     if (judge(*log, plan, inputs, count) == ASK) return TFB_ASK;
-  tfb_key first = tfb_run(plan, inputs, count, outputs);
+  tfb_key first = run_any(plan, inputs, count, outputs);
   if (!outputs) outputs = &first;
   for (tfb_log** log = logs; first > 0 && *log; log++) {
     if (tfb_log_op(*log, plan, inputs, count, outputs)) continue;
@@ -154,16 +155,16 @@ tfb_key tfb_apply(tfb_plan* plan, const void* inputs, int count, tfb_key* output
   return first;
 }
 
-tfb_key tfb_apply_n(tfb_address plan, const void* inputs, int64_t count, tfb_address logs) {
-  return tfb_apply((tfb_plan*)plan, inputs, count, NULL, logs);
+tfb_key tfb_apply(tfb_address plan, const void* inputs, int64_t count, tfb_address outputs, tfb_address logs) {
+  return apply((tfb_plan*)plan, inputs, count, (tfb_key*)outputs, (tfb_log**)logs);
 }
 
-tfb_key tfb_apply1(tfb_address plan, tfb_key a, tfb_address logs) { return tfb_apply_n(plan, &a, 1, logs); }
+tfb_key tfb_apply1(tfb_address plan, tfb_key a, tfb_address logs) { return tfb_apply(plan, &a, 1, 0, logs); }
 
 tfb_key tfb_apply2(tfb_address plan, tfb_key a, tfb_key b, tfb_address logs) {
   slot* first = find(a);
   if (first && first->layout->dtype == TF_STRING) return TFB_ASK;
-  return tfb_apply_n(plan, (tfb_key[]){a, b}, 2, logs);
+  return tfb_apply(plan, (tfb_key[]){a, b}, 2, 0, logs);
 }
 
 static int64_t* append(int64_t* target, const numbers* list) {
@@ -171,8 +172,9 @@ static int64_t* append(int64_t* target, const numbers* list) {
   return target + list->count;
 }
 
-int tfb_log_read(const tfb_log* log, const void* asked, int count, int64_t* target, int room) {
-  int size = 2 + 2 * log->keys.count + log->entries.count + count;
+int64_t tfb_log_read(tfb_address address, const void* asked, int64_t count, tfb_address into, int64_t room) {
+  const tfb_log* log = (tfb_log*)address;
+  int64_t *target = (int64_t*)into, size = 2 + 2 * log->keys.count + log->entries.count + count;
   if (size > room) return size;
   *target++ = log->keys.count, *target++ = log->entries.count;
   target = append(append(append(target, &log->keys), &log->marks), &log->entries);

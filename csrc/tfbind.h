@@ -65,30 +65,30 @@ void tfb_plan_adds_axes(tfb_plan* plan, int count);    /* to the first input, wh
 void tfb_delete_plan(tfb_plan* plan);
 int64_t tfb_live_plans(void);
 int64_t tfb_changes(void); /* how many ops have run that may have changed a variable */
-tfb_key tfb_run(tfb_plan* plan, const void* inputs, int count, tfb_key* outputs);
+/* Returns the first output, or 0 if there is none. `outputs` is room for their keys, and may be 0 for one. */
+tfb_key tfb_run(tfb_address plan, const void* inputs, int64_t count, tfb_address outputs);
 
 /* log.c. `plans` and `owner` are the addresses of Python objects that outlive the log and the plan. */
 tfb_log* tfb_new_log(tfb_address plans, uint64_t with_gradient);
 void tfb_log_clear(tfb_log* log);
 void tfb_delete_log(tfb_log* log);
 int64_t tfb_live_logs(void);
-bool tfb_log_track(tfb_log* log, tfb_key key); /* false if there is no memory */
+bool tfb_log_track(tfb_address log, tfb_key key); /* false if there is no memory */
 bool tfb_log_tracks(const tfb_log* log, tfb_key key);
 /* Lets logs take this op: `keeps` says per input and output whether to hold it. With NULL they pass it over. */
 void tfb_plan_logging(tfb_plan* plan, tfb_address owner, const char* keeps, int count);
 /* Logs an op that has run. False if Python must record it instead. */
 bool tfb_log_op(tfb_log* log, const tfb_plan* plan, const tfb_key* inputs, int count, const tfb_key* outputs);
-/* tfb_run, and then tfb_log_op for a list of logs that ends in NULL. TFB_ASK means that nothing was run,
+/* tfb_run, and then tfb_log_op for a list of logs that ends in NULL, or for one log. TFB_ASK means that nothing was run,
  * because there is no list or because Python must record the op. */
-tfb_key tfb_apply(tfb_plan* plan, const void* inputs, int count, tfb_key* outputs, tfb_address logs);
+tfb_key tfb_apply(tfb_address plan, const void* inputs, int64_t count, tfb_address outputs, tfb_address logs);
 /* The same for at most one output. tfb_apply2 also asks if `a` holds strings, whose + is another op. */
 tfb_key tfb_apply1(tfb_address plan, tfb_key a, tfb_address logs);
 tfb_key tfb_apply2(tfb_address plan, tfb_key a, tfb_key b, tfb_address logs);
-tfb_key tfb_apply_n(tfb_address plan, const void* inputs, int64_t count, tfb_address logs);
 /* Returns the size of the following, and writes it if there is room: the numbers of places and of items in
  * the entries, the keys, their marks, the entries, and the places of the `asked` keys (or -1). */
 enum { TFB_TRACKED = 1, TFB_HELD = 2, TFB_MARK_BITS = 2 }; /* a mark is these, below its layout's number */
-int tfb_log_read(const tfb_log* log, const void* asked, int count, int64_t* target, int room);
+int64_t tfb_log_read(tfb_address log, const void* asked, int64_t count, tfb_address target, int64_t room);
 
 /* callbacks.c */
 typedef struct {

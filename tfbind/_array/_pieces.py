@@ -18,10 +18,12 @@ from tfbind._core.operand import Operand
 from tfbind._core.plan import Plan
 from tfbind._core.tensor import EagerTensor, Tensor
 
+_only_eager = {EagerTensor}.issuperset
+
 
 @functools.lru_cache(maxsize=128)
-def _concat_plan(count: int) -> Plan:
-    return Plan(opdef.get("ConcatV2"), {}, (count, -1))
+def _joining(count: int, axis: int) -> tuple[Plan, Tensor]:
+    return Plan(opdef.get("ConcatV2"), {}, (count, -1)), as_operand(axis)
 
 
 def concat(values: Any, axis: Any, name: str | None = "concat") -> Tensor:
@@ -32,10 +34,10 @@ def concat(values: Any, axis: Any, name: str | None = "concat") -> Tensor:
         if as_operand(axis, None, dtypes.int32).ndim:
             raise ValueError(f"`axis` must be a scalar, but got {axis!r}.")
         return identity(values[0], name)
-    for value in values:
-        if type(value) is not EagerTensor:
-            return ops.ConcatV2(values, axis, name=name)
-    return execute(_concat_plan(len(values)), [*values, as_operand(axis)], name)
+    if type(axis) is not int or not _only_eager(map(type, values)):
+        return ops.ConcatV2(values, axis, name=name)
+    plan, where = _joining(len(values), axis)
+    return execute(plan, (*values, where), name)
 
 
 def stack(values: Any, axis: int = 0, name: str | None = "stack") -> Tensor:

@@ -16,7 +16,7 @@ from tfbind._core.tensor import Tensor
 
 def reshape(tensor: Any, shape: Any, name: str | None = None) -> Tensor:
     """The same elements in another shape. One size may be -1, for whatever is left."""
-    return ops.Reshape(tensor, tuple(shape) if type(shape) is list else shape, name)
+    return ops.Reshape(tensor, shape, name)
 
 
 def expand_dims(input: Any, axis: Any, name: str | None = None) -> Tensor:

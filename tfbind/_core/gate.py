@@ -15,12 +15,10 @@ from tfbind._core.operand import Operand
 from tfbind._core.plan import Plan
 from tfbind._core.state import local
 from tfbind._core.tensor import EagerTensor, Tensor, wrap
-from tfbind._native.handles import take_error
-from tfbind._native.library import ffi, lib
+from tfbind._native.handles import int64s, take_error
+from tfbind._native.library import lib
 
-_run, _apply, _apply_n = lib.tfb_run, lib.tfb_apply, lib.tfb_apply_n
-_ASK, _NULL = lib.TFB_ASK, ffi.NULL
-_KEYS = ffi.typeof("tfb_key[]")
+_run, _apply, _ASK = lib.tfb_run, lib.tfb_apply, lib.TFB_ASK
 key_of = operator.attrgetter("_key")
 
 
@@ -69,14 +67,14 @@ def execute(plan: Plan, inputs: Sequence[Tensor], name: str | None = None) -> An
         except struct.error:
             raise out_of_scope(plan.type, inputs) from None
         if plan.is_single:
-            key = _apply_n(plan.address, packed, len(inputs), local.logs)
+            key = _apply(plan.address, packed, len(inputs), 0, local.logs)
             if key < NUMBERED:
                 return unusual_output(key, plan, inputs)
             out = EagerTensor()
             out._key = key
             return out
-        keys = ffi.new(_KEYS, plan.outputs)
-        first = _apply(plan.native, packed, len(inputs), keys, local.logs)
+        keys, room = int64s(plan.outputs)
+        first = _apply(plan.address, packed, len(inputs), room, local.logs)
         if first >= 0:
             return plan.structure(owners(keys)) if plan.output_lengths else None
         if first != _ASK:
@@ -121,11 +119,10 @@ def run(plan: Plan, inputs: Sequence[Tensor], shown: Sequence[Tensor] | None = N
 
 def run_keys(plan: Plan, inputs: Iterable[int], shown: Sequence[Tensor] = ()) -> list[EagerTensor]:
     """`run`, on the keys of live tensors."""
-    count, packed = plan.outputs, plan.pack(*inputs)
-    keys = ffi.new(_KEYS, count) if count > 1 else _NULL
-    while (first := _run(plan.native, packed, len(plan.args), keys)) < 0:
+    packed, (keys, room) = plan.pack(*inputs), int64s(plan.outputs)
+    while (first := _run(plan.address, packed, len(plan.args), room)) < 0:
         raise_unless_first(first, plan, shown)
-    return owners(keys if count > 1 else (first,) * count)
+    return owners(keys)
 
 
 def raise_unless_first(failure: int, plan: Plan, inputs: Sequence[Tensor]) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from tfbind._core import opdef
+from tfbind._core import opdef, slicing
 from tfbind._core.convert import as_operand
 from tfbind._core.gate import unusual_output
 from tfbind._core.layout import NUMBERED
@@ -44,3 +44,4 @@ def install() -> None:
     """Give EagerTensor these operators. They need the library's ops, which importing tfbind does not read."""
     for method, op_name in {"__add__": "AddV2", "__sub__": "Sub", "__mul__": "Mul"}.items():
         setattr(EagerTensor, method, _operator(op_name, getattr(Operand, method)))
+    EagerTensor.__getitem__ = slicing.getitem  # type: ignore[method-assign, assignment]

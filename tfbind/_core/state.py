@@ -10,8 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, ParamSpec, Protocol, TypeVar
 
-from tfbind._native.handles import address_of
-from tfbind._native.library import ffi
+from tfbind._native.handles import int64s
 
 if TYPE_CHECKING:
     from tfbind._core.plan import Plan
@@ -19,8 +18,7 @@ if TYPE_CHECKING:
 
 P = ParamSpec("P")
 T = TypeVar("T")
-_LOGS = ffi.typeof("tfb_log*[]")
-_NO_LOGS = ffi.new(_LOGS, 1)
+_NO_LOGS = int64s(1)
 
 
 class GraphBuilder(Protocol):
@@ -39,7 +37,7 @@ class GraphBuilder(Protocol):
 class Recorder(Protocol):
     """Is told of each op after it has been run or built: a tape, or a forward accumulator.
 
-    One that has a `_native_log` is not told of the eager ops that the fast path enters there.
+    One whose `_native_log` is a log's address is not told of the eager ops that the fast path enters there.
     """
 
     def _record(
@@ -89,7 +87,7 @@ class ThreadState(threading.local):
 
     graph: Any = None  # a GraphBuilder; None while executing eagerly
     recorders: tuple[Recorder, ...] = ()  # outermost first; see `record_to`
-    logs: int = address_of(_NO_LOGS)  # the list of the recorders' native logs; 0 unless each has one
+    logs: int = _NO_LOGS[1]  # the list of the recorders' native logs; 0 unless each has one
     only_tape: Any = None  # the one recorder, if it has a log
     distribution: Distribution | None = None
     device: str = ""  # of eager ops
@@ -133,13 +131,13 @@ def surviving_interrupts(function: Callable[P, T]) -> Callable[P, T]:
 
 def recording(recorders: tuple[Recorder, ...]) -> dict[str, Any]:
     """What to put into `local.__dict__` for these recorders. That is one step, which Ctrl-C cannot divide."""
-    logs, only = _NO_LOGS, None
-    if len(recorders) == 1 and (log := getattr(recorders[0], "_native_log", None)):
-        logs, only = ffi.new(_LOGS, (log, ffi.NULL)), recorders[0]
-    elif recorders:
-        found = [getattr(recorder, "_native_log", None) for recorder in recorders]
-        logs = ffi.new(_LOGS, [*found, ffi.NULL]) if all(found) else ffi.NULL
-    return {"recorders": recorders, "logs": address_of(logs), "_log_list": logs, "only_tape": only}
+    if len(recorders) == 1 and (log := getattr(recorders[0], "_native_log", 0)):
+        return {"recorders": recorders, "logs": log, "only_tape": recorders[0]}
+    found = [getattr(recorder, "_native_log", 0) for recorder in recorders]
+    listed, address = int64s(len(found) + 1)
+    for at, log in enumerate(found):
+        listed[at] = log
+    return {"recorders": recorders, "logs": address if all(found) else 0, "only_tape": None, "_list": listed}
 
 
 NOT_RECORDING = recording(())

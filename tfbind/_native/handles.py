@@ -1,5 +1,8 @@
 """Ownership of native objects: each has one owner, is freed by reference counting, and is counted."""
 
+from __future__ import annotations
+
+import array
 import functools
 from collections.abc import Callable
 from typing import Any
@@ -9,6 +12,7 @@ from tfbind._native.library import ffi, lib
 
 # Tokens by kind, because adding and removing one are atomic where `+= 1` is not.
 _live: dict[str, dict[object, None]] = {}
+_ZERO = array.array("l", [0])
 
 
 def own(pointer: Any, delete: Callable[[Any], object]) -> Any:
@@ -26,6 +30,12 @@ def own(pointer: Any, delete: Callable[[Any], object]) -> Any:
 def address_of(pointer: Any) -> int:
     """A pointer as a `tfb_address`. The caller keeps it alive."""
     return int(ffi.cast("intptr_t", pointer))
+
+
+def int64s(count: int) -> tuple[array.array[int], int]:
+    """An array of zeros for our C to fill, and its address. cffi's own take several times as long."""
+    made = _ZERO * count
+    return made, made.buffer_info()[0]
 
 
 def live_handles() -> dict[str, int]:

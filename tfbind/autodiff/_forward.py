@@ -37,7 +37,7 @@ _LINEAR: dict[str, tuple[int, ...]] = {
 class _TransposingTape(GradientTape):
     """Refuses a gradient op that passes no gradient on, which would make a tangent silently zero."""
 
-    _native_log = None  # so that it is told of every op
+    _native_log = 0  # so that it is told of every op
 
     def _record(
         self, plan: Any, inputs: Sequence[Tensor], outputs: Sequence[Tensor], rule: Rule | None = None

@@ -13,6 +13,7 @@ from typing import Any
 from tfbind._core import dtypes
 from tfbind._core.layout import NUMBERED, checked_key, layout_of
 from tfbind._core.tensor import EagerTensor, Tensor, wrap
+from tfbind._native.handles import address_of, int64s
 from tfbind._native.library import ffi, lib
 from tfbind.autodiff._record import Record, is_kept
 from tfbind.autodiff._registry import NO_GRADIENT, RULES, Rule
@@ -21,7 +22,6 @@ _WITH_GRADIENT = sum(
     1 << enum for enum, dtype in dtypes.BY_ENUM.items() if enum < 64 and dtype._differentiable
 )
 _track, _read = lib.tfb_log_track, lib.tfb_log_read
-_NUMBERS, _NULL = ffi.typeof("int64_t[]"), ffi.NULL
 
 
 def _is_ours(rule: Rule | None) -> bool:
@@ -36,23 +36,23 @@ def _keeps(plan: Any, rule: Rule) -> bytes:
 class Snapshot:
     """A native log at one moment. Each key in it has a place, and `structure` is all but the keys."""
 
-    def __init__(self, native: Any, asked: Sequence[int]) -> None:
-        count = len(asked)
-        packed, size = struct.pack(f"{count}n", *asked), _read(native, _NULL, count, _NULL, 0)
-        data = self._data = ffi.new(_NUMBERS, size)
-        while _read(native, packed, count, data, size) > size:  # another thread has added to it
-            data = self._data = ffi.new(_NUMBERS, size := 2 * size)
-        places = self._places = data[0]
-        self.keys: list[int] = ffi.unpack(data + 2, places)
-        self.structure = places, data[1], ffi.buffer(data)[16 + 8 * places :]
+    def __init__(self, log: Log, asked: Sequence[int]) -> None:
+        count, room = len(asked), 0
+        packed, size = struct.pack(f"{count}n", *asked), _read(log.address, b"", count, 0, 0)
+        while size > room:  # again, if another thread has added to it
+            (data, address), room = int64s(size), size
+            size = _read(log.address, packed, count, address, room)
+        places = data[0]
+        self.keys, self._rest, self._entries = data[2 : 2 + places], data[2 + places :], data[1]
+        self.structure = places, self._entries, self._rest.tobytes()
 
-    def marks(self) -> list[int]:
+    def marks(self) -> Sequence[int]:
         """Per place: its layout's number, above TFB_TRACKED and TFB_HELD."""
-        return ffi.unpack(self._data + 2 + self._places, self._places)
+        return self._rest[: len(self.keys)]
 
-    def entries(self) -> list[int]:
+    def entries(self) -> Sequence[int]:
         """Per op: the number of its plan, and the places of its inputs and outputs."""
-        return ffi.unpack(self._data + 2 + 2 * self._places, self._data[1])
+        return self._rest[len(self.keys) :][: self._entries]
 
 
 class Log:
@@ -61,6 +61,7 @@ class Log:
     def __init__(self) -> None:
         self.items: list[Any] = []  # per op a Record, or the plan of a native entry
         self.native = ffi.gc(lib.tfb_new_log(id(self.items), _WITH_GRADIENT), lib.tfb_delete_log)
+        self.address = address_of(self.native)
         self.is_native = True  # whether the native log has it all
         self.watched: dict[Any, Any] = {}  # by key: the variable, or None for a tensor
         self._symbolic: set[Any] = set()  # the tracked keys that are a graph's
@@ -87,7 +88,7 @@ class Log:
     def watch_variable(self, variable: Any) -> bool:
         """Note a variable, and track its handle if it can have a gradient."""
         key, has_gradient = variable.handle._key, variable._dtype._differentiable
-        if has_gradient and not (type(key) is int and _track(self.native, key)):
+        if has_gradient and not (type(key) is int and _track(self.address, key)):
             self._track(variable.handle)
         self.watched[key] = variable
         return has_gradient
@@ -96,7 +97,7 @@ class Log:
         if type(tensor) is not EagerTensor:
             self._symbolic.add(tensor._key)
             self.is_native = False
-        elif not _track(self.native, tensor._key):
+        elif not _track(self.address, tensor._key):
             raise MemoryError("The tape has no room for another tensor.")
         elif tensor.dtype is dtypes.resource:
             self._handles[tensor._key] = tensor
@@ -142,8 +143,8 @@ class Log:
         return list(records), tracked
 
     def _unpack(self) -> tuple[list[Record], set[Any]]:
-        items, snapshot = self.items[:], Snapshot(self.native, ())
-        keys, entries = snapshot.keys, snapshot.entries()
+        items, snapshot = self.items[:], Snapshot(self, ())
+        keys, entries = list(snapshot.keys), snapshot.entries()
         tensors: list[Any] = [None] * len(keys)
         tracked = set(self._symbolic)
         for place, mark in enumerate(snapshot.marks()):

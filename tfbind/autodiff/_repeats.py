@@ -114,14 +114,14 @@ def backward_in_one_call(log: Log, seeds: dict[Any, Any], sources: list[Any]) ->
         return None
     given = [seed._key if type(seed) is EagerTensor else 0 for seed in seeds.values() if seed is not None]
     try:
-        snapshot = Snapshot(log.native, [*seeds, *sources])
+        snapshot = Snapshot(log, [*seeds, *sources])
     except struct.error:  # one of them is a graph's
         return None
     signature = (snapshot.structure, len(seeds), *map(layout_number, given))
     found = _passes.get(signature) or _passes.add(signature, _Pass())
     made, keys = found.made, snapshot.keys
     if made is None:
-        found.see(log, keys, seeds, sources)
+        found.see(log, list(keys), seeds, sources)
         return None
     if list(map(keys.__getitem__, made.fixed)) != made.fixed_keys or (
         host.has_borrowed and _values(made.fixed_keys) != made.fixed_values

@@ -55,7 +55,7 @@ def _draining(records: list[Record]) -> Iterator[Record]:
 class GradientTape:
     """Records the ops that run in its `with` block on watched tensors, to differentiate them afterwards."""
 
-    _native_log: Any = property(operator.attrgetter("_log.native"))
+    _native_log: Any = property(operator.attrgetter("_log.address"))
 
     def __init__(self, persistent: bool = False, watch_accessed_variables: bool = True) -> None:
         load_rules()
