@@ -82,7 +82,7 @@ bool tfb_log_op(tfb_log* log, const tfb_plan* plan, const tfb_key* inputs, int c
 /* tfb_run, and then tfb_log_op for a list of logs that ends in NULL, or for one log. TFB_ASK means that nothing was run,
  * because there is no list or because Python must record the op. */
 tfb_key tfb_apply(tfb_address plan, const void* inputs, int64_t count, tfb_address outputs, tfb_address logs);
-/* The same for at most one output. tfb_apply2 also asks if `a` holds strings, whose + is another op. */
+/* The same for at most one output. tfb_apply2 also asks if `a` holds strings, for which some ops need another way. */
 tfb_key tfb_apply1(tfb_address plan, tfb_key a, tfb_address logs);
 tfb_key tfb_apply2(tfb_address plan, tfb_key a, tfb_key b, tfb_address logs);
 /* Returns the size of the following, and writes it if there is room: the numbers of places and of items in

@@ -496,6 +496,18 @@ for name, (call, cause) in {
         lambda: list(_DATA.from_tensors([1]).bucket_by_sequence_length(tf.size, [3], [2**62, 1])),
         "bucket_batch_sizes",
     ),
+    "a session of too many threads": (
+        lambda: v1.Session(config=v1.ConfigProto(inter_op_parallelism_threads=2**30)),
+        "inter_op",
+    ),
+    "a session with too large a pool": (
+        lambda: v1.Session(config=v1.ConfigProto(session_inter_op_thread_pool=[{"num_threads": 2**30}])),
+        "thread_pool",
+    ),
+    "a session of too many devices": (
+        lambda: v1.Session(config=v1.ConfigProto(device_count={"CPU": 2**30})),
+        "device_count",
+    ),
     "thresholds beyond memory": (lambda: tf.metrics.AUC(2**40), "num_thresholds"),
     "classes beyond memory": (lambda: tf.metrics.MeanIoU(2**40), "num_classes"),
 }.items():

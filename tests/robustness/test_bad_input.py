@@ -137,3 +137,25 @@ def test_an_empty_window_has_an_empty_gradient():
         padding="SAME",
     )
     assert gradient.shape == (2, 0, 2, 1, 2)
+
+
+def test_strings_of_many_axes_are_transposed():
+    run_python("""
+        import numpy as np, tfbind as tf
+        x = np.arange(768).astype("S").astype(object).reshape([3] + [2] * 8)
+        order = [8, 0, 7, 1, 6, 2, 5, 3, 4]
+        conjugate = lambda x, order: tf.raw_ops.ConjugateTranspose(x=x, perm=order)
+        for call in (tf.transpose, tf.function(tf.transpose), conjugate):
+            assert (call(tf.constant(x), order).numpy() == x.transpose(order)).all()
+    """)
+
+
+def test_a_context_of_too_many_threads_is_refused_until_that_is_mended():
+    run_python("""
+        import pytest, tfbind as tf
+        with pytest.raises((tf.errors.ResourceExhaustedError, ValueError), match="threads"):
+            tf.config.threading.set_intra_op_parallelism_threads(2**30)
+            tf.ones([2]) + 1
+        tf.config.threading.set_intra_op_parallelism_threads(2)
+        assert int(tf.constant(1) + 1) == 2
+    """)

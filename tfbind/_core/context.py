@@ -6,6 +6,7 @@ import os
 import threading
 from typing import Any
 
+from tfbind._core.room import check_config
 from tfbind._native import protos
 from tfbind._native.handles import call, own
 from tfbind._native.library import ffi, lib
@@ -45,6 +46,7 @@ def note_threads() -> None:
 
 def new_context(settings: Any) -> Any:
     """A TFE_Context, which the caller owns, for a ConfigProto."""
+    check_config(settings)
     note_threads()
     options = own(lib.TFE_NewContextOptions(), lib.TFE_DeleteContextOptions)
     data = settings.SerializeToString()

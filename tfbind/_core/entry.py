@@ -45,6 +45,7 @@ def _unary(op: OpDef, **bound: Any) -> Callable[..., Any]:
 def _binary(op: OpDef) -> Callable[..., Any]:
     default = plan_for(op, {})
     first, second = op.inputs
+    slowly = guards.OFF_THE_FAST_PATH.get(op.name, execute)
     same_type = bool(first.type_attr) and first.type_attr == second.type_attr
     literals = () if second.dtype is dtypes.int32 else _LITERALS  # `convert_inputs` checks the range of those
 
@@ -59,13 +60,13 @@ def _binary(op: OpDef) -> Callable[..., Any]:
         else:
             y = y._as_input(second) if isinstance(y, Operand) else convert_inputs(plan, (x, y))[1]
         if local.graph is not None:
-            return execute(plan, (x, y), name)
+            return slowly(plan, (x, y), name)
         try:
             key = _apply2(plan.address, x._key, y._key, local.logs)
         except TypeError:
             raise out_of_scope(plan.type, (x, y)) from None
         if key < NUMBERED:
-            return unusual_output(key, plan, (x, y))
+            return slowly(plan, (x, y), name) if key == lib.TFB_ASK else unusual_output(key, plan, (x, y))
         out = EagerTensor()
         out._key = key
         return out

@@ -19,20 +19,13 @@ from tfbind._core.convert import to_tensor
 from tfbind._core.plan import Plan, plan_for
 from tfbind._core.tensor import EagerTensor, Tensor
 from tfbind._graph.native_function import NativeFunction
+from tfbind._graph.waits import CALLS
 from tfbind._native import protos
 from tfbind._native.handles import call
 from tfbind._native.library import lib
 
 _OWN = "inline_call_"  # the prefix of the names that the loop adds
-_HANDED_OVER = (
-    "If",
-    "Case",
-    "PartitionedCall",
-    "StatelessIf",
-    "StatelessCase",
-    "StatefulPartitionedCall",
-    "TfbindPyFunc",
-)
+_HANDED_OVER = (*CALLS, "TfbindPyFunc")
 # By whether a function is free of seeded streams. The two ops run alike, but their kernels are dropped apart.
 _LOOPS = {True: "StatelessWhile", False: "While"}
 _MOST_UNUSED = 2000  # kernels

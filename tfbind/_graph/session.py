@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tfbind._core import context, host
+from tfbind._core.room import check_config
 from tfbind._core.state import ThreadState, local
 from tfbind._core.tensor import from_array, wrap
 from tfbind._graph.default import get_default_graph
@@ -53,6 +54,7 @@ def session_options(target: str | bytes = "", config: Any = None) -> Any:
         config.CopyFrom(context.config)
         config.allow_soft_placement = context.config.allow_soft_placement and ThreadState.graph is None
     data = _serialized(config, "ConfigProto", "config")
+    check_config(config)
     options = own(lib.TF_NewSessionOptions(), lib.TF_DeleteSessionOptions)
     lib.TF_SetTarget(options, target.encode() if isinstance(target, str) else target)
     call(lib.TF_SetConfig, options, data, len(data))

@@ -15,18 +15,17 @@ from tfbind._core import dtypes, interrupts
 from tfbind._graph.graph import HIDDEN, Graph
 from tfbind._graph.native_function import functions_in
 from tfbind._graph.operation import Operation
-from tfbind._graph.waits import LOOPS, WAITING, may_not_end
+from tfbind._graph.waits import CALLS, LOOPS, WAITING, may_not_end
 from tfbind._native import errors, protos
 from tfbind._native.handles import call, new_buffer
 from tfbind._native.library import ffi, lib
 
 _GRACE = 1.0  # seconds in which a run may still finish, so that Ctrl-C does not cut a training step in two
 _MAX_KINDS_OF_RUN = 256
-_CALLS = ("If", "StatelessIf", "Case", "StatelessCase", "PartitionedCall", "StatefulPartitionedCall")
 
 
 def _may_not_end(op: Operation) -> bool:
-    if op.type in _CALLS:
+    if op.type in CALLS:
         functions = list(functions_in(op.plan))  # an imported graph has only their names
         return not functions or any(map(may_not_end, functions))
     return op.type in LOOPS or op.type.startswith(WAITING)

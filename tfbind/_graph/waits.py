@@ -11,6 +11,7 @@ WAITING = (
     *("IteratorGetNext", "ReduceDataset", "DatasetToSingleElement", "Collective", "MutexLock", "ReaderRead"),
     *("QueueDequeue", "QueueEnqueue", "BarrierTakeMany", "TfbindPyFunc"),
 )
+CALLS = ("If", "StatelessIf", "Case", "StatelessCase", "PartitionedCall", "StatefulPartitionedCall")
 LOOPS = ("While", "StatelessWhile", "LoopCond")
 _FEW_ROUNDS = 100_000
 _SIZES = ("Shape", "Size", "TensorListLength")

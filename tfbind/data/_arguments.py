@@ -9,8 +9,8 @@ import numpy as np
 
 from tfbind._core import dtypes, ops, seeds
 from tfbind._core.convert import convert_to_tensor
-from tfbind._core.guards.room import has_memory
 from tfbind._core.operand import Operand
+from tfbind._core.room import has_memory
 from tfbind._core.state import local
 from tfbind._core.static import static_value
 from tfbind._core.tensor import Tensor

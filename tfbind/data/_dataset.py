@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tfbind._core import dtypes, nest, ops
-from tfbind._core.guards.room import check_threads
+from tfbind._core.room import check_threads
 from tfbind._core.shape import TensorShape
 from tfbind._core.specs import TensorSpec
 from tfbind._core.state import local

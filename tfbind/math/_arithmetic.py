@@ -10,7 +10,7 @@ from tfbind._core.operand import Operand
 from tfbind._core.shape import TensorShape
 from tfbind._core.sparse_tensor import SparseTensor
 from tfbind._core.tensor import EagerTensor, Tensor
-from tfbind.math._operands import dense_or_sparse
+from tfbind.math._overloads import dense_or_sparse
 
 
 def add(x: Any, y: Any, name: str | None = None) -> Tensor:

@@ -6,7 +6,7 @@ from tfbind._core import ops
 from tfbind._core.convert import convert_to_tensor
 from tfbind._core.sparse_tensor import SparseTensor
 from tfbind._core.tensor import Tensor
-from tfbind.math._operands import dense_or_sparse
+from tfbind.math._overloads import dense_or_sparse
 
 
 @dense_or_sparse

@@ -12,7 +12,17 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from tfbind._core.gate import execute
-from tfbind._core.guards import arrays, images, lists, networks, resources, sampling, sparse, variables
+from tfbind._core.guards import (
+    arrays,
+    images,
+    inference,
+    lists,
+    networks,
+    resources,
+    sampling,
+    sparse,
+    variables,
+)
 from tfbind._core.guards.checks import Call, Check
 from tfbind._core.opdef import OpDef
 from tfbind._core.plan import Plan
@@ -34,6 +44,8 @@ _STAND_INS: dict[str, Guard] = {
     "TridiagonalSolve": arrays.tridiagonal_solve,
     "VarHandleOp": variables.new_handle,
 }
+# For binary ops that are too common to be guarded: these see only graphs, and what the fast path hands back.
+OFF_THE_FAST_PATH: dict[str, Guard] = {"Transpose": arrays.transpose}
 
 
 def is_named(op_name: str, name: str) -> bool:
@@ -60,7 +72,7 @@ def _stand_in(op: OpDef) -> Guard | None:
         return variables.scatter
     if "HashTable" in op.name and "value_dtype" in op.attrs:
         return resources.new_table
-    return lists.with_explicit_attrs if lists.is_misinferred(op) else None
+    return inference.with_explicit_attrs if inference.is_misinferred(op) else None
 
 
 def guard_for(op: OpDef) -> Guard | None:

@@ -42,6 +42,15 @@ def conjugate_transpose(plan: Plan, inputs: Sequence[Tensor], name: str | None) 
     return execute(plan, inputs, name)
 
 
+def transpose(plan: Plan, inputs: Sequence[Tensor], name: str | None) -> Any:
+    """Execute Transpose. Its kernel aborts on strings of more than 8 axes, so those are gathered."""
+    x, order = inputs
+    if x.dtype is not dtypes.string or (x.ndim or 0) <= 8:
+        return execute(plan, inputs, name)
+    places = ops.Reshape(ops.Range(0, ops.Size(x), 1), ops.Shape(x))
+    return ops.GatherV2(ops.Reshape(x, (-1,)), ops.Transpose(places, order), 0, name=name)
+
+
 def split(plan: Plan, inputs: Sequence[Tensor], name: str | None) -> Any:
     """Execute SplitV if its sizes add up without wrapping around. It is common, so this is kept short."""
     dtype = inputs[1].dtype

@@ -13,13 +13,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tfbind._core import dtypes, ops
-from tfbind._core.guards.room import check_threads, has_memory
 from tfbind._core.plan import Plan
+from tfbind._core.room import check_threads, has_memory
 from tfbind._core.state import local, recording_to
 from tfbind._core.tensor import Tensor
 from tfbind._native import errors
 
 INT32_MAX = 2**31 - 1
+OVERFLOW = "the lowest integer cannot be divided by -1"
 _INT64_MAX = 2**63 - 1
 
 
@@ -270,6 +271,11 @@ def computed(formula: Callable[..., Tensor], problem: str, dtypes_at_risk: str =
                 raise refusal(call.plan, problem)
 
     return Check(check, _parameters(formula))
+
+
+def divides(dividend: Tensor, divisor: Tensor) -> Tensor:
+    """Where a division of integers does not overflow, which `OVERFLOW` words."""
+    return ops.NotEqual(dividend, divisor.dtype.min) | ops.NotEqual(divisor, -1)
 
 
 def fits(formula: Callable[..., Any]) -> Check:

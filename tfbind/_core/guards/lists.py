@@ -1,4 +1,4 @@
-"""Ops that take several lists of inputs, and ops that fill a tensor list."""
+"""Ops that fill a tensor list."""
 
 from __future__ import annotations
 
@@ -8,29 +8,10 @@ from typing import Any
 from tfbind._core import dtypes, ops
 from tfbind._core.gate import execute
 from tfbind._core.guards.checks import refusal
-from tfbind._core.opdef import OpDef
-from tfbind._core.plan import Plan, plan_for
+from tfbind._core.plan import Plan
 from tfbind._core.shape import TensorShape
 from tfbind._core.state import local, recording_to
 from tfbind._core.tensor import Tensor
-
-
-def is_misinferred(op: OpDef) -> bool:
-    """Whether a list with a type attr comes after another list.
-
-    The runtime takes a list's number for its position among the inputs, and so infers the attr from the
-    wrong input or from none at all.
-    """
-    later = [arg for arg in op.inputs if arg.is_list][1:]
-    return any(arg.type_attr or arg.type_list_attr for arg in later)
-
-
-def with_explicit_attrs(plan: Plan, inputs: Sequence[Tensor], name: str | None) -> Any:
-    """Execute the op with all the attrs that its inputs imply."""
-    found = [tensor.dtype for tensor in inputs]
-    implied = {attr: plan.attr(attr, found) for attr in plan.op.attrs if attr in plan.op.inferred_attrs}
-    hidden = {attr: value for attr, value in plan.encoded.items() if attr not in plan.attrs}
-    return execute(plan_for(plan.op, {**plan.attrs, **hidden, **implied}, plan.lengths), inputs, name)
 
 
 def scatter(plan: Plan, inputs: Sequence[Tensor], name: str | None) -> Any:

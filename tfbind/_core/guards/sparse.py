@@ -7,8 +7,10 @@ import numpy as np
 from tfbind._core import ops
 from tfbind._core.dtypes import DType
 from tfbind._core.guards.checks import (
+    OVERFLOW,
     Check,
     computed,
+    divides,
     fits,
     holds,
     not_empty,
@@ -33,7 +35,7 @@ def _has_no_overflow(sp_indices: Tensor, dense: Tensor, sp_values: Tensor) -> Te
     dense = ops.ExpandDims(dense, 0)  # a scalar cannot be gathered from
     places = ops.Pad(sp_indices, [[0, 0], [1, 0]])[:, -ops.Rank(dense) :]
     places = ops.Minimum(places, ops.Shape(dense, out_type=sp_indices.dtype) - 1)
-    return ops.NotEqual(sp_values, sp_values.dtype.min) | ops.NotEqual(ops.GatherNd(dense, places), -1)
+    return divides(sp_values, ops.GatherNd(dense, places))
 
 
 CHECKS: dict[str, list[Check]] = {
@@ -53,9 +55,7 @@ CHECKS: dict[str, list[Check]] = {
             "int8 uint8 int16 uint16",
         )
     ],
-    "SparseDenseCwiseDiv": [
-        computed(_has_no_overflow, "the lowest integer cannot be divided by -1", "int32 int64")
-    ],
+    "SparseDenseCwiseDiv": [computed(_has_no_overflow, OVERFLOW, "int32 int64")],
     "SparseToDense": [
         holds(lambda output_shape: product(output_shape) < 2**59, "`output_shape` has too many elements")
     ],

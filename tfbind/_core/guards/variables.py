@@ -7,7 +7,7 @@ from typing import Any
 
 from tfbind._core import dtypes, ops
 from tfbind._core.gate import execute
-from tfbind._core.guards.checks import Call, Check, computed, refusal
+from tfbind._core.guards.checks import OVERFLOW, Call, Check, computed, divides, refusal
 from tfbind._core.plan import Plan
 from tfbind._core.state import local, recording_to
 from tfbind._core.tensor import HandleData, Tensor
@@ -94,18 +94,13 @@ def gather(plan: Plan, inputs: Sequence[Tensor], name: str | None) -> Any:
     return execute(plan, inputs, name)
 
 
-def _has_no_overflow(rows: Tensor, updates: Tensor) -> Tensor:
-    return ops.NotEqual(rows, updates.dtype.min) | ops.NotEqual(updates, -1)
-
-
-_OVERFLOW = "the lowest integer cannot be divided by -1"
 CHECKS: dict[str, list[Check]] = {
     "ResourceScatterDiv": [
         computed(
-            lambda resource, indices, updates: _has_no_overflow(
+            lambda resource, indices, updates: divides(
                 ops.ResourceGather(resource, indices, dtype=updates.dtype), updates
             ),
-            _OVERFLOW,
+            OVERFLOW,
             "int32 int64",
         )
     ],
@@ -116,8 +111,8 @@ CHECKS: dict[str, list[Check]] = {
             "int8 int16 int32 int64 uint8 uint16 uint32 uint64",
         ),
         computed(
-            lambda ref, indices, updates: _has_no_overflow(ops.GatherV2(ref, indices, 0), updates),
-            _OVERFLOW,
+            lambda ref, indices, updates: divides(ops.GatherV2(ref, indices, 0), updates),
+            OVERFLOW,
             "int32 int64",
         ),
     ],

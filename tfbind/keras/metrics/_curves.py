@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from tfbind._core import dtypes, ops
-from tfbind._core.guards.room import has_memory
+from tfbind._core.room import has_memory
 from tfbind._core.tensor import Tensor
 from tfbind.keras import _settings
 from tfbind.keras.losses._inputs import floats

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, ClassVar
 
 from tfbind._core import dtypes, ops
-from tfbind._core.guards.room import has_memory
+from tfbind._core.room import has_memory
 from tfbind._core.static import shape_of
 from tfbind._core.tensor import Tensor
 from tfbind.keras import _settings

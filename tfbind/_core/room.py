@@ -6,11 +6,13 @@ import contextlib
 import mmap
 import pathlib
 import resource
+from typing import Any
 
 from tfbind._native import errors
 
 _SURELY_FREE = 1 << 24  # bytes
 _SURELY_STARTED = 16  # threads
+_MOST_DEVICES = 1 << 14
 _STACK = 1 << 23
 # Each limit of the system, and how much of it a thread takes.
 _PER_THREAD = {"kernel/threads-max": 1, "kernel/pid_max": 1, "vm/max_map_count": 2}
@@ -43,3 +45,15 @@ def check_threads(count: int, asker: str) -> None:
     if count > _SURELY_STARTED and count > (most := _most_threads()):
         message = f"{asker} would start {count} threads, but there is room for at most {most}."
         raise errors.ResourceExhaustedError(None, None, message)
+
+
+def check_config(config: Any) -> None:
+    """Refuse a ConfigProto with more threads or devices than can be made."""
+    for setting in ("intra_op_parallelism_threads", "inter_op_parallelism_threads"):
+        check_threads(getattr(config, setting), f"`{setting}`")
+    check_threads(
+        sum(max(pool.num_threads, 1) for pool in config.session_inter_op_thread_pool),
+        "`session_inter_op_thread_pool`",
+    )
+    if (count := config.device_count.get("CPU", 1)) > _MOST_DEVICES:
+        raise ValueError(f"`device_count` asks for {count} CPUs, but the most is {_MOST_DEVICES}.")
