@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 from pathlib import Path
@@ -34,6 +35,13 @@ def pytest_collection_modifyitems(items):
     for item in items:
         area = item.path.relative_to(Path(__file__).parent).parts[0]
         item.add_marker(pytest.mark.xdist_group("ops" if area in FIRST_HALF else "programs"))
+
+
+def pytest_collection_finish():
+    """Spare every collection of garbage the millions of objects of TensorFlow and of the tests themselves."""
+    gc.collect()
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(autouse=True, scope="module")
