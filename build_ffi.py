@@ -14,6 +14,8 @@ ROOT = Path(__file__).resolve().parent
 # A header may use the types of those before it. Headers that are not listed come last.
 ORDER = ["status", "buffer", "tensor", "string", "graph", "function", "session", "eager"]
 SOURCES = [
+    "imports.c",
+    "allocation.c",
     "symbols.c",
     "handles.c",
     "host.c",

@@ -167,8 +167,6 @@ static tfb_key run(tfb_plan* plan, const tfb_key* inputs, int count, tfb_key* ou
   if (plan->added_axes && found[0]->layout->rank + plan->added_axes > TFB_MAX_RANK)
     return fail(TF_INVALID_ARGUMENT, "The result would have more than 254 axes.");
   double work = estimate(plan->cost, plan->cost_arg, found, count);
-  /* Where the work is the size of the result, its bytes could wrap around to a size that is granted. */
-  if (work >= 0x1p59 && work <= 0x1p63) return fail_memory();
   /* Handing small work to the pool costs more than the work, and so does giving up the GIL. */
   bool brief = set_max_parallelism && work <= plan->small_limit;
   bool small = brief || (set_max_parallelism && plan->cost == TFB_COST_SMALL_CALL);

@@ -41,6 +41,7 @@ const char* tfb_load(const char* path) {
     }
   }
   library = opened;
+  guard_allocations();
   set_max_parallelism = (void (*)(int))tfb_symbol("_ZN10tensorflow26SetPerThreadMaxParallelismEi");
   return NULL;
 }

@@ -411,6 +411,14 @@ for name, call in {
     "AvgPoolGrad": lambda: raw.AvgPoolGrad(
         orig_input_shape=[1, 2, 2, 9], grad=_IMAGE, ksize=[1] * 4, strides=[1] * 4, padding="VALID"
     ),
+    "MaxPoolGrad": lambda: raw.MaxPoolGrad(
+        orig_input=tf.ones([2, 1, 5, 2]),
+        orig_output=tf.ones([2, 1, 3, 2]),
+        grad=tf.ones([2, 1, 3, 2]),
+        ksize=[1, -100, 2, 1],
+        strides=[1, 1, 2, 1],
+        padding="SAME",
+    ),
     "MaxPool3D": lambda: tf.nn.max_pool(_IMAGE[None], 2**31 - 1, 7, "SAME"),
     "CropAndResize": lambda: tf.image.crop_and_resize(_IMAGE[..., :0], _BOX, [0], [2**31 - 1] * 2),
     "Conv2DBackpropInput": lambda: tf.nn.conv2d_transpose(_IMAGE, _IMAGE[:, :1, :1], [1, 2, 2, -1], 0),
@@ -512,6 +520,26 @@ for name, (call, cause) in {
     "classes beyond memory": (lambda: tf.metrics.MeanIoU(2**40), "num_classes"),
 }.items():
     refused(name, call, TOO_LARGE, cause)
+
+
+_WRAPPING = 2**62 - 1  # so many float32s have 2**64 - 4 bytes
+for name, call in {
+    "scatter_nd": lambda size: tf.scatter_nd(np.int64([[5]]), [1.0], [size]),
+    "pad": lambda size: tf.pad([1.0], [[0, size - 1]]),
+    "segment_sum": lambda size: tf.math.segment_sum([1.0], [size - 1]),
+    "unsorted_segment_sum": lambda size: tf.math.unsorted_segment_sum([1.0], [0], size),
+    "StatelessRandomNormal": lambda size: raw.StatelessRandomNormal(shape=[size], seed=[1, 2]),
+}.items():
+    refused(
+        f"{name} of a size that wraps around",
+        lambda call=call: call(tf.constant(_WRAPPING, tf.int64)),
+        TOO_LARGE,
+    )
+    refused(
+        f"{name} of a passed size that wraps around",
+        lambda call=call: passed_to(call, np.int64(_WRAPPING)),
+        TOO_LARGE,
+    )
 
 
 def summarized(step):

@@ -56,7 +56,9 @@ CHECKS: dict[str, list[Check]] = {
     ],
     "FusedPadConv2D FusedResizeAndPadConv2D": [shapes("input[_,_,_,_] paddings[4,2] filter[_,_,_,_]")],
     "QuantizedInstanceNorm": [shapes("x[_,_,_,_]")],
-    "MaxPool3DGrad QuantizedAvgPool QuantizedMaxPool": [within("ksize strides", 1, INT32_MAX)],
+    "MaxPoolGrad* MaxPool3DGrad* MaxPoolWithArgmax QuantizedAvgPool QuantizedMaxPool": [
+        within("ksize strides", 1, INT32_MAX)
+    ],
     "FractionalAvgPoolGrad": [
         shapes(
             "out_backprop[_,_,_,_] orig_input_tensor_shape[4] row_pooling_sequence[_] col_pooling_sequence[_]"

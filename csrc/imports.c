@@ -1,0 +1,49 @@
+/* Pointing a function that TensorFlow's libraries import at one of ours. No other library is touched. */
+
+#include <link.h>
+#include <string.h>
+
+#define MOST_SLOTS 8
+
+typedef struct {
+  const char* symbol;
+  void *replacement, **slots[MOST_SLOTS], *originals[MOST_SLOTS];
+  int count;
+} redirection;
+
+static int redirect_in(struct dl_phdr_info* object, size_t size, void* data) {
+  redirection* wanted = data;
+  const char* file = strrchr(object->dlpi_name, '/');
+  if (!file || strncmp(file, "/libtensorflow", strlen("/libtensorflow"))) return 0;
+  const ElfW(Dyn)* entry = NULL;
+  uintptr_t base = object->dlpi_addr, fixed_from = 0, fixed_to = 0, table[DT_JMPREL + 1] = {0};
+  for (const ElfW(Phdr)* part = object->dlpi_phdr; part < object->dlpi_phdr + object->dlpi_phnum; part++) {
+    if (part->p_type == PT_DYNAMIC) entry = (const void*)(base + part->p_vaddr);
+    if (part->p_type == PT_GNU_RELRO) fixed_from = base + part->p_vaddr, fixed_to = fixed_from + part->p_memsz;
+  }
+  for (; entry && entry->d_tag != DT_NULL; entry++)
+    if (entry->d_tag > 0 && entry->d_tag <= DT_JMPREL) table[entry->d_tag] = entry->d_un.d_ptr;
+  /* glibc has made these addresses absolute. Another loader may not have. */
+  if (sizeof(void*) != 8 || table[DT_PLTREL] != DT_RELA || table[DT_JMPREL] < base) return 0;
+  const Elf64_Rela* imports = (const void*)table[DT_JMPREL];
+  const Elf64_Sym* symbols = (const void*)table[DT_SYMTAB];
+  for (size_t i = 0; i < table[DT_PLTRELSZ] / sizeof *imports && wanted->count < MOST_SLOTS; i++) {
+    uintptr_t at = base + imports[i].r_offset;
+    const Elf64_Sym* symbol = &symbols[ELF64_R_SYM(imports[i].r_info)];
+    if (symbol->st_shndx != SHN_UNDEF || strcmp((const char*)table[DT_STRTAB] + symbol->st_name, wanted->symbol))
+      continue;
+    if (at >= fixed_from && at < fixed_to) continue; /* read-only */
+    wanted->slots[wanted->count] = (void**)at;
+    wanted->originals[wanted->count++] = *(void**)at;
+    *(void**)at = wanted->replacement;
+  }
+  return 0;
+}
+
+static void redirect(redirection* wanted) {
+  if (!wanted->count) dl_iterate_phdr(redirect_in, wanted);
+}
+
+static void restore(redirection* made) {
+  for (; made->count; made->count--) *made->slots[made->count - 1] = made->originals[made->count - 1];
+}
