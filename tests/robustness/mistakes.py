@@ -394,6 +394,21 @@ for name, call in {
     "SparseCrossV2, vector": lambda: raw.SparseCrossV2(
         indices=[], values=[], shapes=[], dense_inputs=[["a"]], sep=""
     ),
+    "SparseCrossHashed": lambda: raw.SparseCrossHashed(
+        indices=[],
+        values=[],
+        shapes=[],
+        dense_inputs=[[["a"]]],
+        num_buckets=2,
+        strong_hash=[True, True],
+        salt=[1, 2],
+    ),
+    "RaggedTensorToVariantGradient, huge rows": lambda: raw.RaggedTensorToVariantGradient(
+        encoded_ragged_grad=tf.TensorArray(tf.float32, 1).flow,
+        row_splits=np.int64([0, 2**40]),
+        dense_values_shape=[1, 1],
+        Tvalues=tf.float32,
+    ),
     "AdjustHue": lambda: raw.AdjustHue(images=np.ones((1, 1, 3), np.float32), delta=1e30),
     "CropAndResizeGradImage": lambda: raw.CropAndResizeGradImage(
         grads=_IMAGE, boxes=[[np.nan] * 4], box_ind=[0], image_size=[1, 2, 2, 1], T="float32"

@@ -64,6 +64,8 @@ CHECKS: dict[str, list[Check]] = {
         within("shapes", 0),
         fits(lambda shapes: 64.0 * shapes[0]),
     ],
+    "SparseCrossHashed": [one_element("num_buckets strong_hash")],
+    "SparseCrossV2": [one_element("sep")],
     "SparseBincount": [
         within("dense_shape", 0),
         holds(
@@ -105,7 +107,12 @@ CHECKS: dict[str, list[Check]] = {
         holds(lambda Tvalues: Tvalues.is_numeric or Tvalues.is_bool, "`Tvalues` must be a dtype of numbers"),
         shapes("dense_values_shape[_]"),
         not_empty("dense_values_shape"),
-        within("dense_values_shape", 0),
+        within("dense_values_shape row_splits", 0),
+        fits(
+            lambda row_splits, dense_values_shape, Tvalues: product(
+                row_splits.max(), dense_values_shape[1:], Tvalues.size
+            )
+        ),
         fits(lambda dense_values_shape, Tvalues: product(dense_values_shape, Tvalues.size)),
     ],
     "SparseMatrixSparseCholesky": [
