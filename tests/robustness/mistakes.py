@@ -531,6 +531,12 @@ for name, (call, cause) in {
         lambda: v1.Session(config=v1.ConfigProto(device_count={"CPU": 2**30})),
         "device_count",
     ),
+    "a gather with another batch": (
+        lambda: raw.ResourceGather(
+            resource=tf.Variable(tf.ones([2] * 4)).handle, indices=[1] * 5, dtype=tf.float32, batch_dims=1
+        ),
+        "batch axes",
+    ),
     "thresholds beyond memory": (lambda: tf.metrics.AUC(2**40), "num_thresholds"),
     "classes beyond memory": (lambda: tf.metrics.MeanIoU(2**40), "num_classes"),
 }.items():

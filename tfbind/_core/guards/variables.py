@@ -9,6 +9,7 @@ from tfbind._core import dtypes, ops
 from tfbind._core.gate import execute
 from tfbind._core.guards.checks import OVERFLOW, Call, Check, computed, divides, refusal
 from tfbind._core.plan import Plan
+from tfbind._core.shape import TensorShape
 from tfbind._core.state import local, recording_to
 from tfbind._core.tensor import HandleData, Tensor
 
@@ -82,15 +83,17 @@ def scatter(plan: Plan, inputs: Sequence[Tensor], name: str | None) -> Any:
 
 
 def gather(plan: Plan, inputs: Sequence[Tensor], name: str | None) -> Any:
-    """Execute ResourceGather if the variable has an axis after its batch axes."""
+    """Execute ResourceGather if the variable has the batch axes of the indices, and an axis after them."""
     batch_dims = plan.attrs.get("batch_dims")
     if batch_dims:
-        behind = inputs[0]._handle_data
-        rank = None if behind is None else behind.shape.rank
+        handle, indices = inputs
+        shape = TensorShape(None) if handle._handle_data is None else handle._handle_data.shape
         if local.graph is None:
-            rank = ops.VariableShape(inputs[0])._dims[0]
-        if rank is not None and batch_dims >= rank:
-            raise refusal(plan, f"`batch_dims` is {batch_dims}, but the variable has only {rank} axes")
+            shape = TensorShape(ops.VariableShape(handle, out_type=dtypes.int64).numpy())
+        if shape.rank is not None and batch_dims >= shape.rank:
+            raise refusal(plan, f"`batch_dims` is {batch_dims}, but the variable has only {shape.rank} axes")
+        if batch_dims > 0 and not shape[:batch_dims].is_compatible_with(indices.shape[:batch_dims]):
+            raise refusal(plan, f"`indices` of {indices.shape} lack the batch axes of a variable of {shape}")
     return execute(plan, inputs, name)
 
 
