@@ -164,6 +164,8 @@ static tfb_key run(tfb_plan* plan, const tfb_key* inputs, int count, tfb_key* ou
   bool on_host = one_device && context_version == 1 && !current.device[0];
   if (plan->view && count && !plan->attrs && on_host && !forked_during_call)
     if ((*outputs = viewed(plan->view, found, count))) return *outputs;
+  if (plan->view == RESHAPE && count == 2 && overflows(found[0]->layout, found[1]))
+    return fail(TF_INVALID_ARGUMENT, "The sizes of the tensor multiply to more than an int64 holds.");
   if (plan->added_axes && found[0]->layout->rank + plan->added_axes > TFB_MAX_RANK)
     return fail(TF_INVALID_ARGUMENT, "The result would have more than 254 axes.");
   double work = estimate(plan->cost, plan->cost_arg, found, count);

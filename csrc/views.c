@@ -31,6 +31,16 @@ static int expanded(const layout* input, const slot* where, int64_t* dims) {
   return rank;
 }
 
+/* For the -1 of an empty tensor, the kernel multiplies its other sizes, and aborts if that overflows. */
+static bool overflows(const layout* input, const slot* shape) {
+  double product = 1;
+  int64_t dims[FEW_VALUES];
+  for (int i = 0; i < input->rank; i++) product *= input->dims[i] ? input->dims[i] : 1;
+  int rank = product < 0x1p63 ? 0 : read_sizes(shape, dims);
+  while (rank > 0 && dims[rank - 1] != -1) rank--;
+  return rank;
+}
+
 /* Returns 0 where the kernel is needed. */
 static tfb_key viewed(view kind, slot* const* inputs, int count) {
   const layout* input = inputs[0]->layout;

@@ -537,6 +537,10 @@ for name, (call, cause) in {
         ),
         "batch axes",
     ),
+    "a size to infer that overflows": (
+        lambda: tf.reshape(tf.reshape((), np.int64([0, 2**62, 2])), [0, -1]),
+        "int64",
+    ),
     "thresholds beyond memory": (lambda: tf.metrics.AUC(2**40), "num_thresholds"),
     "classes beyond memory": (lambda: tf.metrics.MeanIoU(2**40), "num_classes"),
 }.items():
