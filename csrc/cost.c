@@ -51,6 +51,9 @@ static double estimate(tfb_cost cost, int arg, slot* const* inputs, int count) {
       if (count != 2) return UNBOUNDED;
       return broadcast_size(inputs, 2, 2) * dim_from_end(first, arg ? 1 : 2) *
              dim_from_end(inputs[1]->layout, 1) * dim_from_end(inputs[1]->layout, 2);
+    case TFB_COST_CONVOLUTION:
+      if (count != 2 || !inputs[1]->layout->size) return UNBOUNDED;
+      return (double)first->size * inputs[1]->layout->size / dim_from_end(inputs[1]->layout, 2);
     case TFB_COST_SHAPE: return arg < count ? product_of_values(inputs[arg]) : UNBOUNDED;
     case TFB_COST_TILE: return arg < count ? product_of_values(inputs[arg]) * first->size : UNBOUNDED;
     case TFB_COST_GATHER:

@@ -24,6 +24,7 @@ typedef enum {
   TFB_COST_SUM,       /* the sizes of all inputs together */
   TFB_COST_BROADCAST, /* the size of all inputs broadcast together */
   TFB_COST_MATMUL,    /* the multiplications, where `arg` says that the left matrix is transposed */
+  TFB_COST_CONVOLUTION, /* the multiplications, at a stride of 1 */
   TFB_COST_SHAPE,     /* the product of the values of input `arg` */
   TFB_COST_TILE,      /* that, times the size of the first input */
   TFB_COST_GATHER     /* the size of the second input times that of a row of the first */

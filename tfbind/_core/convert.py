@@ -208,7 +208,8 @@ def convert_pair(x: Any, y: Any) -> tuple[Tensor, Tensor]:
 def constant(value: Any, dtype: Any = None, shape: Any = None, name: str | None = "Const") -> Tensor:
     """A tensor that holds `value`. With `shape`, the value is reshaped to it, or one element fills it."""
     if type(value) is np.ndarray and dtype is None and shape is None:
-        return _placed(literals.from_numpy(value, None), name)
+        made = literals.from_numpy(value, None)
+        return made if local.graph is None and not local.device else _placed(made, name)
     if dtype is not None:
         dtype = as_dtype(dtype).base_dtype
     if isinstance(value, Operand):

@@ -38,6 +38,7 @@ _TABLE = {
         LogicalOr Maximum Minimum Mul MulNoNan NotEqual RealDiv SelectV2 SquaredDifference Sub""",
     (lib.TFB_COST_BROADCAST, 0, _COSTLY // 4): "Atan2 FloorDiv FloorMod Pow Xdivy Xlogy",
     (lib.TFB_COST_MATMUL, 0, _MULTIPLICATIONS): "MatMul BatchMatMulV2 BatchMatMulV3",
+    (lib.TFB_COST_CONVOLUTION, 0, _MULTIPLICATIONS): "Conv2D",
     (lib.TFB_COST_SHAPE, 0, _CHEAP): "Fill StridedSliceGrad",
     (lib.TFB_COST_SHAPE, 0, _COSTLY): """
         RandomStandardNormal RandomUniform StatelessRandomNormalV2 StatelessRandomUniformV2
@@ -54,4 +55,6 @@ def cost_of(op_name: str, attrs: dict[str, Any]) -> tuple[int, int, int]:
     kind, argument, limit = _BY_OP.get(op_name, (lib.TFB_COST_UNKNOWN, 0, 0))
     if kind == lib.TFB_COST_MATMUL:
         argument = int(attrs.get("transpose_a") or attrs.get("adj_x") or 0)
+    if kind == lib.TFB_COST_CONVOLUTION and attrs.get("padding") == b"EXPLICIT":  # may add any amount of work
+        kind = lib.TFB_COST_UNKNOWN
     return kind, argument, limit

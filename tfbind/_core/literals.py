@@ -32,7 +32,9 @@ def from_numpy(array: np.ndarray, dtype: DType | None) -> EagerTensor:
     if dtype is None or dtype is own:
         if own is None:
             raise ValueError(f"No tensor holds NumPy's {array.dtype}.")
-        return wrap(host.from_array(array, own))
+        tensor = EagerTensor()
+        tensor._key = host.from_array(array, own)
+        return tensor
     if dtype is dtypes.string and array.size:
         raise ValueError(f"An array of {array.dtype} cannot become a string tensor.")
     if dtype._numpy is None:
