@@ -39,6 +39,7 @@ void TFE_DeleteOp(TFE_Op* op);
 void TFE_OpSetDevice(TFE_Op* op, const char* device_name, TF_Status* status);
 void TFE_OpAddInput(TFE_Op* op, TFE_TensorHandle* input, TF_Status* status);
 void TFE_OpAddInputList(TFE_Op* op, TFE_TensorHandle** inputs, int num_inputs, TF_Status* status);
+int TFE_OpGetFlatInputCount(const TFE_Op* op, TF_Status* status);
 void TFE_OpSetAttrString(TFE_Op* op, const char* attr_name, const void* value, size_t length);
 void TFE_OpSetAttrInt(TFE_Op* op, const char* attr_name, int64_t value);
 void TFE_OpSetAttrFloat(TFE_Op* op, const char* attr_name, float value);

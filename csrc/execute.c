@@ -92,8 +92,11 @@ static tfb_key run(tfb_plan* plan, const tfb_key* inputs, int count, tfb_key* ou
     if (small) set_max_parallelism(ALL_THREADS);
   }
   changes += takes_handle && !plan->only_reads;
+  /* Where the runtime has run a rewritten copy, as oneDNN has it do, ours still holds its inputs and would
+   * crash on the next ones. */
+  reusable = reusable && TF_GetCode(status) == TF_OK && !TFE_OpGetFlatInputCount(op, status);
   tfb_key failure = finish(status, 0);
-  if (reusable && !failure) keep_op(plan, op, signature);
+  if (reusable) keep_op(plan, op, signature);
   else if (op) TFE_DeleteOp(op);
   if (failure) return failure;
   for (int i = 0; i < plan->dropped; i++) TFE_DeleteTensorHandle(handles[i]);
