@@ -17,7 +17,7 @@ from tests.harness.compare import assert_same
 from tests.harness.derivatives import check_finite_differences, evaluate, noting_rules, reference
 from tests.harness.record import Record, all_records
 from tests.records.exemptions import NOT_A_DERIVATIVE, TESTED_ELSEWHERE, WITHOUT_RECORD
-from tfbind._core import opdef
+from tfbind._dispatch import opdef
 from tfbind.autodiff._registry import RULES, load_rules
 from tools import generate_compatibility
 

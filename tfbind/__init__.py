@@ -2,10 +2,12 @@
 
 import typing as _typing
 
-from tfbind._core import above as _above
-from tfbind._core import exits as _exits  # now, so that it runs after what the program registers
-from tfbind._core import namespaces as _namespaces
+from tfbind import _moved_modules, _namespaces
+from tfbind._dispatch import opdef as _opdef
+from tfbind._dispatch import slicing as _slicing
 from tfbind._native.library import version as __version__  # TensorFlow's, which is what scripts check
+from tfbind._runtime import at_exit as _at_exit  # now, so that it runs after what the program registers
+from tfbind._runtime import hooks as _hooks
 
 # Each module of _api lists one family of top-level names. They load in this order until one has the name.
 _FAMILIES = [
@@ -24,61 +26,21 @@ _FAMILIES = [
 _SOURCES = [f"tfbind._api.{family}" for family in _FAMILIES]
 
 
-def _control_flow() -> _above.ControlFlow:
+def _control_flow() -> _hooks.ControlFlow:
     from tfbind._tracing import loops
 
     return loops
 
 
-_above.control_flow = _control_flow
+def _op_function(name: str) -> _typing.Any:
+    from tfbind._dispatch import op_functions
 
-if _typing.TYPE_CHECKING:
-    from tfbind import autodiff as autodiff
-    from tfbind import autograph as autograph
-    from tfbind import bitwise as bitwise
-    from tfbind import c_api as c_api
-    from tfbind import compat as compat
-    from tfbind import config as config
-    from tfbind import data as data
-    from tfbind import debugging as debugging
-    from tfbind import distribute as distribute
-    from tfbind import dtypes as dtypes
-    from tfbind import errors as errors
-    from tfbind import experimental as experimental
-    from tfbind import image as image
-    from tfbind import initializers as initializers
-    from tfbind import io as io
-    from tfbind import keras as keras
-    from tfbind import linalg as linalg
-    from tfbind import lookup as lookup
-    from tfbind import losses as losses
-    from tfbind import math as math
-    from tfbind import metrics as metrics
-    from tfbind import nest as nest
-    from tfbind import nn as nn
-    from tfbind import optimizers as optimizers
-    from tfbind import random as random
-    from tfbind import raw_ops as raw_ops
-    from tfbind import saved_model as saved_model
-    from tfbind import signal as signal
-    from tfbind import sparse as sparse
-    from tfbind import strings as strings
-    from tfbind import summary as summary
-    from tfbind import test as test
-    from tfbind import testing as testing
-    from tfbind import train as train
-    from tfbind import version as version
-    from tfbind._api.array import *
-    from tfbind._api.autodiff import *
-    from tfbind._api.core import *
-    from tfbind._api.data import *
-    from tfbind._api.files import *
-    from tfbind._api.graph import *
-    from tfbind._api.library import *
-    from tfbind._api.math import *
-    from tfbind._api.sparse import *
-    from tfbind._api.tracing import *
-    from tfbind._api.variables import *
-else:
-    __getattr__ = _namespaces.lazy_attributes(__name__, _SOURCES)
-    __dir__ = _namespaces.lazy_listing(__name__, _SOURCES)
+    definition = _opdef.find(name)
+    return definition and op_functions.function_for(definition)
+
+
+_hooks.control_flow, _hooks.op_function, _hooks.getitem = _control_flow, _op_function, _slicing.getitem
+_moved_modules.install()
+
+__getattr__ = _namespaces.lazy_attributes(__name__, _SOURCES)
+__dir__ = _namespaces.lazy_listing(__name__, _SOURCES)

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import constant, convert_to_tensor
-from tfbind._core.dtypes import DType, as_dtype
-from tfbind._core.tensor import Tensor
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import constant, convert_to_tensor
+from tfbind._values.dtypes import DType, as_dtype
+from tfbind._values.tensor import Tensor
 from tfbind.random._arguments import shape_input
 from tfbind.random._stateful import normal, uniform
 from tfbind.random._stateless import stateless_normal, stateless_uniform

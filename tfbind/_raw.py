@@ -11,14 +11,15 @@ import types
 from collections.abc import Callable
 from typing import Any
 
-from tfbind._core import attrs, opdef, ops
-from tfbind._core.interrupts import interruptible
-from tfbind._core.opdef import OpDef
-from tfbind._core.state import local
-from tfbind._graph.waits import WAITING
+from tfbind._dispatch import attrs, opdef
+from tfbind._dispatch.opdef import OpDef
+from tfbind._graph.blocking_ops import WAITING
 from tfbind._native import protos
 from tfbind._native.handles import call
 from tfbind._native.library import ffi, lib
+from tfbind._runtime.interrupts import interruptible
+from tfbind._runtime.state import local
+from tfbind._values import ops
 
 _REDUCTIONS = ("All", "Any", "EuclideanNorm", "Max", "Mean", "Min", "Prod", "Sum")
 _RENAMED: dict[str, dict[str, str]] = {

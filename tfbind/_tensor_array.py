@@ -7,13 +7,13 @@ from typing import Any
 
 from tfbind._array._checks import as_int32
 from tfbind._array._common import invalid
-from tfbind._core import dtypes, ops, static
-from tfbind._core.convert import as_sizes, convert_to_tensor
-from tfbind._core.nest import CompositeTensor
-from tfbind._core.shape import TensorShape
-from tfbind._core.state import local
-from tfbind._core.tensor import HandleData, Tensor
 from tfbind._native import errors
+from tfbind._runtime.state import local
+from tfbind._values import dtypes, ops, static
+from tfbind._values.convert import as_sizes, convert_to_tensor
+from tfbind._values.nest import CompositeTensor
+from tfbind._values.shape import TensorShape
+from tfbind._values.tensor import HandleData, Tensor
 
 
 def _indices(value: Any) -> Tensor:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from types import FunctionType, SimpleNamespace
 from typing import Any
 
-from tfbind._core.namespaces import serve_lazily
+from tfbind._namespaces import serve_lazily
 from tfbind._tracing.autograph import conversion, rewriting
 from tfbind.debugging._settings import get_logger
 

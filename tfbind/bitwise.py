@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from tfbind._core import ops
-from tfbind._core.namespaces import serve_lazily
-from tfbind._core.tensor import Tensor
+from tfbind._namespaces import serve_lazily
+from tfbind._values import ops
+from tfbind._values.tensor import Tensor
 
 __all__ = ["bitwise_and", "bitwise_or", "bitwise_xor", "invert", "left_shift", "right_shift"]
 

@@ -1,7 +1,8 @@
 """The types of elements, and conversion between them."""
 
 from tfbind._array import cast, saturate_cast
-from tfbind._core.dtypes import (
+from tfbind._namespaces import serve_lazily
+from tfbind._values.dtypes import (
     QUANTIZED_DTYPES,
     DType,
     as_dtype,
@@ -31,7 +32,6 @@ from tfbind._core.dtypes import (
     uint64,
     variant,
 )
-from tfbind._core.namespaces import serve_lazily
 from tfbind.math._complex import complex
 
 __all__ = [

@@ -3,7 +3,7 @@
 from typing import Any as _Any
 
 from tfbind import _raw
-from tfbind._core import opdef as _opdef
+from tfbind._dispatch import opdef as _opdef
 
 
 def __getattr__(name: str) -> _Any:

@@ -2,7 +2,7 @@
 # fmt: off
 from typing import Any as _Any
 
-from tfbind._core.tensor import Tensor
+from tfbind._values.tensor import Tensor
 
 def Abort(*, error_msg: str | bytes = '', exit_without_error: bool = False, name: str | None = None) -> _Any: ...
 def Abs(*, x: _Any, name: str | None = None) -> Tensor: ...

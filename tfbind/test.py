@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from tfbind._core import context
-from tfbind._core.namespaces import serve_lazily
+from tfbind._namespaces import serve_lazily
 from tfbind._native import protos
 from tfbind._native.handles import buffer_bytes, call, own
 from tfbind._native.library import lib
+from tfbind._runtime import context
 
 
 def gpu_device_name() -> str:

@@ -1,6 +1,6 @@
 """Versions. `VERSION` is that of the TensorFlow library in use, as scripts expect."""
 
-from tfbind._core.namespaces import serve_lazily
+from tfbind._namespaces import serve_lazily
 from tfbind._native.library import version as VERSION
 
 TFBIND_VERSION = "0.1.0"

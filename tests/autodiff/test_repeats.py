@@ -11,19 +11,21 @@ import tfbind as tf
 from tests.harness.compare import assert_same
 from tests.harness.derivatives import evaluate
 from tests.harness.record import all_records
-from tfbind._graph import batch
-from tfbind._graph import repeats as repeated_steps
+from tfbind._replay import recording
+from tfbind._replay import repeats as repeated_steps
 from tfbind.autodiff import _repeats
 from tfbind.math import _clipping
 
-STEPS = 2 * batch.REPEATS
+STEPS = 2 * recording.REPEATS
 
 
 @pytest.fixture
 def calls(monkeypatch):
     """The batches that have run."""
-    ran, call = [], batch.Batch.__call__
-    monkeypatch.setattr(batch.Batch, "__call__", lambda self, *given: ran.append(None) or call(self, *given))
+    ran, call = [], recording.Batch.__call__
+    monkeypatch.setattr(
+        recording.Batch, "__call__", lambda self, *given: ran.append(None) or call(self, *given)
+    )
     _repeats._passes.clear()
     return ran
 
@@ -59,7 +61,7 @@ def change_settings(step, optimizer):
 )
 def test_training_is_the_same_to_the_last_bit(name, calls, monkeypatch):
     batched = train(tf.optimizers.get(name), change_settings)
-    assert len(calls) == (STEPS + 8 - batch.REPEATS) + (STEPS - batch.REPEATS)
+    assert len(calls) == (STEPS + 8 - recording.REPEATS) + (STEPS - recording.REPEATS)
     never_batch(monkeypatch)
     assert_same(batched, train(tf.optimizers.get(name), change_settings), tol=0)
 
@@ -76,7 +78,7 @@ def test_v1_training_is_the_same_to_the_last_bit(name, calls, monkeypatch):
         return [variable.numpy() for variable in (table, bias, count, *optimizer.variables())]
 
     batched = run()
-    assert len(calls) == STEPS - batch.REPEATS - 1
+    assert len(calls) == STEPS - recording.REPEATS - 1
     never_batch(monkeypatch)
     assert_same(batched, run(), tol=0)
 
@@ -97,7 +99,7 @@ def test_a_schedule_and_clipping_are_batched_to_the_last_bit(calls, monkeypatch)
         patch.setattr(_clipping, "_clippings", repeated_steps.Repeats("never"))
         expected = run()
     assert_same(run(), expected, tol=0)
-    assert len(calls) == 2 * (STEPS - batch.REPEATS - 1) and len(expected[-1]) == STEPS
+    assert len(calls) == 2 * (STEPS - recording.REPEATS - 1) and len(expected[-1]) == STEPS
 
 
 def test_every_record_gives_the_same_gradients_in_a_batch(calls, monkeypatch):
@@ -195,13 +197,13 @@ def test_a_step_on_another_thread_does_not_get_into_a_batch(make, calls, monkeyp
 
         for step in range(STEPS):
             with monkeypatch.context() as patch:
-                if step == batch.REPEATS:
+                if step == recording.REPEATS:
                     intrude(patch, step_elsewhere)
                 optimizer.apply_gradients([(tf.constant([step + 1.0]), v) for v in variables])
         return [variable.numpy() for variable in variables]
 
     def while_tracing(patch, step_elsewhere):
-        add_op, due = batch._BatchGraph._add_op, [step_elsewhere]
+        add_op, due = recording._BatchGraph._add_op, [step_elsewhere]
 
         def adding(graph, plan, *args):
             if plan.type == "ResourceApplyAdam" and due:
@@ -209,7 +211,7 @@ def test_a_step_on_another_thread_does_not_get_into_a_batch(make, calls, monkeyp
                     due.pop()()
             return add_op(graph, plan, *args)
 
-        patch.setattr(batch._BatchGraph, "_add_op", adding)
+        patch.setattr(recording._BatchGraph, "_add_op", adding)
 
     batched = run(while_tracing)
     assert calls

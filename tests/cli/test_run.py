@@ -67,7 +67,7 @@ def test_imports_resolve_to_tfbind_in_children_too(tmp_path):
         if __name__ == "__main__":
             with multiprocessing.get_context("spawn").Pool(1) as pool:
                 print(pool.apply_async(work, [3]).get(60))
-            for name in ("tensorflow.contrib", "tensorflow._core", "tensorflow.add", "keras.src"):
+            for name in ("tensorflow.contrib", "tensorflow._values", "tensorflow.add", "keras.src"):
                 try:
                     __import__(name)
                 except ImportError as error:
@@ -76,7 +76,7 @@ def test_imports_resolve_to_tfbind_in_children_too(tmp_path):
     """
     status, out, err = ours(script(tmp_path, code), cwd=tmp_path)
     assert (
-        out == "9\ntensorflow.contrib True\ntensorflow._core True\ntensorflow.add True\nkeras.src True\n"
+        out == "9\ntensorflow.contrib True\ntensorflow._values True\ntensorflow.add True\nkeras.src True\n"
     ), err
     assert status == 1 and "'nothing'" in err and "docs/compatibility.md" in err
 

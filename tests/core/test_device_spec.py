@@ -4,7 +4,7 @@ import pickle
 import pytest
 import tensorflow
 
-from tfbind._core.device_spec import DeviceSpec
+from tfbind._runtime.device_spec import DeviceSpec
 
 NAMES = [
     None, "", "//", "cpu", "GPU:0", "Gpu:1", "/cpu:0", "/cpu:*", "tpu:0", "/device:cpu:0", "/device:foo:1",

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import tensorflow
 
-from tfbind._core import dtypes
+from tfbind._values import dtypes
 
 ATTRIBUTES = [
     "name", "as_datatype_enum", "base_dtype", "real_dtype", "is_floating", "is_integer", "is_complex",

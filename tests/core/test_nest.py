@@ -8,7 +8,7 @@ import pytest
 import tensorflow
 from tensorflow.python.util import nest as reference_internals
 
-from tfbind._core import nest
+from tfbind._values import nest
 
 Point = collections.namedtuple("Point", "y x")
 Other = collections.namedtuple("Other", "y x")

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import tensorflow
 
-from tfbind._core.shape import Dimension, TensorShape, as_shape, dimension_value
+from tfbind._values.shape import Dimension, TensorShape, as_shape, dimension_value
 
 SHAPES = [None, [], [0], [2], [None], [2, 3], [2, None], [None, 3], [4, 3], [None, None], [1, 2, 3]]
 

@@ -13,10 +13,11 @@ from tests.fuzzing.mutations import Handle, mutated, mutated_together, ordinary
 from tests.fuzzing.runner import in_child
 from tests.fuzzing.unwritten import abort_if_unwritten
 from tests.harness.record import Lib, Record, all_records
-from tfbind._core import attrs, dtypes, opdef, ops
-from tfbind._core.state import recording_to
+from tfbind._dispatch import attrs, opdef
 from tfbind._native.handles import buffer_bytes, call, own
 from tfbind._native.library import lib
+from tfbind._runtime.state import recording_to
+from tfbind._values import dtypes, ops
 
 # Never given made-up arguments: what reaches files, other machines or logs, and what waits by design.
 _LEFT_OUT = re.compile(

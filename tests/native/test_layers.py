@@ -6,7 +6,8 @@ from tests.harness.processes import ROOT, run_python
 
 # Each names only its own parts, or modules below itself.
 MAY_IMPORT_BY_NAME = {
-    "_core/namespaces.py",
+    "_moved_modules.py",
+    "_namespaces.py",
     "autodiff/_registry.py",
     "keras/layers/_operators.py",
     "keras/saving/_objects.py",

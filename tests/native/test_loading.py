@@ -24,7 +24,7 @@ def test_start_up_is_silent_and_starts_nothing():
         import os, numpy
         threads = len(os.listdir("/proc/self/task"))
         import tfbind as tf
-        from tfbind._core import context
+        from tfbind._runtime import context
         a = tf.constant([1.0])
         assert len(os.listdir("/proc/self/task")) == threads and not context.exists()
         assert "TF_CPP_MIN_LOG_LEVEL" not in os.environ

@@ -88,7 +88,7 @@ def test_the_stubs_of_v1_are_current(tmp_path):
 @pytest.mark.parametrize("package", ["tfbind", "tfbind.keras", "tfbind.compat", "tfbind.compat.v1"])
 def test_type_checkers_are_told_of_every_lazy_submodule(package):
     folder = ROOT.joinpath(*package.split("."))
-    told = re.findall(rf"from {package} import (\w+) as \1\b", (folder / "__init__.py").read_text())
+    told = re.findall(rf"from {package} import (\w+) as \1\b", max(folder.glob("__init__.py*")).read_text())
     found = [module.name for module in pkgutil.iter_modules([str(folder)]) if module.name[0] != "_"]
     assert sorted(told) == sorted(found)
 

@@ -3,7 +3,7 @@ import tensorflow
 
 import tfbind
 from tests.harness.compare import assert_matches
-from tfbind._core import opdef
+from tfbind._dispatch import opdef
 
 
 @pytest.fixture(autouse=True)

@@ -12,7 +12,7 @@ import numpy as np
 
 import tfbind as tf
 from tests.fuzzing.runner import in_child
-from tfbind._core import opdef
+from tfbind._dispatch import opdef
 
 raw, v1 = tf.raw_ops, tf.compat.v1
 MISTAKES = {}  # name: (function, names of the exceptions that it may raise, part of the message)

@@ -5,7 +5,9 @@ from tests.harness.processes import ROOT, run_python
 PRELUDE = """
     import tfbind as tf
     from tests.fuzzing import files, runner, targets
-    from tfbind._core import entry, guards, opdef
+    from tfbind._dispatch import op_functions
+    from tfbind._dispatch import guards
+    from tfbind._dispatch import opdef
 
     tf.config.threading.set_intra_op_parallelism_threads(1)
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tfbind._core import guards, opdef
-from tfbind._core.guards import building, checks
+from tfbind._dispatch import guards, opdef
+from tfbind._dispatch.guards import building, checks
 
 OPS = [proto.name for proto in opdef.all_definitions()]
 LINES = [line for family in (*guards.FAMILIES, building) for line in family.CHECKS.items()]

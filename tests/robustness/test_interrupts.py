@@ -4,14 +4,14 @@ import pytest
 
 import tfbind as tf
 from tests.harness.processes import run_python
-from tfbind._graph.waits import may_not_end
+from tfbind._graph.blocking_ops import may_not_end
 
 v1 = tf.compat.v1
 GRU = tf.keras.layers.GRU(1)
 PRESSING = """
         import os, signal, threading
         import tfbind as tf
-        from tfbind._graph import tripwire
+        from tfbind._graph import session_interrupts
         v1 = tf.compat.v1
         signal.signal(signal.SIGINT, signal.default_int_handler)
 
@@ -59,7 +59,7 @@ def test_ctrl_c_ends_a_blocked_run_and_the_session_loses_nothing():
             config = v1.ConfigProto(inter_op_parallelism_threads=threads, use_per_session_threads=True)
             with v1.Session(config=config) as session:
                 session.run([count.initializer, put])
-                tripwire._GRACE = 0.01
+                session_interrupts._GRACE = 0.01
                 press(lambda: session.run(put))
                 assert session.run(take) == 7
                 for fetches in (take, {"x": never}, loop)[: threads + 1]:  # a loop takes up a thread
@@ -120,7 +120,7 @@ def test_runs_that_can_be_interrupted_behave_as_others():
 
 
 def test_a_kind_of_run_gets_one_tripwire_however_many_kinds_there_are(monkeypatch):
-    monkeypatch.setattr("tfbind._graph.tripwire._MAX_KINDS_OF_RUN", 2)
+    monkeypatch.setattr("tfbind._graph.session_interrupts._MAX_KINDS_OF_RUN", 2)
     with tf.Graph().as_default() as graph, v1.Session() as session:
         end = tf.while_loop(lambda i: i < 2, lambda i: (i + 1,), (0,))[0]
         fetches, counts = [start + at for at in range(4) for start in (end, tf.constant(2))], []

@@ -13,9 +13,11 @@ import pytest
 
 import tfbind as tf
 from tests.harness.processes import ROOT, run_python
-from tfbind._core import context, convert, kernel_cache, opdef
-from tfbind._graph.batch import REPEATS
+from tfbind._dispatch import kernel_cache, opdef
 from tfbind._native import handles
+from tfbind._replay.recording import REPEATS
+from tfbind._runtime import context
+from tfbind._values import convert
 
 v1 = tf.compat.v1
 
@@ -130,7 +132,7 @@ def settled_counts():
 
 def counts_without_caches():
     """Seeds and tokens differ from one run to the next, and would be kept up to the bound of their cache."""
-    convert._cache.clear()
+    convert.constants.clear()
     for op in opdef._known.values():
         op.plans.clear()
     return collections.Counter(settled_counts())
@@ -183,7 +185,7 @@ def test_the_kernels_of_one_op_are_dropped_alone():
 def test_seeded_streams_outlive_the_dropping_of_kernels(monkeypatch):
     dropped, drop = set(), kernel_cache.drop
     monkeypatch.setattr(kernel_cache, "drop", lambda op: (dropped.add(op), drop(op)))
-    monkeypatch.setattr(sys.modules["tfbind._graph.inline_call"], "_MOST_UNUSED", 20)
+    monkeypatch.setattr(sys.modules["tfbind._replay.inline_call"], "_MOST_UNUSED", 20)
     traced = tf.function(lambda: tf.random.uniform([], seed=3), autograph=False)
 
     def churn():

@@ -11,7 +11,7 @@ import pytest
 
 import tfbind as tf
 from tests.harness.processes import run_python
-from tfbind._core.state import local
+from tfbind._runtime.state import local
 
 
 def test_eight_threads_from_a_cold_start():

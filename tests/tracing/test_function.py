@@ -12,11 +12,11 @@ import pytest
 import tfbind as tf
 from tests.harness.compare import assert_matches, assert_same
 from tests.tracing.modes import with_gradients
-from tfbind._core import ops
 from tfbind._native import protos
 from tfbind._tracing.concrete import ConcreteFunction
 from tfbind._tracing.library import FunctionLibrary
 from tfbind._tracing.trace import trace
+from tfbind._values import ops
 
 Pair = collections.namedtuple("Pair", "a b")
 
@@ -293,7 +293,7 @@ def test_dropping_a_function_frees_everything():
     before = live()
     name = use()
     assert live() == before
-    assert not tf.c_api.lib.TFE_ContextHasFunction(tf._core.context.handle(), name)
+    assert not tf.c_api.lib.TFE_ContextHasFunction(tf._runtime.context.handle(), name)
 
 
 def test_a_trace_goes_with_the_objects_among_its_arguments():
@@ -354,7 +354,7 @@ entered.wait()
 
 def test_a_trace_serves_as_a_func_attr():
     offset = tf.Variable(10, dtype=tf.int64)
-    traced = trace(lambda x: x + offset if x > 0 else x, [tf.TensorSpec([], tf.int64)])
+    traced = trace(lambda x: tf.cond(x > 0, lambda: x + offset, lambda: x), [tf.TensorSpec([], tf.int64)])
     kinds = {"output_types": [tf.int64], "output_shapes": [()]}
     source = ops.RangeDataset(1, 2, 1, **kinds)
     mapped = ops.MapDataset(source, traced.captured_inputs, f=traced.function.register(), **kinds)

@@ -1,9 +1,10 @@
 """Top-level names: dtypes, shapes, tensors and their conversion."""
 
-from tfbind._core.convert import constant, convert_to_tensor, is_tensor, register_tensor_conversion_function
-from tfbind._core.device_spec import DeviceSpec
-from tfbind._core.devices import device
-from tfbind._core.dtypes import (
+from tfbind._runtime.device_spec import DeviceSpec
+from tfbind._runtime.devices import device
+from tfbind._runtime.state import executing_eagerly
+from tfbind._values.convert import constant, convert_to_tensor, is_tensor, register_tensor_conversion_function
+from tfbind._values.dtypes import (
     DType,
     as_dtype,
     bfloat16,
@@ -32,10 +33,9 @@ from tfbind._core.dtypes import (
     uint64,
     variant,
 )
-from tfbind._core.indexed_slices import IndexedSlices
-from tfbind._core.shape import TensorShape
-from tfbind._core.state import executing_eagerly
-from tfbind._core.tensor import EagerTensor, Tensor
+from tfbind._values.indexed_slices import IndexedSlices
+from tfbind._values.shape import TensorShape
+from tfbind._values.tensor import EagerTensor, Tensor
 
 newaxis = None
 

@@ -1,5 +1,5 @@
 """Top-level names: sparse tensors."""
 
-from tfbind._core.sparse_tensor import SparseTensor
+from tfbind._values.sparse_tensor import SparseTensor
 
 __all__ = ["SparseTensor"]

@@ -6,13 +6,13 @@ from typing import Any, TypeVar, overload
 
 import numpy as np
 
-from tfbind._core import ops
-from tfbind._core.convert import as_operand, convert_to_tensor
-from tfbind._core.dtypes import DType, as_dtype
-from tfbind._core.entry import ByDType
-from tfbind._core.nest import CompositeTensor
-from tfbind._core.operand import Operand
-from tfbind._core.tensor import EagerTensor, Tensor
+from tfbind._dispatch.op_functions import ByDType
+from tfbind._values import ops
+from tfbind._values.convert import as_operand, convert_to_tensor
+from tfbind._values.dtypes import DType, as_dtype
+from tfbind._values.nest import CompositeTensor
+from tfbind._values.operand import Operand
+from tfbind._values.tensor import EagerTensor, Tensor
 
 _Composite = TypeVar("_Composite", bound=CompositeTensor)
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.guards.call import INPUT_CHECK
-from tfbind._core.static import all_axes, static_value
-from tfbind._core.tensor import Tensor
+from tfbind._dispatch.guards.call import INPUT_CHECK
 from tfbind._native import errors
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.static import all_axes, static_value
+from tfbind._values.tensor import Tensor
 
 
 def need_rank(x: Tensor, least: int, argument: str) -> None:

@@ -6,13 +6,13 @@ import math
 from typing import Any
 
 from tfbind._array._checks import as_int32
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import as_operand
-from tfbind._core.indexed_slices import IndexedSlices
-from tfbind._core.nest import CompositeTensor
-from tfbind._core.static import static_value
-from tfbind._core.tensor import Tensor
 from tfbind._native import errors
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import as_operand
+from tfbind._values.indexed_slices import IndexedSlices
+from tfbind._values.nest import CompositeTensor
+from tfbind._values.static import static_value
+from tfbind._values.tensor import Tensor
 
 
 def is_sparse(value: Any) -> bool:

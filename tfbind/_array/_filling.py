@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import as_operand, convert_to_tensor
-from tfbind._core.dtypes import DType, as_dtype
-from tfbind._core.operand import Operand
-from tfbind._core.static import shape_of
-from tfbind._core.tensor import Tensor, from_array
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import as_operand, convert_to_tensor
+from tfbind._values.dtypes import DType, as_dtype
+from tfbind._values.operand import Operand
+from tfbind._values.static import shape_of
+from tfbind._values.tensor import Tensor, from_array
 
 
 def _refuse_layout(layout: Any) -> None:

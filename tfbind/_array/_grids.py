@@ -7,12 +7,12 @@ from typing import Any
 
 from tfbind._array._casting import cast
 from tfbind._array._common import int_or_scalar, one_differs, product
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import as_operand, convert_to_tensor
-from tfbind._core.operand import Operand
-from tfbind._core.static import rank_of, shape_of
-from tfbind._core.tensor import Tensor
 from tfbind._native import errors
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import as_operand, convert_to_tensor
+from tfbind._values.operand import Operand
+from tfbind._values.static import rank_of, shape_of
+from tfbind._values.tensor import Tensor
 
 _NARROW_TO_WIDE = "int8 uint8 int16 uint16 int32 uint32 int64 float16 bfloat16 float32 float64".split()
 _WIDTH = {name: at for at, name in enumerate(_NARROW_TO_WIDE)}

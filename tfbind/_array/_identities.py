@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, TypeVar, overload
 
-from tfbind._core import ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.nest import CompositeTensor
-from tfbind._core.state import recording_to
-from tfbind._core.tensor import Tensor
+from tfbind._runtime.state import recording_to
+from tfbind._values import ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.nest import CompositeTensor
+from tfbind._values.tensor import Tensor
 
 _Composite = TypeVar("_Composite", bound=CompositeTensor)
 

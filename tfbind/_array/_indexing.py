@@ -6,10 +6,11 @@ from typing import Any
 
 from tfbind._array._casting import cast
 from tfbind._array._common import bad_indices, int_or_scalar, invalid, joined, one_differs
-from tfbind._core import dtypes, ops, slicing
-from tfbind._core.convert import as_operand, convert_to_tensor
-from tfbind._core.static import rank_of, shape_of, static_value
-from tfbind._core.tensor import Tensor
+from tfbind._dispatch import slicing
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import as_operand, convert_to_tensor
+from tfbind._values.static import rank_of, shape_of, static_value
+from tfbind._values.tensor import Tensor
 
 
 def gather(

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from tfbind._array._common import is_sparse
-from tfbind._core import ops
-from tfbind._core.tensor import Tensor
+from tfbind._values import ops
+from tfbind._values.tensor import Tensor
 
 
 def fingerprint(data: Any, method: Any = "farmhash64", name: str | None = None) -> Tensor:

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from tfbind._array._casting import cast
 from tfbind._array._common import invalid, product, swap_with_last
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import as_operand, convert_pair, convert_to_tensor
-from tfbind._core.static import rank_of, shape_of, static_value
-from tfbind._core.tensor import Tensor
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import as_operand, convert_pair, convert_to_tensor
+from tfbind._values.static import rank_of, shape_of, static_value
+from tfbind._values.tensor import Tensor
 
 
 def _sorted(values: Any, axis: Any, direction: str, want_indices: bool, name: str | None) -> Tensor:

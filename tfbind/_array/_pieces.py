@@ -10,13 +10,14 @@ import numpy as np
 from tfbind._array._common import check_axis
 from tfbind._array._filling import ones_like
 from tfbind._array._identities import identity
-from tfbind._core import dtypes, opdef, ops
-from tfbind._core.convert import as_operand, convert_to_tensor
-from tfbind._core.dimension import Dimension
-from tfbind._core.gate import execute
-from tfbind._core.operand import Operand
-from tfbind._core.plan import Plan
-from tfbind._core.tensor import Tensor, only_eager
+from tfbind._dispatch import opdef
+from tfbind._dispatch.gate import execute
+from tfbind._dispatch.plan import Plan
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import as_operand, convert_to_tensor
+from tfbind._values.dimension import Dimension
+from tfbind._values.operand import Operand
+from tfbind._values.tensor import Tensor, only_eager
 
 
 @functools.lru_cache(maxsize=128)

@@ -8,10 +8,10 @@ import numpy as np
 
 from tfbind._array._checks import as_int32
 from tfbind._array._common import check_axis, joined, one_differs
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import as_operand, convert_to_tensor
-from tfbind._core.static import rank_of, shape_of, static_value
-from tfbind._core.tensor import Tensor
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import as_operand, convert_to_tensor
+from tfbind._values.static import rank_of, shape_of, static_value
+from tfbind._values.tensor import Tensor
 
 
 def reshape(tensor: Any, shape: Any, name: str | None = None) -> Tensor:

@@ -8,11 +8,11 @@ from typing import Any
 
 from tfbind._array._casting import cast
 from tfbind._array._common import is_sparse
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import constant, convert_to_tensor
-from tfbind._core.shape import TensorShape, as_shape
-from tfbind._core.state import local
-from tfbind._core.tensor import EagerTensor, Tensor
+from tfbind._runtime.state import local
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import constant, convert_to_tensor
+from tfbind._values.shape import TensorShape, as_shape
+from tfbind._values.tensor import EagerTensor, Tensor
 
 
 def _is_foldable(x: Tensor) -> bool:

@@ -14,8 +14,9 @@ from typing import Any
 from google.protobuf import message, text_format
 
 from tfbind._cli import Failure
-from tfbind._core import context, dtypes
 from tfbind._native import errors, library, protos
+from tfbind._runtime import context
+from tfbind._values import dtypes
 from tfbind.io._paths import accessing
 
 _MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")

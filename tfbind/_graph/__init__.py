@@ -1,1 +1,1 @@
-"""Layer 3: graphs, their operations and scopes, sessions, and the subgraphs of functions."""
+"""Graphs, their operations and scopes, sessions, and the subgraphs of functions."""

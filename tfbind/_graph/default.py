@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from tfbind._core.state import ThreadState, local
 from tfbind._graph.graph import Graph
+from tfbind._runtime.state import ThreadState, local
 
 _default: Graph | None = None
 

@@ -3,18 +3,14 @@
 from __future__ import annotations
 
 import threading
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from tfbind._graph.graph import Graph
-    from tfbind._graph.session import Session
+from typing import Any
 
 
 class _Sessions(threading.local):
     def __init__(self) -> None:
-        self.stack: list[Session] = []
+        self.stack: list[Any] = []
 
-    def leave(self, session: Session) -> None:
+    def leave(self, session: Any) -> None:
         """Remove the session's last entry. Interactive sessions are closed in any order."""
         if session in self.stack:
             del self.stack[-1 - self.stack[::-1].index(session)]
@@ -23,14 +19,10 @@ class _Sessions(threading.local):
 sessions = _Sessions()
 
 
-def get_default_session() -> Session | None:
-    """The innermost session that this thread has entered, or None."""
-    return sessions.stack[-1] if sessions.stack else None
-
-
-def session_for(graph: Graph, session: Session | None) -> Session:
+def session_for(graph: Any, session: Any) -> Any:
     """`session`, or else the default one, checked to be a session of `graph`."""
-    session = get_default_session() if session is None else session
+    if session is None and sessions.stack:
+        session = sessions.stack[-1]
     if session is None:
         raise ValueError("There is no default session. Pass `session`, or enter `with session.as_default()`.")
     if session.graph is not graph:

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tfbind._core import dtypes, literals, nest
-from tfbind._core.indexed_slices import IndexedSlices
-from tfbind._core.sparse_tensor import SparseTensor, SparseTensorValue
 from tfbind._graph.graph import Graph
 from tfbind._graph.operation import Operation, SymbolicTensor
+from tfbind._values import dtypes, literals, nest
+from tfbind._values.indexed_slices import IndexedSlices
+from tfbind._values.sparse_tensor import SparseTensor, SparseTensorValue
 
 
 class IndexedSlicesValue(NamedTuple):

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from tfbind._core import dtypes
-from tfbind._core.operand import Operand
-from tfbind._core.tensor import EagerTensor, Tensor
 from tfbind._graph.tensor_protos import make_ndarray
+from tfbind._values import dtypes
+from tfbind._values.operand import Operand
+from tfbind._values.tensor import EagerTensor, Tensor
 
 _MAX_DEPTH = 32
 _MAX_ELEMENTS = 1 << 16  # of a computed value

@@ -5,11 +5,10 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING, Any, Literal, overload
+from typing import Any, Literal, overload
 
-from tfbind._core import host, opdef
-from tfbind._core.plan import Plan, plan_for
-from tfbind._core.tensor import EagerTensor, Tensor
+from tfbind._dispatch import opdef
+from tfbind._dispatch.plan import Plan, plan_for
 from tfbind._graph import nodes
 from tfbind._graph.collections import GraphCollections
 from tfbind._graph.default_session import session_for
@@ -19,10 +18,8 @@ from tfbind._graph.scopes import using_graph
 from tfbind._native import protos
 from tfbind._native.handles import call_for_bytes, own
 from tfbind._native.library import ffi, lib
-
-if TYPE_CHECKING:
-    from tfbind._graph.native_function import NativeFunction
-    from tfbind._graph.session import Session
+from tfbind._values import host
+from tfbind._values.tensor import EagerTensor, Tensor
 
 HIDDEN = "tfbind_tripwire_"  # begins the names of native nodes that sessions add for themselves
 _KEPT_ELEMENTS = 1024  # a larger constant is read back from its node, so that it is not held twice
@@ -46,7 +43,7 @@ class Graph(GraphScopes, GraphCollections):
         self._collections = {}
         self._unfeedable: set[Any] = set()
         self._unfetchable: set[Operation] = set()
-        self._functions: dict[str, NativeFunction] = {}  # those that have been copied into it, by name
+        self._functions: dict[str, Any] = {}  # the NativeFunctions that have been copied into it, by name
         self.kept: list[Any] = []  # what its ops need alive, such as Python callbacks
         self._finalized = False
         self._auto_random_seed = 0
@@ -55,7 +52,7 @@ class Graph(GraphScopes, GraphCollections):
         """A scope in which this thread's ops are added to this graph."""
         return using_graph(self)
 
-    def _default_session(self) -> Session:
+    def _default_session(self) -> Any:
         return session_for(self, None)
 
     # Building

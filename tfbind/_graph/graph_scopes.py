@@ -8,13 +8,14 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from typing import Any
 
-from tfbind._core import attrs, ops
-from tfbind._core.device_spec import DeviceSpec
-from tfbind._core.indexed_slices import IndexedSlices
-from tfbind._core.tensor import EagerTensor
+from tfbind._dispatch import attrs
 from tfbind._graph.operation import Operation
 from tfbind._graph.scopes import NAME, using_graph
 from tfbind._native.library import lib
+from tfbind._runtime.device_spec import DeviceSpec
+from tfbind._values import ops
+from tfbind._values.indexed_slices import IndexedSlices
+from tfbind._values.tensor import EagerTensor
 
 
 class _Scopes(threading.local):

@@ -5,11 +5,11 @@ from __future__ import annotations
 import contextlib
 from typing import Any
 
-from tfbind._core import nest, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.operand import Operand
-from tfbind._core.state import local
 from tfbind._graph.operation import Operation
+from tfbind._runtime.state import local
+from tfbind._values import nest, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.operand import Operand
 
 MaybeNone = Any  # None when eager. Code that builds a graph should not have to rule that out.
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from tfbind._core.convert import convert_to_tensor
 from tfbind._graph.default import get_default_graph
 from tfbind._graph.graph import Graph
 from tfbind._native import errors, protos
 from tfbind._native.handles import call, new_buffer, own
 from tfbind._native.library import ffi, lib
+from tfbind._values.convert import convert_to_tensor
 
 
 def _parse(name: Any, role: str) -> tuple[bytes, int | None]:

@@ -8,8 +8,7 @@ import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from tfbind._core import context
-from tfbind._core.plan import Plan
+from tfbind._dispatch.plan import Plan
 from tfbind._graph.graph import Graph
 from tfbind._graph.operation import Operation
 from tfbind._graph.subgraph import Subgraph, valid_name
@@ -17,6 +16,7 @@ from tfbind._graph.subgraph_order import READS
 from tfbind._native import protos
 from tfbind._native.handles import call, call_for_bytes, own
 from tfbind._native.library import ffi, lib
+from tfbind._runtime import context
 
 _registering = threading.RLock()
 

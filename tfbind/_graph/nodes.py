@@ -7,15 +7,15 @@ import threading
 from collections.abc import Sequence
 from typing import Any
 
-from tfbind._core.dtypes import BY_ENUM
-from tfbind._core.guards import building
-from tfbind._core.guards.checks import Call
-from tfbind._core.layout import MAX_RANK, Layout
-from tfbind._core.plan import Plan
+from tfbind._dispatch.guards import building
+from tfbind._dispatch.guards.checks import Call
+from tfbind._dispatch.plan import Plan
 from tfbind._graph.operation import Key, Operation, RefTensor, SymbolicTensor
 from tfbind._native.errors import InvalidArgumentError
 from tfbind._native.handles import error_of, own
 from tfbind._native.library import ffi, lib
+from tfbind._values.dtypes import BY_ENUM
+from tfbind._values.layout import MAX_RANK, Layout
 
 _CACHE_SIZE = 4096
 _layouts: dict[tuple[Any, ...], Layout] = {}

@@ -7,22 +7,22 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
-from tfbind._core import attrs, dtypes, opdef
-from tfbind._core.device_spec import DeviceSpec
-from tfbind._core.layout import Layout
-from tfbind._core.opdef import Arg
-from tfbind._core.plan import Plan
-from tfbind._core.shape import TensorShape
-from tfbind._core.tensor import HandleData, Tensor
+from tfbind._dispatch import attrs, opdef
+from tfbind._dispatch.opdef import Arg
+from tfbind._dispatch.plan import Plan
 from tfbind._graph import folding, scopes
 from tfbind._graph.default_session import session_for
 from tfbind._native import errors, protos
 from tfbind._native.handles import buffer_bytes, call, call_for_bytes, own
 from tfbind._native.library import ffi, lib
+from tfbind._runtime.device_spec import DeviceSpec
+from tfbind._values import dtypes
+from tfbind._values.layout import Layout
+from tfbind._values.shape import TensorShape
+from tfbind._values.tensor import HandleData, Tensor
 
 if TYPE_CHECKING:
     from tfbind._graph.graph import Graph
-    from tfbind._graph.session import Session
 
 
 class Key:
@@ -107,7 +107,7 @@ class SymbolicTensor(Tensor):
         count = min(count, lib.TF_OperationOutputConsumers(self._c_output, found, count))
         return [self.graph._operation_of(found[at].oper) for at in range(count)]
 
-    def eval(self, feed_dict: Any = None, session: Session | None = None) -> Any:
+    def eval(self, feed_dict: Any = None, session: Any = None) -> Any:
         """The value, computed in `session` or else in the default session."""
         return session_for(self.graph, session).run(self, feed_dict)
 
@@ -270,7 +270,7 @@ class Operation:
         """The outputs."""
         return tuple(self.outputs)
 
-    def run(self, feed_dict: Any = None, session: Session | None = None) -> None:
+    def run(self, feed_dict: Any = None, session: Any = None) -> None:
         """Run this operation in `session`, or else in the default session."""
         session_for(self.graph, session).run(self, feed_dict)
 

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from typing import Any
 
-from tfbind._core.devices import device
-from tfbind._core.state import local, recording_to
+from tfbind._runtime.devices import device
+from tfbind._runtime.state import local, recording_to
 
 NAME = re.compile(r"[A-Za-z0-9.][\w.\\/>-]*", re.ASCII)
 _INHERITED = object()

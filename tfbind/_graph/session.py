@@ -10,18 +10,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tfbind._core import context, host
-from tfbind._core.room import check_config
-from tfbind._core.state import ThreadState, local
-from tfbind._core.tensor import from_array, wrap
 from tfbind._graph.default import get_default_graph
 from tfbind._graph.default_session import sessions
 from tfbind._graph.feeds import Fetches, checked_array, checked_feeds
 from tfbind._graph.graph import Graph
-from tfbind._graph.tripwire import Tripwires
+from tfbind._graph.session_interrupts import Tripwires
 from tfbind._native import errors, protos
 from tfbind._native.handles import buffer_bytes, call, new_buffer, own
 from tfbind._native.library import ffi, lib
+from tfbind._runtime import context
+from tfbind._runtime.capacity import check_config
+from tfbind._runtime.state import ThreadState, local
+from tfbind._values import host
+from tfbind._values.tensor import from_array, wrap
 
 
 class DeviceAttributes(NamedTuple):
@@ -237,3 +238,8 @@ class InteractiveSession(Session):
             if self._graph_scope is not None and local.graph is self._graph:
                 self._graph_scope.__exit__(None, None, None)
         super().close()
+
+
+def get_default_session() -> Session | None:
+    """The innermost session that this thread has entered, or None."""
+    return sessions.stack[-1] if sessions.stack else None

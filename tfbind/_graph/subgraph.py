@@ -11,17 +11,19 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
-from tfbind._core import convert, opdef, seeds
-from tfbind._core.plan import Plan, plan_for
-from tfbind._core.shape import TensorShape
-from tfbind._core.state import NOT_RECORDING, local
-from tfbind._core.tensor import EagerTensor, Tensor
+from tfbind._dispatch import opdef
+from tfbind._dispatch.plan import Plan, plan_for
 from tfbind._graph.graph import Graph
 from tfbind._graph.operation import Operation
 from tfbind._graph.subgraph_order import ProgramOrder
 from tfbind._native import errors
 from tfbind._native.handles import object_address
 from tfbind._native.library import lib
+from tfbind._runtime import seeds
+from tfbind._runtime.state import NOT_RECORDING, local
+from tfbind._values import convert
+from tfbind._values.shape import TensorShape
+from tfbind._values.tensor import EagerTensor, Tensor
 
 _EMBEDDED_ELEMENTS = 128  # a captured value up to this size is a constant, which shape inference can read
 # A gradient runs these in the forward graph, so that a shape is kept for it instead of a whole tensor.
@@ -155,7 +157,7 @@ class Subgraph(Graph):
     def settle(self) -> None:
         """Make inputs of the embedded constants that a tape could watch: those that somebody still holds."""
         held = [(tensor, inner) for ref, inner in self._embedded if (tensor := ref()) is not None]
-        literals = set(map(id, list(convert._cache.values()))) if held else ()
+        literals = set(map(id, list(convert.constants.values()))) if held else ()
         for tensor, inner in held:
             if id(tensor) not in literals:
                 self.captures[tensor._key] = (tensor, inner)

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from tfbind._core import attrs as attr_values
-from tfbind._core.layout import Layout
-from tfbind._core.locks import Lock
-from tfbind._core.plan import Plan
+from tfbind._dispatch import attrs as attr_values
+from tfbind._dispatch.plan import Plan
 from tfbind._graph.native_function import functions_in
 from tfbind._graph.operation import Key, Operation, SymbolicTensor
 from tfbind._native.handles import call, new_buffer
 from tfbind._native.library import lib
+from tfbind._runtime.locks import Lock
+from tfbind._values.layout import Layout
 
 # Threads share finished functions, and a gradient adds to their graphs.
 differentiating = Lock()

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from tfbind._core import dtypes
-from tfbind._core.plan import Plan
-from tfbind._core.tensor import Tensor
+from tfbind._dispatch.plan import Plan
 from tfbind._graph.operation import Operation
+from tfbind._values import dtypes
+from tfbind._values.tensor import Tensor
 
 READS = {"ReadVariableOp", "ResourceGather", "ResourceGatherNd", "VariableShape", "VarIsInitializedOp"}
 WRITES = ("Assign", "ResourceApply", "ResourceSparseApply", "ResourceScatter", "ResourceStridedSliceAssign")

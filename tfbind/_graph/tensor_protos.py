@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from tfbind._core import dtypes
-from tfbind._core.convert import to_tensor
-from tfbind._core.shape import TensorShape
 from tfbind._native import protos
+from tfbind._values import dtypes
+from tfbind._values.convert import to_tensor
+from tfbind._values.shape import TensorShape
 
 _FIELDS = {
     dtypes.float32: "float_val",

@@ -1,1 +1,1 @@
-"""Layer 1: the native library, its errors, its owned objects and its protos."""
+"""The native library, its errors, its owned objects and its protos."""

@@ -13,11 +13,11 @@ from typing import Any
 
 import numpy as np
 
-from tfbind._core import nest
-from tfbind._core.convert import convert_to_tensor, to_tensor
-from tfbind._core.operand import Operand
-from tfbind._core.specs import TensorSpec, TypeSpec, type_spec_from_value
-from tfbind._core.tensor import EagerTensor, Tensor
+from tfbind._values import nest
+from tfbind._values.convert import convert_to_tensor, to_tensor
+from tfbind._values.operand import Operand
+from tfbind._values.specs import TensorSpec, TypeSpec, type_spec_from_value
+from tfbind._values.tensor import EagerTensor, Tensor
 
 _PLAIN = {int, bool, str, bytes, type(None), range}
 _PARTS = (Tensor, TypeSpec, nest.CompositeTensor)

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from tfbind._core import dtypes
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.state import surviving_interrupts
-from tfbind._core.tensor import EagerTensor, Tensor
 from tfbind._graph.native_function import NativeFunction, steps_to
-from tfbind._tracing.replay import replay
+from tfbind._runtime.state import surviving_interrupts
+from tfbind._tracing.interpreter import interpret
 from tfbind._tracing.trace import Traced
 from tfbind._tracing.traced_graph import TracedGraph
+from tfbind._values import dtypes
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.tensor import EagerTensor, Tensor
 from tfbind.autodiff._engine import backward
 from tfbind.autodiff._operations import reached_records
 from tfbind.autodiff._record import Record
@@ -88,4 +88,4 @@ class Backward:
 
     def inline(self, grads: Any, values: dict[Any, Tensor]) -> list[Any]:
         """The gradient, or None, of each forward input, built in the current graph."""
-        return self.traced.pack(replay(self.function, self.inputs(grads, values)))
+        return self.traced.pack(interpret(self.function, self.inputs(grads, values)))

@@ -6,20 +6,20 @@ import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from tfbind._core import dtypes, nest, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.guards.call import INPUT_CHECK
-from tfbind._core.indexed_slices import IndexedSlices
-from tfbind._core.operand import Operand
-from tfbind._core.shape import TensorShape
-from tfbind._core.state import local
-from tfbind._core.tensor import HandleData, Tensor
+from tfbind._dispatch.guards.call import INPUT_CHECK
 from tfbind._graph.operation import Operation
 from tfbind._graph.scopes import control_dependencies
 from tfbind._native import protos
+from tfbind._runtime.state import local
 from tfbind._tracing.autograph.conversion import converted_in_trace
 from tfbind._tracing.trace import Traced, all_captured
 from tfbind._tracing.traced_graph import TracedGraph
+from tfbind._values import dtypes, nest, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.indexed_slices import IndexedSlices
+from tfbind._values.operand import Operand
+from tfbind._values.shape import TensorShape
+from tfbind._values.tensor import HandleData, Tensor
 
 _LOWERED = {"_lower_using_switch_merge": protos.AttrValue(b=True).SerializeToString()}
 

@@ -6,15 +6,15 @@ import functools
 from collections.abc import Sequence
 from typing import Any
 
-from tfbind._core import dtypes, ops
-from tfbind._core.state import local
-from tfbind._core.tensor import Tensor
-from tfbind._graph.launch import Launcher
 from tfbind._graph.native_function import NativeFunction
 from tfbind._graph.subgraph import Subgraph
 from tfbind._graph.subgraph_extension import differentiating
+from tfbind._replay.launch import Launcher
+from tfbind._runtime.state import local
 from tfbind._tracing.backward import Backward
-from tfbind._tracing.replay import replay
+from tfbind._tracing.interpreter import interpret
+from tfbind._values import dtypes, ops
+from tfbind._values.tensor import Tensor
 from tfbind.autodiff._record import Record
 from tfbind.autodiff._registry import Rule
 from tfbind.autodiff._tape import GradientTape
@@ -59,19 +59,19 @@ class Caller:
         if graph is not None:
             if isinstance(graph, Subgraph) and (graph.compiled or not function.graph.compiled):
                 with graph.name_scope(function.name[2:].rpartition("_")[0]):
-                    return replay(function, inputs)
+                    return interpret(function, inputs)
             return call_op(function, inputs)
         watching = [recorder for recorder in recorders if any(map(recorder._watches, inputs))]
         if not watching:
             return self.launch(given)
         tape = watching[0]
         if len(watching) > 1 or type(tape) is not GradientTape or tape._persistent:
-            return replay(function, inputs)  # the gradient may be differentiated, so each op must be seen
+            return interpret(function, inputs)  # the gradient may be differentiated, so each op must be seen
         wanted = tuple(map(tape._watches, inputs))
         try:
             taped = self._taped.get(wanted) or self._split(wanted)
         except LookupError:  # a missing rule is an error only if a gradient is asked through it
-            return replay(function, inputs)
+            return interpret(function, inputs)
         return taped(tape, inputs)
 
     @differentiating.around

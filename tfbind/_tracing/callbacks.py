@@ -13,12 +13,13 @@ import weakref
 from collections.abc import Callable
 from typing import Any
 
-from tfbind._core import context, exits, host, interrupts
-from tfbind._core.tensor import Tensor, wrap
 from tfbind._graph.scopes import using_graph
 from tfbind._native import errors
 from tfbind._native.handles import call, own
 from tfbind._native.library import ffi, lib
+from tfbind._runtime import at_exit, context, interrupts
+from tfbind._values import host
+from tfbind._values.tensor import Tensor, wrap
 
 STATEFUL_OP, STATELESS_OP = "TfbindPyFunc", "TfbindPyFuncStateless"
 _SPARE_THREADS = 4
@@ -63,7 +64,7 @@ class _Server:
         lib.tfb_send_requests_to(sending)
         call(lib.tfb_define_callback_op, STATEFUL_OP.encode(), True)
         call(lib.tfb_define_callback_op, STATELESS_OP.encode(), False)
-        exits.steps.callback(self._stop)
+        at_exit.steps.callback(self._stop)
         interrupts.cancellers.append(lambda: self._abandon("Interrupted by Ctrl-C."))
         with self._lock:
             self._add_thread()

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.indexed_slices import IndexedSlices
-from tfbind._core.shape import TensorShape
-from tfbind._core.sparse_tensor import SparseTensor
-from tfbind._core.specs import SPEC_MAKERS, TensorSpec, TypeSpec
-from tfbind._core.tensor import EagerTensor, Tensor
 from tfbind._tensor_array import TensorArray
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.indexed_slices import IndexedSlices
+from tfbind._values.shape import TensorShape
+from tfbind._values.sparse_tensor import SparseTensor
+from tfbind._values.specs import SPEC_MAKERS, TensorSpec, TypeSpec
+from tfbind._values.tensor import EagerTensor, Tensor
 
 
 def _with_known_sizes(dense_shape: Tensor, shape: TensorShape) -> Tensor:

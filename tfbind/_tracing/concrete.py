@@ -6,16 +6,16 @@ import functools
 from collections.abc import Sequence
 from typing import Any
 
-from tfbind._core import nest
-from tfbind._core.gate import key_of
-from tfbind._core.layout import SHIFT
-from tfbind._core.specs import TensorSpec, TypeSpec
-from tfbind._core.state import local
-from tfbind._core.tensor import EagerTensor
-from tfbind._graph.route import Route
+from tfbind._dispatch.gate import key_of
+from tfbind._replay.route import Route
+from tfbind._runtime.state import local
 from tfbind._tracing.arguments import Held, Parameters, fitted, split, substitute
 from tfbind._tracing.call import Caller
 from tfbind._tracing.trace import Traced
+from tfbind._values import nest
+from tfbind._values.layout import SHIFT
+from tfbind._values.specs import TensorSpec, TypeSpec
+from tfbind._values.tensor import EagerTensor
 from tfbind._variables.variable import Variable
 
 _MAX_SHORTCUTS = 256

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from tfbind._core import nest, ops
-from tfbind._core.tensor import Tensor
 from tfbind._tracing.function import function
+from tfbind._values import nest, ops
+from tfbind._values.tensor import Tensor
 
 _UPDATES = ("AssignVariableOp", "AssignAddVariableOp", "AssignSubVariableOp")
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from tfbind._core import dtypes, ops
-from tfbind._core.shape import TensorShape
-from tfbind._core.static import element_shape
-from tfbind._core.tensor import HandleData, Tensor
+from tfbind._values import dtypes, ops
+from tfbind._values.shape import TensorShape
+from tfbind._values.static import element_shape
+from tfbind._values.tensor import HandleData, Tensor
 from tfbind.autodiff._values import element
 
 

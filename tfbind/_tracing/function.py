@@ -8,18 +8,19 @@ from collections.abc import Callable, Sequence
 from types import MethodType
 from typing import Any, Generic, NamedTuple, TypeVar, overload
 
-from tfbind._core import context, nest, switches
-from tfbind._core.layout import SHIFT
-from tfbind._core.locks import Lock
-from tfbind._core.specs import TensorSpec, TypeSpec, type_spec_from_value
-from tfbind._core.state import local, surviving_interrupts
-from tfbind._core.tensor import EagerTensor, Tensor
 from tfbind._graph.scopes import outside_functions
+from tfbind._runtime import context, switches
+from tfbind._runtime.locks import Lock
+from tfbind._runtime.state import local, surviving_interrupts
 from tfbind._tracing.arguments import Held, Parameters, split, substitute
 from tfbind._tracing.autograph.conversion import converted
 from tfbind._tracing.concrete import ConcreteFunction
 from tfbind._tracing.trace import XLA_ATTRS, Traced
 from tfbind._tracing.traced_graph import TracedGraph
+from tfbind._values import nest
+from tfbind._values.layout import SHIFT
+from tfbind._values.specs import TensorSpec, TypeSpec, type_spec_from_value
+from tfbind._values.tensor import EagerTensor, Tensor
 
 T = TypeVar("T")
 _MAX_TRACES = 256

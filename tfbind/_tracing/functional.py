@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from tfbind._core import dtypes, nest, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.shape import TensorShape
-from tfbind._core.specs import TensorSpec, TypeSpec, type_spec_from_value
-from tfbind._core.state import local
-from tfbind._core.tensor import Tensor
+from tfbind._runtime.state import local
 from tfbind._tensor_array import TensorArray
 from tfbind._tracing.autograph.conversion import converted_in_trace
 from tfbind._tracing.call import Caller
 from tfbind._tracing.loops import while_loop, without_gradient
 from tfbind._tracing.trace import trace
+from tfbind._values import dtypes, nest, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.shape import TensorShape
+from tfbind._values.specs import TensorSpec, TypeSpec, type_spec_from_value
+from tfbind._values.tensor import Tensor
 
 
 class _Rows:
@@ -201,7 +201,7 @@ def vectorized_map(
         raise ValueError("`fallback_to_while_loop=False` is not supported: the rows are mapped by a loop.")
     elems = _broadcast_rows(elems)
     row_specs = nest.map_structure(lambda tensor: TensorSpec(tensor.shape[1:], tensor.dtype), elems)
-    traced = trace(_checked(fn), [row_specs], "vectorized_map", autograph=False)
+    traced = trace(_checked(fn), [row_specs], "vectorized_map")
     specs, caller = [*map(type_spec_from_value, traced.outputs)], Caller(traced.function)
 
     def mapped(tensors: list[Tensor]) -> list[Tensor]:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from tfbind._core import ops
-from tfbind._core.convert import as_operand
-from tfbind._core.nest import listed
-from tfbind._core.static import shape_of
-from tfbind._core.tensor import Tensor
 from tfbind._tracing.functional import map_fn
+from tfbind._values import ops
+from tfbind._values.convert import as_operand
+from tfbind._values.nest import listed
+from tfbind._values.static import shape_of
+from tfbind._values.tensor import Tensor
 from tfbind.autodiff._gradients import gradients
 
 

@@ -13,21 +13,22 @@ import graphlib
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from tfbind._core import attrs as attr_values
-from tfbind._core import dtypes, nest, opdef
-from tfbind._core.plan import Plan
-from tfbind._core.shape import TensorShape
-from tfbind._core.specs import TypeSpec
-from tfbind._core.state import local
-from tfbind._core.tensor import HandleData, Tensor, from_array
+from tfbind._dispatch import attrs as attr_values
+from tfbind._dispatch import opdef
+from tfbind._dispatch.plan import Plan
 from tfbind._graph.control_ops import CALL_OPS, CASE_OPS, IF_OPS, WHILE_OPS
 from tfbind._graph.native_function import NativeFunction
 from tfbind._graph.operation import Operation
 from tfbind._graph.tensor_protos import make_ndarray
 from tfbind._native import protos
+from tfbind._runtime.state import local
 from tfbind._tracing.call import Caller
 from tfbind._tracing.trace import XLA_ATTRS, Traced
 from tfbind._tracing.traced_graph import TracedGraph
+from tfbind._values import dtypes, nest
+from tfbind._values.shape import TensorShape
+from tfbind._values.specs import TypeSpec
+from tfbind._values.tensor import HandleData, Tensor, from_array
 
 _KEPT_ATTRS = ("_lower_using_switch_merge",)
 

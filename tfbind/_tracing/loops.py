@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from tfbind._core import nest, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.nest import listed
-from tfbind._core.shape import TensorShape
-from tfbind._core.specs import TensorSpec, TypeSpec, type_spec_from_value
-from tfbind._core.state import local
-from tfbind._core.tensor import Tensor
+from tfbind._runtime.state import local
 from tfbind._tracing.autograph.conversion import converted_in_trace
 from tfbind._tracing.branches import as_count, as_predicate, lowering
 from tfbind._tracing.trace import Traced, all_captured
 from tfbind._tracing.traced_graph import TracedGraph
+from tfbind._values import nest, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.nest import listed
+from tfbind._values.shape import TensorShape
+from tfbind._values.specs import TensorSpec, TypeSpec, type_spec_from_value
+from tfbind._values.tensor import Tensor
 
 Flat = Callable[[list[Any]], Any]
 

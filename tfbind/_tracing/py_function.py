@@ -7,14 +7,14 @@ import traceback
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from tfbind._core import dtypes, literals, nest, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.specs import TensorSpec, TypeSpec
-from tfbind._core.state import local, recording_to
-from tfbind._core.tensor import Tensor
 from tfbind._native import errors
+from tfbind._runtime.state import local, recording_to
 from tfbind._tracing import callbacks
-from tfbind._tracing.tickets import Tickets
+from tfbind._tracing.object_table import ObjectTable
+from tfbind._values import dtypes, literals, nest, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.specs import TensorSpec, TypeSpec
+from tfbind._values.tensor import Tensor
 from tfbind.autodiff._record import Record
 from tfbind.autodiff._registry import not_differentiable, rule
 from tfbind.autodiff._tape import GradientTape
@@ -38,7 +38,7 @@ class _Callback:
     def __init__(self, fn: Flat, differentiable: bool) -> None:
         self.fn, self.differentiable = fn, differentiable
         self.keeps_tapes = False  # until a gradient is built, or a tape sees the op run
-        self._tapes = Tickets()
+        self._tapes = ObjectTable()
 
     def _taped(self, inputs: list[Tensor]) -> tuple[GradientTape, list[Tensor], list[Tensor]]:
         with GradientTape(persistent=True, watch_accessed_variables=False) as tape:

@@ -11,22 +11,22 @@ import functools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.indexed_slices import IndexedSlices
-from tfbind._core.state import local, recording_to
-from tfbind._core.static import element_shape
-from tfbind._core.tensor import Tensor
 from tfbind._graph.control_ops import CALL_OPS, CASE_OPS, IF_OPS, WHILE_OPS
 from tfbind._graph.native_function import NativeFunction
 from tfbind._graph.operation import Operation
 from tfbind._graph.subgraph_extension import differentiating, extend, extended_plan
+from tfbind._runtime.state import local, recording_to
 from tfbind._tracing.backward import Backward, records_from
 from tfbind._tracing.branches import join, trace_branches
 from tfbind._tracing.call import Caller, describe_outputs
 from tfbind._tracing.fillers import filler
 from tfbind._tracing.library import functions_of
 from tfbind._tracing.loops import flat_loop
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.indexed_slices import IndexedSlices
+from tfbind._values.static import element_shape
+from tfbind._values.tensor import Tensor
 from tfbind.autodiff._record import Record
 from tfbind.autodiff._registry import rule
 from tfbind.autodiff._values import add, filled_like

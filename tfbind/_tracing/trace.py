@@ -16,16 +16,16 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from tfbind._core import nest, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.specs import type_spec_from_value
-from tfbind._core.state import surviving_interrupts
-from tfbind._core.tensor import Tensor
 from tfbind._graph.native_function import NativeFunction
 from tfbind._graph.operation import Operation
 from tfbind._graph.subgraph import Subgraph
 from tfbind._native import protos
+from tfbind._runtime.state import surviving_interrupts
 from tfbind._tracing.traced_graph import TracedGraph
+from tfbind._values import nest, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.specs import type_spec_from_value
+from tfbind._values.tensor import Tensor
 
 # Without `_noinline`, the runtime may merge a function into its caller, and so never compile it.
 XLA_ATTRS = {"_XlaMustCompile": protos.AttrValue(b=True), "_noinline": protos.AttrValue(b=True)}
@@ -103,17 +103,12 @@ def all_captured(traces: Sequence[Traced]) -> list[Tensor]:
 
 
 @surviving_interrupts
-def trace(
-    fn: Callable[..., Any], specs: Sequence[Any] = (), name: str | None = None, autograph: bool = True
-) -> Traced:
+def trace(fn: Callable[..., Any], specs: Sequence[Any] = (), name: str | None = None) -> Traced:
     """Trace `fn(*arguments)`, where each argument is described by a nest of specs, with None for None."""
-    from tfbind._tracing.autograph.conversion import converted
-
     graph = TracedGraph(name or getattr(fn, "__name__", "function"))
-    graph.autograph |= autograph
     with graph.building():
         arguments = nest.map_structure(
             lambda spec: None if spec is None else graph.argument(spec, "args"), tuple(specs)
         )
-        result = converted(fn)(*arguments) if autograph else fn(*arguments)
+        result = fn(*arguments)
     return Traced(graph, result)

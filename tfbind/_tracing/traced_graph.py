@@ -7,15 +7,15 @@ import weakref
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from tfbind._core.plan import Plan
-from tfbind._core.specs import TypeSpec
-from tfbind._core.state import local, recording_to
-from tfbind._core.tensor import EagerTensor, Tensor
+from tfbind._dispatch.plan import Plan
 from tfbind._graph.native_function import steps_to
 from tfbind._graph.operation import Operation
 from tfbind._graph.scopes import init_scope
 from tfbind._graph.subgraph import Subgraph
 from tfbind._graph.subgraph_extension import extend
+from tfbind._runtime.state import local, recording_to
+from tfbind._values.specs import TypeSpec
+from tfbind._values.tensor import EagerTensor, Tensor
 from tfbind._variables.variable import Variable
 
 
@@ -97,7 +97,7 @@ class TracedGraph(Subgraph):
 
     def _lift(self, tensor: Any) -> Tensor:
         """The value of a tensor, computed outside the functions that are being traced."""
-        from tfbind._tracing.replay import run_steps
+        from tfbind._tracing.interpreter import run_steps
 
         graph = None if type(tensor) is EagerTensor else tensor.graph
         if not isinstance(graph, TracedGraph):

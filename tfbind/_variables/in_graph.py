@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from tfbind._core import ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.guards.variables import distrust_shape
-from tfbind._core.operand import Operand
-from tfbind._core.shape import TensorShape
-from tfbind._core.state import local
-from tfbind._core.tensor import EagerTensor, Tensor
+from tfbind._dispatch.guards.variables import distrust_shape
 from tfbind._graph.collections import GraphKeys
 from tfbind._graph.default_session import session_for
 from tfbind._native import protos
+from tfbind._runtime.state import local
+from tfbind._values import ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.operand import Operand
+from tfbind._values.shape import TensorShape
+from tfbind._values.tensor import EagerTensor, Tensor
 from tfbind._variables import initial_values
 
 if TYPE_CHECKING:

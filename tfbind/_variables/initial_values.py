@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from tfbind._core import ops
+from tfbind._values import ops
 
 
 def initialized_value(variable: Any) -> Any:

@@ -7,8 +7,8 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from tfbind._core import nest
 from tfbind._graph.scopes import name_scope
+from tfbind._values import nest
 from tfbind._variables import deferred
 from tfbind._variables.variable import Variable
 

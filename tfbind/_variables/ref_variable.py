@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from tfbind._core import dtypes, ops, slicing
-from tfbind._core.convert import as_operand
-from tfbind._core.opdef import Arg
-from tfbind._core.shape import TensorShape
-from tfbind._core.state import local
-from tfbind._core.tensor import Tensor
+from tfbind._dispatch import slicing
+from tfbind._dispatch.opdef import Arg
+from tfbind._runtime.state import local
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import as_operand
+from tfbind._values.shape import TensorShape
+from tfbind._values.tensor import Tensor
 from tfbind._variables.variable import Variable
 
 

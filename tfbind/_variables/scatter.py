@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import as_operand, convert_to_tensor
-from tfbind._core.indexed_slices import IndexedSlices
-from tfbind._core.operand import Operand
-from tfbind._core.static import shape_of
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import as_operand, convert_to_tensor
+from tfbind._values.indexed_slices import IndexedSlices
+from tfbind._values.operand import Operand
+from tfbind._values.static import shape_of
 
 if TYPE_CHECKING:
     from tfbind._variables.variable import Variable

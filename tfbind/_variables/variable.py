@@ -11,18 +11,19 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tfbind._core import dtypes, nest, ops, slicing
-from tfbind._core.convert import as_operand, convert_to_tensor
-from tfbind._core.entry import ByDType, unguarded
-from tfbind._core.gate import execute
-from tfbind._core.guards.variables import distrust_shape
-from tfbind._core.opdef import Arg
-from tfbind._core.operand import AsNumber, Operand
-from tfbind._core.shape import TensorShape
-from tfbind._core.state import local, recording_to
-from tfbind._core.tensor import EagerTensor, Tensor
+from tfbind._dispatch import slicing
+from tfbind._dispatch.gate import execute
+from tfbind._dispatch.guards.variables import distrust_shape
+from tfbind._dispatch.op_functions import ByDType, unguarded
+from tfbind._dispatch.opdef import Arg
 from tfbind._graph.scopes import init_scope, inside_function
 from tfbind._native.library import lib
+from tfbind._runtime.state import local, recording_to
+from tfbind._values import dtypes, nest, ops
+from tfbind._values.convert import as_operand, convert_to_tensor
+from tfbind._values.operand import AsNumber, Operand
+from tfbind._values.shape import TensorShape
+from tfbind._values.tensor import EagerTensor, Tensor
 from tfbind._variables import deferred
 from tfbind._variables.creators import Creatable
 from tfbind._variables.in_graph import InGraph

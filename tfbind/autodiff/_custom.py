@@ -8,14 +8,15 @@ import inspect
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from tfbind._core import nest, opdef, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.gate import execute
-from tfbind._core.indexed_slices import IndexedSlices
-from tfbind._core.operand import Operand
-from tfbind._core.plan import plan_for
-from tfbind._core.state import local, recording_to
-from tfbind._core.tensor import Tensor
+from tfbind._dispatch import opdef
+from tfbind._dispatch.gate import execute
+from tfbind._dispatch.plan import plan_for
+from tfbind._runtime.state import local, recording_to
+from tfbind._values import nest, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.indexed_slices import IndexedSlices
+from tfbind._values.operand import Operand
+from tfbind._values.tensor import Tensor
 from tfbind._variables.variable import Variable
 from tfbind.autodiff._forward import ForwardAccumulator
 from tfbind.autodiff._record import Record

@@ -6,10 +6,10 @@ from collections.abc import Collection, Container, Iterable, Set
 from types import FunctionType
 from typing import Any
 
-from tfbind._core import above
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.indexed_slices import IndexedSlices
-from tfbind._core.nest import listed
+from tfbind._runtime import hooks
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.indexed_slices import IndexedSlices
+from tfbind._values.nest import listed
 from tfbind.autodiff._record import Record
 from tfbind.autodiff._registry import RULES, Rule
 from tfbind.autodiff._values import add, sum_to_input, zeros_for
@@ -33,7 +33,7 @@ def needed_for(
 
 def _late_rule(record: Record) -> Rule:
     if record.plan.op.function_attrs:
-        above.control_flow()  # an imported graph may have control flow before any trace
+        hooks.control_flow()  # an imported graph may have control flow before any trace
     found = RULES.get(record.type)
     if found is None:
         raise LookupError(

@@ -7,12 +7,12 @@ from collections import deque
 from collections.abc import Sequence
 from typing import Any
 
-from tfbind._core import dtypes, nest
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.gate import execute
-from tfbind._core.state import local, record_to, recording_to
-from tfbind._core.tensor import Tensor
+from tfbind._dispatch.gate import execute
 from tfbind._native.library import lib
+from tfbind._runtime.state import local, record_to, recording_to
+from tfbind._values import dtypes, nest
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.tensor import Tensor
 from tfbind.autodiff._engine import backward
 from tfbind.autodiff._record import Record
 from tfbind.autodiff._registry import NO_GRADIENT, RULES, Rule, load_rules

@@ -6,14 +6,14 @@ import dataclasses
 from collections.abc import Iterator
 from typing import Any
 
-from tfbind._core import nest, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.indexed_slices import IndexedSlices
-from tfbind._core.nest import listed
-from tfbind._core.state import local
-from tfbind._core.tensor import EagerTensor, Tensor
 from tfbind._graph.grouping import tuple_
 from tfbind._graph.operation import Operation
+from tfbind._runtime.state import local
+from tfbind._values import nest, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.indexed_slices import IndexedSlices
+from tfbind._values.nest import listed
+from tfbind._values.tensor import EagerTensor, Tensor
 from tfbind.autodiff._engine import backward, wanted_gradients
 from tfbind.autodiff._operations import reached_records
 from tfbind.autodiff._record import Record

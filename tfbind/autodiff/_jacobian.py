@@ -7,12 +7,13 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from tfbind._array._common import joined
-from tfbind._core import above, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.state import local
-from tfbind._core.static import all_axes, shape_of
-from tfbind._core.tensor import Tensor
+from tfbind._runtime import hooks
+from tfbind._runtime.state import local
 from tfbind._tensor_array import TensorArray
+from tfbind._values import ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.static import all_axes, shape_of
+from tfbind._values.tensor import Tensor
 from tfbind.autodiff._engine import backward, downstream
 from tfbind.autodiff._record import Record
 from tfbind.autodiff._values import filled_like
@@ -51,7 +52,7 @@ def _in_a_loop(row: Callable[[Any], list[Any]], count: Any, samples: list[Any]) 
         grads = row(index)
         return index + 1, {at: array.write(index, grads[at]) for at, array in arrays.items()}
 
-    arrays = above.control_flow().while_loop(lambda index, _: index < count, body, (0, arrays))[1]
+    arrays = hooks.control_flow().while_loop(lambda index, _: index < count, body, (0, arrays))[1]
     return [
         ops.TensorListStack(arrays[at].flow, shape_of(sample), element_dtype=sample.dtype)
         if at in arrays

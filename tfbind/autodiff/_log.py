@@ -9,11 +9,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from tfbind._core import dtypes
-from tfbind._core.layout import NUMBERED, checked_key, layout_of, packer
-from tfbind._core.tensor import EagerTensor, Tensor, wrap
 from tfbind._native.handles import address_of, int64s
 from tfbind._native.library import ffi, lib
+from tfbind._values import dtypes
+from tfbind._values.layout import NUMBERED, checked_key, layout_of, packer
+from tfbind._values.tensor import EagerTensor, Tensor, wrap
 from tfbind.autodiff._record import Record, is_kept
 from tfbind.autodiff._registry import NO_GRADIENT, RULES, Rule
 

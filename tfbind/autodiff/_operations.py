@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from tfbind._core.tensor import Tensor
 from tfbind._graph.native_function import Step
 from tfbind._graph.operation import Operation
+from tfbind._values.tensor import Tensor
 from tfbind.autodiff._record import Record
 from tfbind.autodiff._registry import NO_GRADIENT, RULES, Rule, load_rules
 

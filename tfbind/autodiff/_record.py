@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from tfbind._core.dtypes import DType
-from tfbind._core.layout import layout_of
-from tfbind._core.static import shape_of
-from tfbind._core.tensor import Tensor
+from tfbind._values.dtypes import DType
+from tfbind._values.layout import layout_of
+from tfbind._values.static import shape_of
+from tfbind._values.tensor import Tensor
 from tfbind.autodiff._registry import Rule
 
 
@@ -77,7 +77,7 @@ class Record:
     name = type
 
     def get_attr(self, name: str) -> Any:
-        """An attr in its normal form (see _core/attrs.py), so a string is bytes."""
+        """An attr in its normal form (see _dispatch/attrs.py), so a string is bytes."""
         attrs = self.plan.attrs
         if name in attrs:
             return attrs[name]

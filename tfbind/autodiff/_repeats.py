@@ -8,12 +8,12 @@ import struct
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from tfbind._core import dtypes, host
-from tfbind._core.layout import NUMBERED, layout_number, layout_of
-from tfbind._core.tensor import EagerTensor, Tensor
-from tfbind._graph.batch import REPEATS, Batch, are_small, may_batch
-from tfbind._graph.sightings import Sightings
 from tfbind._native import errors
+from tfbind._replay.recording import REPEATS, Batch, are_small, may_batch
+from tfbind._replay.table import Sightings
+from tfbind._values import dtypes, host
+from tfbind._values.layout import NUMBERED, layout_number, layout_of
+from tfbind._values.tensor import EagerTensor, Tensor
 from tfbind.autodiff._engine import backward, needed_for
 from tfbind.autodiff._log import Log, Snapshot
 from tfbind.autodiff._record import Record

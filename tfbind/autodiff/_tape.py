@@ -8,13 +8,13 @@ import operator
 from collections.abc import Iterator, Sequence
 from typing import Any, TypeVar, overload
 
-from tfbind._core import nest
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.indexed_slices import IndexedSlices
-from tfbind._core.operand import Operand
-from tfbind._core.sparse_tensor import SparseTensor
-from tfbind._core.state import NOT_RECORDING, local, record_to, recording, recording_to
-from tfbind._core.tensor import EagerTensor, Tensor
+from tfbind._runtime.state import NOT_RECORDING, local, record_to, recording, recording_to
+from tfbind._values import nest
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.indexed_slices import IndexedSlices
+from tfbind._values.operand import Operand
+from tfbind._values.sparse_tensor import SparseTensor
+from tfbind._values.tensor import EagerTensor, Tensor
 from tfbind._variables.variable import Variable
 from tfbind.autodiff import _jacobian
 from tfbind.autodiff._engine import backward, needed_for

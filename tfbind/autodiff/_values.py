@@ -5,12 +5,12 @@ from __future__ import annotations
 import functools
 from typing import Any
 
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import as_operand, convert_to_tensor
-from tfbind._core.indexed_slices import IndexedSlices
-from tfbind._core.layout import layout_of
-from tfbind._core.static import shape_of
-from tfbind._core.tensor import Tensor
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import as_operand, convert_to_tensor
+from tfbind._values.indexed_slices import IndexedSlices
+from tfbind._values.layout import layout_of
+from tfbind._values.static import shape_of
+from tfbind._values.tensor import Tensor
 from tfbind.autodiff._record import shape_for
 
 

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from tfbind._core.dimension import dimension_value
-from tfbind._core.namespaces import serve_lazily
-from tfbind._core.shape import dimension_at_index
+from tfbind._namespaces import serve_lazily
+from tfbind._values.dimension import dimension_value
+from tfbind._values.shape import dimension_at_index
 
 if _typing.TYPE_CHECKING:
     from tfbind.compat import v1 as v1

@@ -10,8 +10,8 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 import tfbind
-from tfbind._core import dtypes
-from tfbind._core.namespaces import lazy_attributes, lazy_listing, load
+from tfbind._namespaces import lazy_attributes, lazy_listing, load
+from tfbind._values import dtypes
 
 _REQUIRED = inspect.Parameter.empty
 

@@ -1,7 +1,7 @@
 """Devices and threads. Most settings are read once, when the first op runs."""
 
-from tfbind._core.namespaces import serve_lazily
-from tfbind._core.switches import functions_run_eagerly, run_functions_eagerly
+from tfbind._namespaces import serve_lazily
+from tfbind._runtime.switches import functions_run_eagerly, run_functions_eagerly
 from tfbind.config import experimental, threading
 from tfbind.config._devices import (
     LogicalDevice,

@@ -7,11 +7,12 @@ import functools
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tfbind._core import context, kernel_cache
-from tfbind._core.device_spec import DeviceSpec
+from tfbind._dispatch import kernel_cache
 from tfbind._native import protos
 from tfbind._native.handles import call, own
 from tfbind._native.library import lib
+from tfbind._runtime import context
+from tfbind._runtime.device_spec import DeviceSpec
 
 
 class PhysicalDevice(NamedTuple):

@@ -1,6 +1,6 @@
 """Memory growth, and the older names of the device settings."""
 
-from tfbind._core.namespaces import serve_lazily
+from tfbind._namespaces import serve_lazily
 from tfbind.config._devices import LogicalDeviceConfiguration as VirtualDeviceConfiguration
 from tfbind.config._devices import get_logical_device_configuration as get_virtual_device_configuration
 from tfbind.config._devices import (

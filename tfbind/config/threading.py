@@ -2,8 +2,8 @@
 
 import operator
 
-from tfbind._core import context
-from tfbind._core.namespaces import serve_lazily
+from tfbind._namespaces import serve_lazily
+from tfbind._runtime import context
 from tfbind.config._devices import refuse_if_started
 
 __all__ = [

@@ -2,7 +2,7 @@
 
 import typing as _typing
 
-from tfbind._core.namespaces import serve_lazily
+from tfbind._namespaces import serve_lazily
 from tfbind.data._arguments import AUTOTUNE, INFINITE_CARDINALITY, UNKNOWN_CARDINALITY
 from tfbind.data._dataset import Dataset, DatasetSpec
 from tfbind.data._iterator import Iterator, IteratorSpec, NumpyIterator

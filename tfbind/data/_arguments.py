@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from tfbind._core import dtypes, ops, seeds
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.operand import Operand
-from tfbind._core.room import has_memory
-from tfbind._core.state import local
-from tfbind._core.static import static_value
-from tfbind._core.tensor import Tensor
+from tfbind._runtime import seeds
+from tfbind._runtime.capacity import has_memory
+from tfbind._runtime.state import local
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.operand import Operand
+from tfbind._values.static import static_value
+from tfbind._values.tensor import Tensor
 from tfbind.io._paths import SCHEME, local_path
 from tfbind.random._seeds import _LIMIT, get_seed
 

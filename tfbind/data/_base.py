@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from tfbind._core import context, dtypes, ops
-from tfbind._core.state import local, recording_to
 from tfbind._native import protos
+from tfbind._runtime import context
+from tfbind._runtime.state import local, recording_to
+from tfbind._values import dtypes, ops
 from tfbind.data._elements import Holder, type_attrs
 from tfbind.data._functions import ElementFunction
 

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from tfbind._core import dtypes, nest, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.shape import TensorShape
-from tfbind._core.specs import TensorSpec
-from tfbind._core.static import static_value
-from tfbind._core.tensor import Tensor
 from tfbind._tracing.autograph.conversion import converted
 from tfbind._tracing.composite_specs import SparseTensorSpec
+from tfbind._values import dtypes, nest, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.shape import TensorShape
+from tfbind._values.specs import TensorSpec
+from tfbind._values.static import static_value
+from tfbind._values.tensor import Tensor
 from tfbind.data._arguments import BYTES_PER_SLOT, buffer_size_for, check_room, int64, reserved
 from tfbind.data._elements import batched_spec, row_spec, to_flat
 

@@ -6,14 +6,14 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from tfbind._core import dtypes, nest, ops
-from tfbind._core.room import check_threads
-from tfbind._core.shape import TensorShape
-from tfbind._core.specs import TensorSpec
-from tfbind._core.state import local
-from tfbind._core.static import static_value
-from tfbind._core.tensor import Tensor
+from tfbind._runtime.capacity import check_threads
+from tfbind._runtime.state import local
 from tfbind._tracing.autograph.conversion import converted
+from tfbind._values import dtypes, nest, ops
+from tfbind._values.shape import TensorShape
+from tfbind._values.specs import TensorSpec
+from tfbind._values.static import static_value
+from tfbind._values.tensor import Tensor
 from tfbind.data import _batching
 from tfbind.data._arguments import (
     AUTOTUNE,

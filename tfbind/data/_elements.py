@@ -8,13 +8,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from tfbind._core import dtypes, nest, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.shape import TensorShape
-from tfbind._core.sparse_tensor import SparseTensor
-from tfbind._core.specs import TensorSpec, TypeSpec, type_spec_from_value
-from tfbind._core.tensor import Tensor
 from tfbind._tracing.composite_specs import SparseTensorSpec
+from tfbind._values import dtypes, nest, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.shape import TensorShape
+from tfbind._values.sparse_tensor import SparseTensor
+from tfbind._values.specs import TensorSpec, TypeSpec, type_spec_from_value
+from tfbind._values.tensor import Tensor
 
 
 class NoneTensorSpec(TypeSpec):

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from tfbind._core import nest
-from tfbind._core.shape import TensorShape
-from tfbind._core.specs import TensorSpec
-from tfbind._core.state import local, surviving_interrupts
 from tfbind._graph.native_function import NativeFunction
 from tfbind._native import protos
+from tfbind._runtime.state import local, surviving_interrupts
 from tfbind._tracing.autograph.conversion import converted
 from tfbind._tracing.trace import Traced
 from tfbind._tracing.traced_graph import TracedGraph
+from tfbind._values import nest
+from tfbind._values.shape import TensorShape
+from tfbind._values.specs import TensorSpec
 from tfbind.data._elements import (
     common_spec,
     flat_specs,

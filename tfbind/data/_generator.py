@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from tfbind._core import dtypes, literals, nest
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.shape import TensorShape
-from tfbind._core.specs import TensorSpec, TypeSpec, type_spec_from_value
-from tfbind._core.tensor import Tensor
 from tfbind._tracing.py_function import numpy_function, py_function
+from tfbind._values import dtypes, literals, nest
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.shape import TensorShape
+from tfbind._values.specs import TensorSpec, TypeSpec, type_spec_from_value
+from tfbind._values.tensor import Tensor
 from tfbind.data._functions import ElementFunction
 
 

@@ -11,16 +11,18 @@ from typing import Any
 
 import numpy as np
 
-from tfbind._core import context, dtypes, interrupts, nest, opdef, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.gate import run
-from tfbind._core.interrupts import interruptible
-from tfbind._core.plan import plan_for
-from tfbind._core.sparse_tensor import SparseTensor, SparseTensorValue
-from tfbind._core.state import local, recording_to
-from tfbind._core.tensor import Tensor
+from tfbind._dispatch import opdef
+from tfbind._dispatch.gate import run
+from tfbind._dispatch.plan import plan_for
 from tfbind._native import errors
 from tfbind._native.library import lib
+from tfbind._runtime import context, interrupts
+from tfbind._runtime.interrupts import interruptible
+from tfbind._runtime.state import local, recording_to
+from tfbind._values import dtypes, nest, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.sparse_tensor import SparseTensor, SparseTensorValue
+from tfbind._values.tensor import Tensor
 from tfbind.data._elements import (
     Holder,
     HolderSpec,

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.operand import Operand
-from tfbind._core.shape import TensorShape
-from tfbind._core.specs import TensorSpec
-from tfbind._core.static import static_value
-from tfbind._core.tensor import Tensor
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.operand import Operand
+from tfbind._values.shape import TensorShape
+from tfbind._values.specs import TensorSpec
+from tfbind._values.static import static_value
+from tfbind._values.tensor import Tensor
 from tfbind.data._base import DatasetBase, checked_dataset
 from tfbind.data._elements import common_spec, specs_match
 

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from tfbind._core import context, dtypes, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.shape import TensorShape
-from tfbind._core.specs import TensorSpec
-from tfbind._core.static import static_value
-from tfbind._core.tensor import Tensor
+from tfbind._runtime import context
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.shape import TensorShape
+from tfbind._values.specs import TensorSpec
+from tfbind._values.static import static_value
+from tfbind._values.tensor import Tensor
 from tfbind.data._arguments import AUTOTUNE, int64, local_paths, reserved
 from tfbind.data._dataset import Dataset
 from tfbind.data._elements import specs_match

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from tfbind._core import dtypes, nest, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.specs import TensorSpec
-from tfbind._core.state import local
 from tfbind._native import errors
+from tfbind._runtime.state import local
+from tfbind._values import dtypes, nest, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.specs import TensorSpec
 from tfbind.data import _mixing
 from tfbind.data._arguments import int64, local_paths, seed_inputs
 from tfbind.data._base import DatasetBase, checked_dataset

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from tfbind._core import dtypes
-from tfbind._core.namespaces import serve_lazily
-from tfbind._core.tensor import Tensor
+from tfbind._namespaces import serve_lazily
+from tfbind._values import dtypes
+from tfbind._values.tensor import Tensor
 from tfbind.data._arguments import AUTOTUNE, INFINITE_CARDINALITY, UNKNOWN_CARDINALITY, int64
 from tfbind.data._base import checked_dataset
 from tfbind.data._dataset import Dataset

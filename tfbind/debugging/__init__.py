@@ -1,6 +1,6 @@
 """Assertions, which raise at once when eager and become ops in graphs, and switches for debugging."""
 
-from tfbind._core.namespaces import serve_lazily
+from tfbind._namespaces import serve_lazily
 from tfbind.debugging._numerics import disable_check_numerics, enable_check_numerics
 from tfbind.debugging._settings import (
     disable_traceback_filtering,

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from tfbind._core import dtypes, ops
-from tfbind._core.state import local, record_to, recording_to
-from tfbind._core.static import static_value
-from tfbind._core.tensor import Tensor
+from tfbind._runtime.state import local, record_to, recording_to
+from tfbind._values import dtypes, ops
+from tfbind._values.static import static_value
+from tfbind._values.tensor import Tensor
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 _CHECKED = (dtypes.float16, dtypes.bfloat16, dtypes.float32, dtypes.float64)

@@ -7,10 +7,10 @@ import re
 import sys
 from typing import Any
 
-from tfbind._core import dtypes, nest, ops
-from tfbind._core.convert import convert_to_tensor, is_tensor
-from tfbind._core.operand import Operand
-from tfbind._core.tensor import Tensor
+from tfbind._values import dtypes, nest, ops
+from tfbind._values.convert import convert_to_tensor, is_tensor
+from tfbind._values.operand import Operand
+from tfbind._values.tensor import Tensor
 
 _LEVELS = {"info": "log(info)", "warn": "log(warning)", "warning": "log(warning)", "error": "log(error)"}
 # A tensor's place in the text of a structure. It is as wide as TensorFlow's, so that lines wrap alike.

@@ -7,9 +7,9 @@ import logging
 import os
 import warnings
 
-from tfbind._core import context
 from tfbind._native.handles import call
 from tfbind._native.library import ffi, lib
+from tfbind._runtime import context
 
 # absl::SetMinLogLevel, whose name holds the release of Abseil that TensorFlow 2.22 was built with.
 _SET_LOG_LEVEL = b"_ZN4absl12lts_2026052614SetMinLogLevelENS0_18LogSeverityAtLeastE"

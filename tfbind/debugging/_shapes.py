@@ -6,11 +6,11 @@ import functools
 from typing import Any
 
 from tfbind._array._checks import same
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.nest import CompositeTensor
-from tfbind._core.static import static_value
-from tfbind._core.tensor import Tensor
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.nest import CompositeTensor
+from tfbind._values.static import static_value
+from tfbind._values.tensor import Tensor
 from tfbind.debugging._values import Assert
 
 

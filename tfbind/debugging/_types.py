@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from tfbind._core import dtypes
-from tfbind._core.convert import convert_to_tensor, is_tensor
-from tfbind._core.dtypes import DType, as_dtype
-from tfbind._core.tensor import Tensor
+from tfbind._values import dtypes
+from tfbind._values.convert import convert_to_tensor, is_tensor
+from tfbind._values.dtypes import DType, as_dtype
+from tfbind._values.tensor import Tensor
 from tfbind.debugging._shapes import with_message
 
 

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from tfbind._core import dtypes, ops
-from tfbind._core.arithmetic import absolute
-from tfbind._core.convert import as_operand, convert_to_tensor
-from tfbind._core.static import all_axes, static_value
-from tfbind._core.tensor import Tensor
 from tfbind._native import errors
+from tfbind._values import dtypes, ops
+from tfbind._values.arithmetic import absolute
+from tfbind._values.convert import as_operand, convert_to_tensor
+from tfbind._values.static import all_axes, static_value
+from tfbind._values.tensor import Tensor
 
 _RELATIONS: dict[str, tuple[str, Callable[[Any, Any], Any]]] = {
     "==": ("Equal", operator.eq),

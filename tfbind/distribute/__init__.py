@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from tfbind._core.namespaces import serve_lazily
+from tfbind._namespaces import serve_lazily
 from tfbind.distribute._context import ReplicaContext
 from tfbind.distribute._options import InputContext, ReduceOp
 from tfbind.distribute._strategies import (

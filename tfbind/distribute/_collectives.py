@@ -15,13 +15,14 @@ from typing import Any
 
 import numpy as np
 
-from tfbind._core import context, dtypes, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.indexed_slices import IndexedSlices
-from tfbind._core.interrupts import interruptible
-from tfbind._core.state import local, recording_to
-from tfbind._core.static import dims_of, shape_of
-from tfbind._core.tensor import Tensor
+from tfbind._runtime import context
+from tfbind._runtime.interrupts import interruptible
+from tfbind._runtime.state import local, recording_to
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.indexed_slices import IndexedSlices
+from tfbind._values.static import dims_of, shape_of
+from tfbind._values.tensor import Tensor
 from tfbind.distribute._options import CommunicationOptions, merged
 from tfbind.distribute._watchdog import Watchdog
 

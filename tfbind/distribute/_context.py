@@ -6,10 +6,10 @@ import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from tfbind._core import nest
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.state import local
-from tfbind._core.tensor import Tensor
+from tfbind._runtime.state import local
+from tfbind._values import nest
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.tensor import Tensor
 from tfbind.distribute import _reductions
 from tfbind.distribute._variables import adopt
 

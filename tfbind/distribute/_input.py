@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from tfbind._core import dtypes, nest, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.sparse_tensor import SparseTensor
-from tfbind._core.specs import TensorSpec
-from tfbind._core.tensor import Tensor
 from tfbind._tracing.branches import cond
 from tfbind._tracing.composite_specs import SparseTensorSpec
+from tfbind._values import dtypes, nest, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.sparse_tensor import SparseTensor
+from tfbind._values.specs import TensorSpec
+from tfbind._values.tensor import Tensor
 from tfbind.data._base import checked_dataset
 from tfbind.data._dataset import Dataset
 from tfbind.data._elements import Holder, HolderSpec

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from tfbind._core import dtypes, nest, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.indexed_slices import IndexedSlices
-from tfbind._core.static import dims_of
-from tfbind._core.tensor import Tensor
+from tfbind._values import dtypes, nest, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.indexed_slices import IndexedSlices
+from tfbind._values.static import dims_of
+from tfbind._values.tensor import Tensor
 from tfbind.autodiff._custom import custom_gradient
 from tfbind.distribute._collectives import Group
 from tfbind.distribute._options import ReduceOp, member

@@ -11,12 +11,13 @@ import threading
 import warnings
 from typing import Any
 
-from tfbind._core import context, dtypes, seeds
-from tfbind._core.tensor import EagerTensor
 from tfbind._graph.scopes import executing_eagerly_outside_functions, init_scope
 from tfbind._native import errors, protos
 from tfbind._native.handles import call
 from tfbind._native.library import lib
+from tfbind._runtime import context, seeds
+from tfbind._values import dtypes
+from tfbind._values.tensor import EagerTensor
 from tfbind.distribute._collectives import Group
 from tfbind.distribute._options import CommunicationOptions
 from tfbind.distribute._tasks import Task, listening_address

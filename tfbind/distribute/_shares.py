@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tfbind._core import dtypes, nest, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.indexed_slices import IndexedSlices
-from tfbind._core.sparse_tensor import SparseTensor
-from tfbind._core.tensor import Tensor
+from tfbind._values import dtypes, nest, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.indexed_slices import IndexedSlices
+from tfbind._values.sparse_tensor import SparseTensor
+from tfbind._values.tensor import Tensor
 from tfbind._variables.variable import ANONYMOUS, Variable, VariableSynchronization
 from tfbind.distribute._context import Place
 from tfbind.distribute._input import bounds, rows_of

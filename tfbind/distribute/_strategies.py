@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 from typing import Any
 
-from tfbind._core.state import local
+from tfbind._runtime.state import local
 from tfbind.distribute._context import Place, ReplicaContext
 from tfbind.distribute._options import merged
 from tfbind.distribute._server import join

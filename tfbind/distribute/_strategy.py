@@ -6,10 +6,10 @@ import contextlib
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from tfbind._core import nest
-from tfbind._core.devices import device
-from tfbind._core.state import local
+from tfbind._runtime.devices import device
+from tfbind._runtime.state import local
 from tfbind._tracing.autograph.conversion import converted_in_trace
+from tfbind._values import nest
 from tfbind.distribute import _reductions
 from tfbind.distribute._collectives import Group
 from tfbind.distribute._context import Place, ReplicaContext

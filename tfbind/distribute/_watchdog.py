@@ -13,13 +13,14 @@ from collections.abc import Callable
 
 import numpy as np
 
-from tfbind._core import context, dtypes, interrupts, ops
-from tfbind._core.devices import device
-from tfbind._core.tensor import Tensor
 from tfbind._graph.scopes import control_dependencies, using_graph
 from tfbind._native import errors
 from tfbind._native.handles import call, own
 from tfbind._native.library import lib
+from tfbind._runtime import context, interrupts
+from tfbind._runtime.devices import device
+from tfbind._values import dtypes, ops
+from tfbind._values.tensor import Tensor
 from tfbind._variables.variable import ANONYMOUS
 from tfbind.distribute._options import TIMEOUT_VARIABLE
 from tfbind.distribute._tasks import Task

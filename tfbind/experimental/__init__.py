@@ -1,6 +1,6 @@
 """What TensorFlow keeps under `experimental`."""
 
-from tfbind._core.namespaces import serve_lazily
+from tfbind._namespaces import serve_lazily
 from tfbind.experimental import dlpack
 
 __all__ = ["dlpack"]

@@ -1,6 +1,6 @@
 """Functions of images: [height, width, channels], or a batch of them."""
 
-from tfbind._core.namespaces import serve_lazily
+from tfbind._namespaces import serve_lazily
 from tfbind.image._boxes import (
     combined_non_max_suppression,
     draw_bounding_boxes,

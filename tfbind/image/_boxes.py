@@ -6,10 +6,10 @@ import math
 from typing import Any, NamedTuple
 
 from tfbind._array._casting import cast_tensor as cast
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.static import dims_of
-from tfbind._core.tensor import Tensor
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.static import dims_of
+from tfbind._values.tensor import Tensor
 from tfbind.image._common import larger, number
 
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 from tfbind._array._casting import cast_tensor as cast
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.static import shape_of
-from tfbind._core.tensor import Tensor
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.static import shape_of
+from tfbind._values.tensor import Tensor
 from tfbind.image._common import at_least, number
 from tfbind.image._dtypes import convert_image_dtype, in_floats
 

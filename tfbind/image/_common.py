@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.operand import Operand
-from tfbind._core.static import static_value
-from tfbind._core.tensor import Tensor
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.operand import Operand
+from tfbind._values.static import static_value
+from tfbind._values.tensor import Tensor
 
 
 def one_or_batch(image: Any) -> Tensor:

@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 from tfbind._array._casting import saturate_cast
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.dtypes import DType, as_dtype
-from tfbind._core.tensor import Tensor
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.dtypes import DType, as_dtype
+from tfbind._values.tensor import Tensor
 
 
 def convert_image_dtype(image: Any, dtype: Any, saturate: bool = False, name: str | None = None) -> Tensor:

@@ -6,12 +6,12 @@ from typing import Any
 
 from tfbind._array._casting import cast_tensor as cast
 from tfbind._array._checks import asserted
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.operand import Operand
-from tfbind._core.static import static_value
-from tfbind._core.tensor import Tensor
 from tfbind._native import errors
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.operand import Operand
+from tfbind._values.static import static_value
+from tfbind._values.tensor import Tensor
 from tfbind.image._common import as_int, at_least, larger, number, one_or_batch, size_of, smaller
 
 

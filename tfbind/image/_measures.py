@@ -9,10 +9,10 @@ import numpy as np
 
 from tfbind._array._casting import cast_tensor as cast
 from tfbind._array._checks import asserted
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.static import dims_of, shape_of
-from tfbind._core.tensor import Tensor
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.static import dims_of, shape_of
+from tfbind._values.tensor import Tensor
 from tfbind.image._common import number, size_of, smaller
 from tfbind.image._dtypes import convert_image_dtype
 

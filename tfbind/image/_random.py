@@ -6,11 +6,11 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from tfbind import random
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.static import dims_of, shape_of, static_value
-from tfbind._core.tensor import Tensor
 from tfbind._native import errors
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.static import dims_of, shape_of, static_value
+from tfbind._values.tensor import Tensor
 from tfbind.image._color import (
     adjust_brightness,
     adjust_contrast,

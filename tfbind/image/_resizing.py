@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.static import static_value
-from tfbind._core.tensor import Tensor
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.static import static_value
+from tfbind._values.tensor import Tensor
 from tfbind.image._common import as_float, as_int, at_least, larger, one_or_batch, size_of, smaller
 from tfbind.image._geometry import pad_to_bounding_box
 

@@ -1,6 +1,6 @@
 """Files, codecs, TFRecords and Examples."""
 
-from tfbind._core.namespaces import serve_lazily
+from tfbind._namespaces import serve_lazily
 from tfbind.io import gfile
 from tfbind.io._codecs import (
     decode_base64,

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from tfbind._core import dtypes, ops
-from tfbind._core.sparse_tensor import SparseTensor
-from tfbind._core.tensor import Tensor
+from tfbind._values import dtypes, ops
+from tfbind._values.sparse_tensor import SparseTensor
+from tfbind._values.tensor import Tensor
 
 
 def decode_raw(

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import as_operand, convert_to_tensor
-from tfbind._core.dtypes import DType, as_dtype
-from tfbind._core.nest import listed
-from tfbind._core.shape import TensorShape
-from tfbind._core.sparse_tensor import SparseTensor
-from tfbind._core.tensor import Tensor
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import as_operand, convert_to_tensor
+from tfbind._values.dtypes import DType, as_dtype
+from tfbind._values.nest import listed
+from tfbind._values.shape import TensorShape
+from tfbind._values.sparse_tensor import SparseTensor
+from tfbind._values.tensor import Tensor
 from tfbind.io._features import FixedLenFeature, FixedLenSequenceFeature, SparseFeature, VarLenFeature
 
 Features = Mapping[str, Any]

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from tfbind._core import ops
-from tfbind._core.files import write_whole
-from tfbind._core.tensor import Tensor
+from tfbind._atomic_write import write_whole
+from tfbind._values import ops
+from tfbind._values.tensor import Tensor
 from tfbind.io import gfile
 from tfbind.io._paths import accessing, op_path
 

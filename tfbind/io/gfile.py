@@ -9,7 +9,7 @@ import shutil as _shutil
 import stat as _stat
 import typing as _typing
 
-from tfbind._core.namespaces import serve_lazily as _serve_lazily
+from tfbind._namespaces import serve_lazily as _serve_lazily
 from tfbind._native import errors as _errors
 from tfbind.io import _paths
 from tfbind.io._file import GFile

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from tfbind._core.namespaces import lazy_attributes, lazy_listing
+from tfbind._namespaces import lazy_attributes, lazy_listing
 
 __version__ = "3.16.0"  # of the Keras whose behaviour and files these are, which is what scripts check
 _SOURCES = ["tfbind.keras._layer_names", "tfbind.keras._model_names"]

@@ -7,9 +7,9 @@ import random
 from typing import Any
 
 from tfbind import _configs
-from tfbind._core import dtypes, ops
-from tfbind._core.tensor import Tensor
 from tfbind._graph.scopes import init_scope
+from tfbind._values import dtypes, ops
+from tfbind._values.tensor import Tensor
 from tfbind._variables.variable import Variable, VariableAggregation
 
 _LIMIT = 2**31 - 2

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from tfbind._core import dtypes
+from tfbind._values import dtypes
 
 float_dtype = dtypes.float32
 fuzz = 1e-7

@@ -6,10 +6,10 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from tfbind import _configs
-from tfbind._core import ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.namespaces import serve_lazily
-from tfbind._core.tensor import Tensor
+from tfbind._namespaces import serve_lazily
+from tfbind._values import ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.tensor import Tensor
 from tfbind.keras._as_layer import symbolic
 from tfbind.math import _activations as _math
 from tfbind.math._reductions import reduce_logsumexp

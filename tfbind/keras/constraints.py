@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from tfbind import _configs
-from tfbind._core import ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.namespaces import serve_lazily
-from tfbind._core.tensor import Tensor
+from tfbind._namespaces import serve_lazily
+from tfbind._values import ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.tensor import Tensor
 from tfbind.keras._settings import epsilon
 from tfbind.math._reductions import reduce_sum
 

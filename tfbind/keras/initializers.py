@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from tfbind import _configs, _weight_shapes
-from tfbind._core import dtypes, literals, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.namespaces import serve_lazily
-from tfbind._core.tensor import Tensor
 from tfbind._initializers import _filled
+from tfbind._namespaces import serve_lazily
+from tfbind._values import dtypes, literals, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.tensor import Tensor
 from tfbind.keras import random as _random
 from tfbind.keras._seeds import SeedGenerator, fresh_seed
 from tfbind.keras._settings import dtype_or_floatx

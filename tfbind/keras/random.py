@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.namespaces import serve_lazily
-from tfbind._core.static import dims_of
-from tfbind._core.tensor import Tensor
+from tfbind._namespaces import serve_lazily
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.static import dims_of
+from tfbind._values.tensor import Tensor
 from tfbind.keras._seeds import SeedGenerator, draw_seed
 from tfbind.keras._settings import dtype_or_floatx
 from tfbind.nn._dropout import stateless_dropout

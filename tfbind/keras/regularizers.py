@@ -7,11 +7,11 @@ import numbers
 from typing import TYPE_CHECKING, Any
 
 from tfbind import _configs
-from tfbind._core import ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.namespaces import serve_lazily
-from tfbind._core.static import all_axes
-from tfbind._core.tensor import Tensor
+from tfbind._namespaces import serve_lazily
+from tfbind._values import ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.static import all_axes
+from tfbind._values.tensor import Tensor
 from tfbind.math._activations import l2_normalize
 
 if TYPE_CHECKING:

@@ -1,6 +1,6 @@
 """Linear algebra on dense matrices and batches of them."""
 
-from tfbind._core.namespaces import serve_lazily
+from tfbind._namespaces import serve_lazily
 from tfbind.linalg._decompositions import (
     cholesky,
     det,

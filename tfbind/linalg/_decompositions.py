@@ -8,10 +8,10 @@ from typing import Any, Literal, NamedTuple, overload
 import numpy as np
 
 from tfbind._array._checks import asserted, need_rank
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.tensor import Tensor
 from tfbind._native import errors
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.tensor import Tensor
 from tfbind.linalg._matrices import diag, size_at
 from tfbind.linalg._products import matmul
 

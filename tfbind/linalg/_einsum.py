@@ -6,10 +6,10 @@ import functools
 import re
 from typing import Any
 
-from tfbind._core import ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.operand import Operand
-from tfbind._core.tensor import Tensor
+from tfbind._values import ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.operand import Operand
+from tfbind._values.tensor import Tensor
 
 # In parsed subscripts an ellipsis is this one character, which opt_einsum takes for a label.
 DOTS = "…"

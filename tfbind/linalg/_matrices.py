@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from tfbind._array._checks import as_int32, need_rank
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import as_operand, convert_to_tensor
-from tfbind._core.operand import Operand
-from tfbind._core.static import static_value
-from tfbind._core.tensor import Tensor
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import as_operand, convert_to_tensor
+from tfbind._values.operand import Operand
+from tfbind._values.static import static_value
+from tfbind._values.tensor import Tensor
 
 
 def size_at(x: Tensor, axis: int) -> Any:

@@ -6,11 +6,11 @@ import math
 import numbers
 from typing import Any
 
-from tfbind._core import ops
-from tfbind._core.arithmetic import absolute
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.static import all_axes, rank_of
-from tfbind._core.tensor import Tensor
+from tfbind._values import ops
+from tfbind._values.arithmetic import absolute
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.static import all_axes, rank_of
+from tfbind._values.tensor import Tensor
 from tfbind.linalg._decompositions import svd
 
 

@@ -6,13 +6,13 @@ import math
 import operator
 from typing import Any
 
-from tfbind._core import dtypes, ops
-from tfbind._core.arithmetic import batch_matmul
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.layout import layout_of
-from tfbind._core.operand import Operand
-from tfbind._core.static import dims_of, static_value
-from tfbind._core.tensor import EagerTensor, Tensor
+from tfbind._values import dtypes, ops
+from tfbind._values.arithmetic import batch_matmul
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.layout import layout_of
+from tfbind._values.operand import Operand
+from tfbind._values.static import dims_of, static_value
+from tfbind._values.tensor import EagerTensor, Tensor
 
 _SPARSE_KERNEL_DTYPES = (dtypes.float32, dtypes.bfloat16)
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 from tfbind._array._checks import asserted, need_rank, same
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.operand import Operand
-from tfbind._core.static import rank_of
-from tfbind._core.tensor import Tensor
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.operand import Operand
+from tfbind._values.static import rank_of
+from tfbind._values.tensor import Tensor
 from tfbind.linalg._matrices import diag_part, eye_like, matrix_transpose, size_at
 from tfbind.linalg._products import matmul
 

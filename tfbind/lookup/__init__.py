@@ -1,6 +1,6 @@
 """Tables that map keys to values, such as words to ids."""
 
-from tfbind._core.namespaces import serve_lazily
+from tfbind._namespaces import serve_lazily
 from tfbind.lookup._initializers import KeyValueTensorInitializer, TextFileIndex, TextFileInitializer
 from tfbind.lookup._tables import StaticHashTable, StaticVocabularyTable
 

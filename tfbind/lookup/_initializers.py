@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.state import local
 from tfbind._graph.scopes import inside_function
+from tfbind._runtime.state import local
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import convert_to_tensor
 from tfbind.train._trackable import Trackable
 from tfbind.train._trackable_resources import Asset
 

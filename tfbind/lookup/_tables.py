@@ -5,14 +5,14 @@ from __future__ import annotations
 import os
 from typing import Any, overload
 
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.operand import Operand
-from tfbind._core.sparse_tensor import SparseTensor
-from tfbind._core.tensor import Tensor
 from tfbind._graph.collections import GraphKeys
 from tfbind._graph.default import get_default_graph
 from tfbind._graph.scopes import executing_eagerly_outside_functions, init_scope
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.operand import Operand
+from tfbind._values.sparse_tensor import SparseTensor
+from tfbind._values.tensor import Tensor
 from tfbind.lookup._initializers import _outside
 from tfbind.train._trackable import Trackable
 from tfbind.train._trackable_resources import Resource

@@ -1,6 +1,6 @@
 """Elementwise functions, reductions, segments and counts."""
 
-from tfbind._core.namespaces import serve_lazily
+from tfbind._namespaces import serve_lazily
 from tfbind.math import special
 from tfbind.math._activations import (
     l2_normalize,

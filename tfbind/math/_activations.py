@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 from tfbind._array._common import int_or_scalar, invalid, swap_with_last
-from tfbind._core import ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.static import rank_of, static_value
-from tfbind._core.tensor import Tensor
+from tfbind._values import ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.static import rank_of, static_value
+from tfbind._values.tensor import Tensor
 from tfbind.math._complex import complex, imag, real
 from tfbind.math._reductions import reduce_sum
 

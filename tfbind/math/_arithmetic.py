@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from typing import Any, overload
 
-from tfbind._core import arithmetic, dtypes, ops
-from tfbind._core.convert import as_operand, convert_pair, convert_to_tensor
-from tfbind._core.indexed_slices import IndexedSlices
-from tfbind._core.operand import Operand
-from tfbind._core.shape import TensorShape
-from tfbind._core.sparse_tensor import SparseTensor
-from tfbind._core.tensor import EagerTensor, Tensor
+from tfbind._values import arithmetic, dtypes, ops
+from tfbind._values.convert import as_operand, convert_pair, convert_to_tensor
+from tfbind._values.indexed_slices import IndexedSlices
+from tfbind._values.operand import Operand
+from tfbind._values.shape import TensorShape
+from tfbind._values.sparse_tensor import SparseTensor
+from tfbind._values.tensor import EagerTensor, Tensor
 from tfbind.math._overloads import dense_or_sparse
 
 

@@ -4,12 +4,12 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any, overload
 
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.indexed_slices import IndexedSlices
-from tfbind._core.tensor import Tensor
-from tfbind._graph.batch import may_batch
-from tfbind._graph.repeats import Repeats
+from tfbind._replay.recording import may_batch
+from tfbind._replay.repeats import Repeats
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.indexed_slices import IndexedSlices
+from tfbind._values.tensor import Tensor
 from tfbind.math._reductions import reduce_sum
 
 _clippings = Repeats("clip_by_global_norm")

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from tfbind._core import ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.tensor import Tensor
+from tfbind._values import ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.tensor import Tensor
 
 
 def equal(x: Any, y: Any, name: str | None = None) -> Tensor:

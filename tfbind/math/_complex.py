@@ -3,9 +3,9 @@
 import math
 from typing import Any
 
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.tensor import Tensor
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.tensor import Tensor
 
 
 def complex(real: Any, imag: Any, name: str | None = None) -> Tensor:

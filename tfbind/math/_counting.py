@@ -3,11 +3,11 @@
 from typing import Any
 
 from tfbind._array._checks import asserted
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import as_sizes, convert_to_tensor
-from tfbind._core.sparse_tensor import SparseTensor
-from tfbind._core.static import static_value
-from tfbind._core.tensor import Tensor
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import as_sizes, convert_to_tensor
+from tfbind._values.sparse_tensor import SparseTensor
+from tfbind._values.static import static_value
+from tfbind._values.tensor import Tensor
 from tfbind.math._reductions import reduce_all, reduce_max
 
 

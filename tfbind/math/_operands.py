@@ -1,7 +1,7 @@
 """Giving one operand the axes of another."""
 
-from tfbind._core import ops
-from tfbind._core.tensor import Tensor
+from tfbind._values import ops
+from tfbind._values.tensor import Tensor
 
 
 def along_rows(leading: Tensor, whole: Tensor) -> Tensor:

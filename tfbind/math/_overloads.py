@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any, Protocol, overload
 
-from tfbind._core.sparse_tensor import SparseTensor
-from tfbind._core.tensor import Tensor
+from tfbind._values.sparse_tensor import SparseTensor
+from tfbind._values.tensor import Tensor
 
 
 class _Elementwise(Protocol):

@@ -2,9 +2,9 @@
 
 from typing import Any, NamedTuple
 
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.tensor import Tensor
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.tensor import Tensor
 
 
 def _axis(axis: Any) -> Any:

@@ -4,11 +4,11 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import convert_to_tensor, to_tensor
-from tfbind._core.operand import Operand
-from tfbind._core.static import all_axes, shape_of
-from tfbind._core.tensor import EagerTensor, Tensor
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import convert_to_tensor, to_tensor
+from tfbind._values.operand import Operand
+from tfbind._values.static import all_axes, shape_of
+from tfbind._values.tensor import EagerTensor, Tensor
 
 
 @functools.cache  # there are 255 ranks

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from tfbind._core import ops
-from tfbind._core.arithmetic import truediv
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.static import shape_of
-from tfbind._core.tensor import Tensor
+from tfbind._values import ops
+from tfbind._values.arithmetic import truediv
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.static import shape_of
+from tfbind._values.tensor import Tensor
 from tfbind.math._operands import along_rows
 
 

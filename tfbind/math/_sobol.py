@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from tfbind._core import dtypes, ops
-from tfbind._core.tensor import Tensor
+from tfbind._values import dtypes, ops
+from tfbind._values.tensor import Tensor
 
 
 def sobol_sample(

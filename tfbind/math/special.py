@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from tfbind._core import ops
-from tfbind._core.namespaces import serve_lazily
-from tfbind._core.sparse_tensor import SparseTensor
-from tfbind._core.tensor import Tensor
+from tfbind._namespaces import serve_lazily
+from tfbind._values import ops
+from tfbind._values.sparse_tensor import SparseTensor
+from tfbind._values.tensor import Tensor
 from tfbind.math._overloads import dense_or_sparse
 
 __all__ = [

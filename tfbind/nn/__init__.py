@@ -3,7 +3,7 @@
 import typing as _typing
 
 from tfbind._array import space_to_batch
-from tfbind._core.namespaces import serve_lazily
+from tfbind._namespaces import serve_lazily
 from tfbind.math import (
     in_top_k,
     l2_normalize,

@@ -6,9 +6,9 @@ from typing import Any
 
 from tfbind._array._casting import cast_tensor
 from tfbind._array._common import from_start, invalid, swap_with_last
-from tfbind._core import dtypes, ops
-from tfbind._core.static import dims_of, rank_of
-from tfbind._core.tensor import Tensor
+from tfbind._values import dtypes, ops
+from tfbind._values.static import dims_of, rank_of
+from tfbind._values.tensor import Tensor
 
 cast = cast_tensor
 

@@ -8,10 +8,11 @@ from __future__ import annotations
 import functools
 from typing import Any
 
-from tfbind._core import context, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.static import dims_of
-from tfbind._core.tensor import Tensor
+from tfbind._runtime import context
+from tfbind._values import ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.static import dims_of
+from tfbind._values.tensor import Tensor
 from tfbind.nn._windows import spatial_part
 
 

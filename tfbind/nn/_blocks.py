@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from tfbind._core import ops
-from tfbind._core.tensor import Tensor
+from tfbind._values import ops
+from tfbind._values.tensor import Tensor
 
 
 def space_to_depth(input: Any, block_size: int, data_format: str = "NHWC", name: str | None = None) -> Tensor:

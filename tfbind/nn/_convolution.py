@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from tfbind._core import ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.state import local
-from tfbind._core.static import dims_of, shape_of, static_value
-from tfbind._core.tensor import Tensor
+from tfbind._runtime.state import local
+from tfbind._values import ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.static import dims_of, shape_of, static_value
+from tfbind._values.tensor import Tensor
 from tfbind.nn._backprop import input_gradient
 from tfbind.nn._dilated import refuse_strides_with_dilations, with_space_to_batch
 from tfbind.nn._windows import (

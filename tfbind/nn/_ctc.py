@@ -6,11 +6,11 @@ import math
 from typing import Any
 
 from tfbind._array._checks import as_int32
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.sparse_tensor import SparseTensor
-from tfbind._core.static import dims_of, shape_of
-from tfbind._core.tensor import Tensor
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.sparse_tensor import SparseTensor
+from tfbind._values.static import dims_of, shape_of
+from tfbind._values.tensor import Tensor
 from tfbind.nn._axes import cast, widened
 
 _IMPOSSIBLE = -math.log(1e-307)  # finite, so that one bad example does not end a training run

@@ -7,12 +7,12 @@ import numbers
 from collections.abc import Callable
 from typing import Any
 
-from tfbind._core import ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.operand import Operand
-from tfbind._core.shape import TensorShape
-from tfbind._core.static import dims_of, shape_of
-from tfbind._core.tensor import Tensor
+from tfbind._values import ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.operand import Operand
+from tfbind._values.shape import TensorShape
+from tfbind._values.static import dims_of, shape_of
+from tfbind._values.tensor import Tensor
 from tfbind.random._seeds import get_seed
 from tfbind.random._stateful import uniform
 from tfbind.random._stateless import stateless_uniform

@@ -6,12 +6,12 @@ from typing import Any
 
 from tfbind._array import gather
 from tfbind._array._common import joined
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.operand import Operand
-from tfbind._core.sparse_tensor import SparseTensor
-from tfbind._core.static import rank_of, shape_of
-from tfbind._core.tensor import Tensor
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.operand import Operand
+from tfbind._values.sparse_tensor import SparseTensor
+from tfbind._values.static import rank_of, shape_of
+from tfbind._values.tensor import Tensor
 from tfbind.math._clipping import clip_by_norm
 from tfbind.math._operands import along_rows
 from tfbind.nn._axes import cast, widened

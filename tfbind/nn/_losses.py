@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.state import local
-from tfbind._core.static import all_axes, static_value
-from tfbind._core.tensor import Tensor
 from tfbind._native import errors
+from tfbind._runtime.state import local
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.static import all_axes, static_value
+from tfbind._values.tensor import Tensor
 from tfbind.nn._axes import as_matrix, cast, leading_shape, moved_last, widened
 
 

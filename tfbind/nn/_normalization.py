@@ -6,10 +6,10 @@ import functools
 import operator
 from typing import Any
 
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.static import all_axes, dims_of, shape_of, static_value
-from tfbind._core.tensor import Tensor
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.static import all_axes, dims_of, shape_of, static_value
+from tfbind._values.tensor import Tensor
 from tfbind.nn._axes import cast
 
 

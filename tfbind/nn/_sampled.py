@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.static import shape_of
-from tfbind._core.tensor import Tensor
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.static import shape_of
+from tfbind._values.tensor import Tensor
 from tfbind.nn._axes import cast
 from tfbind.nn._embedding import lookup
 from tfbind.nn._losses import sigmoid_cross_entropy_with_logits, softmax_cross_entropy_with_logits

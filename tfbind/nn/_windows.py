@@ -6,9 +6,9 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from tfbind._core import ops
-from tfbind._core.static import dims_of
-from tfbind._core.tensor import Tensor
+from tfbind._values import ops
+from tfbind._values.static import dims_of
+from tfbind._values.tensor import Tensor
 
 LAST = {1: "NWC", 2: "NHWC", 3: "NDHWC"}
 FIRST = {1: "NCW", 2: "NCHW", 3: "NCDHW"}

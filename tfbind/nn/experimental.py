@@ -1,6 +1,6 @@
 """Dropout with other sources of randomness."""
 
-from tfbind._core.namespaces import serve_lazily
+from tfbind._namespaces import serve_lazily
 from tfbind.nn._dropout import general_dropout, stateless_dropout
 
 __all__ = ["general_dropout", "stateless_dropout"]

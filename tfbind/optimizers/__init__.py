@@ -3,7 +3,7 @@
 from typing import Any
 
 from tfbind import _configs
-from tfbind._core.namespaces import serve_lazily
+from tfbind._namespaces import serve_lazily
 from tfbind.optimizers import schedules
 from tfbind.optimizers._adam import Adam, Adamax, AdamW, Nadam
 from tfbind.optimizers._adaptive import Adadelta, Adagrad, Ftrl, RMSprop

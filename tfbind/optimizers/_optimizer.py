@@ -10,17 +10,17 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, TypeGuard
 
 from tfbind import _configs
-from tfbind._core import opdef, ops
-from tfbind._core.convert import as_operand, convert_to_tensor, to_tensor
-from tfbind._core.devices import copy_to
-from tfbind._core.gate import execute
-from tfbind._core.indexed_slices import IndexedSlices
-from tfbind._core.operand import Operand
-from tfbind._core.plan import plan_for
-from tfbind._core.state import local
-from tfbind._core.tensor import Tensor
-from tfbind._graph.batch import may_batch
-from tfbind._graph.repeats import Repeats
+from tfbind._dispatch import opdef
+from tfbind._dispatch.gate import execute
+from tfbind._dispatch.plan import plan_for
+from tfbind._replay.recording import may_batch
+from tfbind._replay.repeats import Repeats
+from tfbind._runtime.state import local
+from tfbind._values import ops
+from tfbind._values.convert import as_operand, convert_to_tensor, copy_to, to_tensor
+from tfbind._values.indexed_slices import IndexedSlices
+from tfbind._values.operand import Operand
+from tfbind._values.tensor import Tensor
 from tfbind._variables.variable import Variable
 from tfbind.optimizers import _gradients, schedules
 from tfbind.optimizers._state import OptimizerState

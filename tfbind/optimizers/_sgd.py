@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from tfbind._core import ops
-from tfbind._core.indexed_slices import IndexedSlices
+from tfbind._values import ops
+from tfbind._values.indexed_slices import IndexedSlices
 from tfbind._variables.variable import Variable
 from tfbind.optimizers._gradients import dense
 from tfbind.optimizers._optimizer import Optimizer, fused

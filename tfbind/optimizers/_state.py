@@ -6,11 +6,11 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.devices import device
-from tfbind._core.locks import build_once
-from tfbind._core.tensor import EagerTensor, Tensor
+from tfbind._runtime.devices import device
+from tfbind._runtime.locks import build_once
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.tensor import EagerTensor, Tensor
 from tfbind._variables.variable import Variable, VariableAggregation
 from tfbind.optimizers import schedules
 

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from tfbind import _configs
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.namespaces import serve_lazily
-from tfbind._core.tensor import Tensor
+from tfbind._namespaces import serve_lazily
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.tensor import Tensor
 
 if TYPE_CHECKING:
     from typing_extensions import Self

@@ -2,7 +2,7 @@
 
 import typing as _typing
 
-from tfbind._core.namespaces import serve_lazily
+from tfbind._namespaces import serve_lazily
 from tfbind.random._generator import Generator, create_rng_state, get_global_generator, set_global_generator
 from tfbind.random._samplers import (
     all_candidate_sampler,

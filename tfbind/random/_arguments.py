@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import as_operand, convert_to_tensor
-from tfbind._core.dtypes import DType, as_dtype
-from tfbind._core.state import local
-from tfbind._core.static import shape_of
-from tfbind._core.tensor import Tensor
+from tfbind._runtime.state import local
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import as_operand, convert_to_tensor
+from tfbind._values.dtypes import DType, as_dtype
+from tfbind._values.static import shape_of
+from tfbind._values.tensor import Tensor
 
 FLOATS = dtypes.float16, dtypes.bfloat16, dtypes.float32, dtypes.float64
 INTEGERS = dtypes.int32, dtypes.int64

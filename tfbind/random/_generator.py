@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from tfbind._core import dtypes, literals, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.dtypes import as_dtype
-from tfbind._core.operand import Operand
-from tfbind._core.static import static_value
-from tfbind._core.tensor import Tensor
+from tfbind._values import dtypes, literals, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.dtypes import as_dtype
+from tfbind._values.operand import Operand
+from tfbind._values.static import static_value
+from tfbind._values.tensor import Tensor
 from tfbind._variables.variable import Variable
 from tfbind.random._arguments import shape_input
 from tfbind.random._stateless import algorithm_id, check_bounds, normal_from, uniform_from

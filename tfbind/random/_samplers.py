@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from tfbind._core import ops
-from tfbind._core.tensor import Tensor
+from tfbind._values import ops
+from tfbind._values.tensor import Tensor
 from tfbind.random._seeds import seed_attrs
 
 

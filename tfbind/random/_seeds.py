@@ -14,10 +14,12 @@ from typing import Any
 
 import numpy as np
 
-from tfbind._core import dtypes, kernel_cache, seeds
-from tfbind._core.convert import as_operand
-from tfbind._core.state import local
-from tfbind._core.tensor import Tensor, from_array
+from tfbind._dispatch import kernel_cache
+from tfbind._runtime import seeds
+from tfbind._runtime.state import local
+from tfbind._values import dtypes
+from tfbind._values.convert import as_operand
+from tfbind._values.tensor import Tensor, from_array
 
 PHILOX = 1
 _LIMIT = 2**31 - 1

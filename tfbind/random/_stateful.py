@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import as_sizes, convert_to_tensor
-from tfbind._core.dtypes import as_dtype
-from tfbind._core.state import local
-from tfbind._core.tensor import Tensor
+from tfbind._runtime.state import local
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import as_sizes, convert_to_tensor
+from tfbind._values.dtypes import as_dtype
+from tfbind._values.tensor import Tensor
 from tfbind.random import _seeds
 from tfbind.random._arguments import (
     FLOATS,

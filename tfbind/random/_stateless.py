@@ -5,11 +5,11 @@ from __future__ import annotations
 import enum
 from typing import Any
 
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import as_operand, convert_to_tensor
-from tfbind._core.dtypes import DType, as_dtype
-from tfbind._core.operand import Operand
-from tfbind._core.tensor import Tensor
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import as_operand, convert_to_tensor
+from tfbind._values.dtypes import DType, as_dtype
+from tfbind._values.operand import Operand
+from tfbind._values.tensor import Tensor
 from tfbind.random._arguments import (
     FLOATS,
     INTEGERS,

@@ -1,6 +1,6 @@
 """Earlier names of what is in `random`, and the stateless shuffle."""
 
-from tfbind._core.namespaces import serve_lazily
+from tfbind._namespaces import serve_lazily
 from tfbind.random._generator import Generator, create_rng_state, get_global_generator, set_global_generator
 from tfbind.random._stateless import Algorithm, stateless_shuffle
 from tfbind.random._stateless import fold_in as stateless_fold_in

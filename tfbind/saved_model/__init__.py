@@ -1,6 +1,6 @@
 """SavedModels: functions with their variables, tables and files. Load only those that you trust."""
 
-from tfbind._core.namespaces import serve_lazily
+from tfbind._namespaces import serve_lazily
 from tfbind.saved_model._files import contains_saved_model
 from tfbind.saved_model._load import load
 from tfbind.saved_model._options import LoadOptions, SaveOptions

@@ -7,12 +7,12 @@ import inspect
 from collections.abc import Sequence
 from typing import Any
 
-from tfbind._core import nest
-from tfbind._core.specs import TensorSpec, type_spec_from_value
 from tfbind._tracing.arguments import Parameters, fitted, split, substitute
 from tfbind._tracing.concrete import ConcreteFunction
 from tfbind._tracing.function import Function
 from tfbind._tracing.library import FunctionLibrary
+from tfbind._values import nest
+from tfbind._values.specs import TensorSpec, type_spec_from_value
 from tfbind._variables.variable import Variable
 from tfbind.saved_model import _structures
 from tfbind.saved_model._library import building

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
-from tfbind._core import dtypes, opdef, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.tensor import Tensor
+from tfbind._dispatch import opdef
 from tfbind._native import protos
 from tfbind._tracing.library import FunctionLibrary
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.tensor import Tensor
 from tfbind._variables.variable import Variable
 from tfbind.saved_model._objects import Unshared
 

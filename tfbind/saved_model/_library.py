@@ -6,9 +6,9 @@ import threading
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from tfbind._core import nest
-from tfbind._core.tensor import Tensor
 from tfbind._tracing.library import FunctionLibrary, _rebuilt
+from tfbind._values import nest
+from tfbind._values.tensor import Tensor
 from tfbind._variables.variable import Variable
 from tfbind.autodiff._registry import Rule
 from tfbind.saved_model import _structures

@@ -5,11 +5,11 @@ from __future__ import annotations
 import functools
 from typing import Any
 
-from tfbind._core import dtypes
-from tfbind._core.shape import TensorShape
 from tfbind._graph.scopes import executing_eagerly_outside_functions, name_scope
 from tfbind._native import errors
 from tfbind._tracing.library import FunctionLibrary
+from tfbind._values import dtypes
+from tfbind._values.shape import TensorShape
 from tfbind._variables.variable import Variable
 from tfbind.io._paths import local_path
 from tfbind.saved_model import _files, _structures

@@ -10,10 +10,6 @@ from collections.abc import Callable
 from typing import Any
 
 from tfbind._array import zeros
-from tfbind._core import dtypes, nest
-from tfbind._core.shape import TensorShape
-from tfbind._core.specs import TensorSpec
-from tfbind._core.tensor import Tensor
 from tfbind._graph.graph import Graph
 from tfbind._native import protos
 from tfbind._tracing.composite_specs import SparseTensorSpec
@@ -21,6 +17,10 @@ from tfbind._tracing.concrete import ConcreteFunction
 from tfbind._tracing.library import FunctionLibrary
 from tfbind._tracing.trace import Traced
 from tfbind._tracing.traced_graph import TracedGraph
+from tfbind._values import dtypes, nest
+from tfbind._values.shape import TensorShape
+from tfbind._values.specs import TensorSpec
+from tfbind._values.tensor import Tensor
 from tfbind._variables.variable import Variable
 from tfbind.saved_model import _files, _sessions
 from tfbind.saved_model._graph_functions import REF_VARIABLES, GraphFunctions, endpoint

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from tfbind._core import dtypes
 from tfbind._graph.control_ops import WHILE_OPS
 from tfbind._graph.tensor_protos import make_tensor_proto
 from tfbind._native import protos
+from tfbind._values import dtypes
 
 _INT32 = dtypes.int32.as_datatype_enum
 

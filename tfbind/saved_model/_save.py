@@ -7,13 +7,13 @@ import warnings
 from collections.abc import Mapping
 from typing import Any
 
-from tfbind._core import dtypes
-from tfbind._core.specs import TensorSpec
-from tfbind._core.tensor import EagerTensor, Tensor
 from tfbind._graph.scopes import inside_function
 from tfbind._native import protos
 from tfbind._tracing.concrete import ConcreteFunction
 from tfbind._tracing.function import Function, function
+from tfbind._values import dtypes
+from tfbind._values.specs import TensorSpec
+from tfbind._values.tensor import EagerTensor, Tensor
 from tfbind._variables.variable import Variable
 from tfbind.io._paths import local_path
 from tfbind.saved_model import _files, _signatures, _structures

@@ -6,9 +6,7 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from tfbind._core import dtypes, opdef, ops
-from tfbind._core.sparse_tensor import SparseTensor
-from tfbind._core.tensor import Tensor
+from tfbind._dispatch import opdef
 from tfbind._graph.graph import Graph
 from tfbind._graph.native_function import NativeFunction
 from tfbind._graph.subgraph import valid_name
@@ -16,6 +14,9 @@ from tfbind._graph.tensor_protos import list_strings
 from tfbind._native import protos
 from tfbind._tracing.call import call_op
 from tfbind._tracing.concrete import ConcreteFunction
+from tfbind._values import dtypes, ops
+from tfbind._values.sparse_tensor import SparseTensor
+from tfbind._values.tensor import Tensor
 from tfbind._variables.variable import Variable
 from tfbind.saved_model._files import INIT_OP, add_asset
 from tfbind.saved_model._loops import add_counters

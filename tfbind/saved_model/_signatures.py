@@ -6,13 +6,13 @@ import collections
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from tfbind._core import nest
-from tfbind._core.specs import TensorSpec
-from tfbind._core.tensor import Tensor
 from tfbind._tracing.concrete import ConcreteFunction
 from tfbind._tracing.function import Function
 from tfbind._tracing.trace import Traced
 from tfbind._tracing.traced_graph import TracedGraph
+from tfbind._values import nest
+from tfbind._values.specs import TensorSpec
+from tfbind._values.tensor import Tensor
 
 
 class Signatures(Mapping[str, ConcreteFunction]):

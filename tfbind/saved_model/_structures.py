@@ -7,13 +7,13 @@ import inspect
 from collections.abc import Mapping
 from typing import Any
 
-from tfbind._core import dtypes
-from tfbind._core.shape import TensorShape
-from tfbind._core.specs import TensorSpec
-from tfbind._core.tensor import EagerTensor, from_array
 from tfbind._graph.tensor_protos import make_ndarray, make_tensor_proto
 from tfbind._native import protos
 from tfbind._tracing.composite_specs import IndexedSlicesSpec, SparseTensorSpec, TensorArraySpec
+from tfbind._values import dtypes
+from tfbind._values.shape import TensorShape
+from tfbind._values.specs import TensorSpec
+from tfbind._values.tensor import EagerTensor, from_array
 
 _SCALARS = {bool: "bool_value", int: "int64_value", float: "float64_value", str: "string_value"}
 _COMPOSITES: dict[Any, int] = {SparseTensorSpec: 1, IndexedSlicesSpec: 2, TensorArraySpec: 4}

@@ -1,6 +1,6 @@
 """Fourier and cosine transforms, windows, frames and mel spectra."""
 
-from tfbind._core.namespaces import serve_lazily
+from tfbind._namespaces import serve_lazily
 from tfbind.signal._cosine import dct, idct
 from tfbind.signal._fourier import (
     fft,

@@ -6,9 +6,9 @@ import math
 from typing import Any
 
 from tfbind._array._checks import need_rank
-from tfbind._core import ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.tensor import Tensor
+from tfbind._values import ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.tensor import Tensor
 from tfbind.linalg._matrices import size_at
 from tfbind.signal._fourier import COMPLEX_OF, irfft, rfft
 from tfbind.signal._sizes import as_float, as_size, ramp, resized

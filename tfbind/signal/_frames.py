@@ -8,11 +8,11 @@ from __future__ import annotations
 from typing import Any
 
 from tfbind._array._checks import need_rank
-from tfbind._core import ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.static import static_value
-from tfbind._core.tensor import Tensor
 from tfbind._native import errors
+from tfbind._values import ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.static import static_value
+from tfbind._values.tensor import Tensor
 from tfbind.linalg._matrices import size_at
 from tfbind.signal._sizes import as_size, at_least_zero, common_block, extended, spliced
 

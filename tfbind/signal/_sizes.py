@@ -6,10 +6,10 @@ import math
 from typing import Any
 
 from tfbind._array._checks import as_int32
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.static import static_value
-from tfbind._core.tensor import Tensor
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.static import static_value
+from tfbind._values.tensor import Tensor
 from tfbind.linalg._matrices import size_at
 
 

@@ -7,10 +7,10 @@ from collections.abc import Callable
 from typing import Any
 
 from tfbind._array._checks import need_rank
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.static import static_value
-from tfbind._core.tensor import Tensor
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.static import static_value
+from tfbind._values.tensor import Tensor
 from tfbind.linalg._matrices import size_at
 from tfbind.signal._cosine import dct
 from tfbind.signal._fourier import irfft, rfft

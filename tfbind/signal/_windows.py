@@ -6,8 +6,8 @@ import math
 from typing import Any
 
 from tfbind._array._checks import same
-from tfbind._core import dtypes, ops
-from tfbind._core.tensor import Tensor
+from tfbind._values import dtypes, ops
+from tfbind._values.tensor import Tensor
 from tfbind.signal._sizes import as_float, as_size, ramp
 
 

@@ -1,7 +1,7 @@
 """Sparse tensors, which store only the entries that are not zero."""
 
-from tfbind._core.namespaces import serve_lazily
-from tfbind._core.sparse_tensor import SparseTensor
+from tfbind._namespaces import serve_lazily
+from tfbind._values.sparse_tensor import SparseTensor
 from tfbind.sparse._arithmetic import (
     add,
     map_values,

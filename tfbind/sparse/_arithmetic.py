@@ -6,11 +6,11 @@ from collections.abc import Callable
 from typing import Any
 
 from tfbind._array._checks import asserted, need_rank
-from tfbind._core import dtypes, nest, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.sparse_tensor import SparseTensor
-from tfbind._core.static import static_value
-from tfbind._core.tensor import Tensor
+from tfbind._values import dtypes, nest, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.sparse_tensor import SparseTensor
+from tfbind._values.static import static_value
+from tfbind._values.tensor import Tensor
 from tfbind.linalg._matrices import adjoint, matrix_transpose, size_at
 from tfbind.sparse._parts import SPARSE, as_sparse, like, parts
 

@@ -6,13 +6,13 @@ from typing import Any
 
 from tfbind._array._checks import asserted
 from tfbind._array._common import from_start, int_or_scalar
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import as_operand, convert_to_tensor
-from tfbind._core.indexed_slices import IndexedSlices
-from tfbind._core.sparse_tensor import SparseTensor
-from tfbind._core.static import static_value
-from tfbind._core.tensor import Tensor
 from tfbind._native import errors
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import as_operand, convert_to_tensor
+from tfbind._values.indexed_slices import IndexedSlices
+from tfbind._values.sparse_tensor import SparseTensor
+from tfbind._values.static import static_value
+from tfbind._values.tensor import Tensor
 from tfbind.sparse._parts import as_sparse, like, parts
 
 

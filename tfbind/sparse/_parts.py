@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from tfbind._core.sparse_tensor import SparseTensor, SparseTensorValue
-from tfbind._core.tensor import Tensor
+from tfbind._values.sparse_tensor import SparseTensor, SparseTensorValue
+from tfbind._values.tensor import Tensor
 
 SPARSE = (SparseTensor, SparseTensorValue)
 

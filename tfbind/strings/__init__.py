@@ -1,6 +1,6 @@
 """Functions of dense string tensors."""
 
-from tfbind._core.namespaces import serve_lazily
+from tfbind._namespaces import serve_lazily
 from tfbind.strings._elementwise import (
     as_string,
     length,

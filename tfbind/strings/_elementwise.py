@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from tfbind._core import dtypes, ops
-from tfbind._core.tensor import Tensor
+from tfbind._values import dtypes, ops
+from tfbind._values.tensor import Tensor
 
 
 def as_string(

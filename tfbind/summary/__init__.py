@@ -1,6 +1,6 @@
 """Logs for TensorBoard: make a writer, make it the default, and write scalars, images and the like."""
 
-from tfbind._core.namespaces import serve_lazily
+from tfbind._namespaces import serve_lazily
 from tfbind.summary import experimental
 from tfbind.summary._kinds import audio, histogram, image, scalar, text
 from tfbind.summary._recording import graph, record_if, should_record_summaries, write

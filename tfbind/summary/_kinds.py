@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.static import dims_of, static_value
-from tfbind._core.tensor import Tensor
 from tfbind._native import protos
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.static import dims_of, static_value
+from tfbind._values.tensor import Tensor
 from tfbind.summary._recording import tag_of, write
 
 _WAV = b"\x10\x0b"  # the audio plugin's own message, with its `encoding` field set to WAV

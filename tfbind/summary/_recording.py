@@ -7,14 +7,14 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import constant, convert_to_tensor
-from tfbind._core.state import local, recording_to
-from tfbind._core.static import static_value
-from tfbind._core.tensor import Tensor
 from tfbind._graph.graph import Graph
 from tfbind._graph.scopes import control_dependencies, get_current_name_scope, name_scope
 from tfbind._native import protos
+from tfbind._runtime.state import local, recording_to
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import constant, convert_to_tensor
+from tfbind._values.static import static_value
+from tfbind._values.tensor import Tensor
 from tfbind.summary._writers import defaults
 
 WRITES = "_SUMMARY_V2"  # the collection of a graph that holds its summaries' ops

@@ -13,12 +13,13 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from typing import Any
 
-from tfbind._core import exits, ops
-from tfbind._core.devices import device
-from tfbind._core.operand import Operand
-from tfbind._core.state import local, recording_to
 from tfbind._graph.scopes import init_scope, inside_function, using_graph
 from tfbind._native import errors
+from tfbind._runtime import at_exit
+from tfbind._runtime.devices import device
+from tfbind._runtime.state import local, recording_to
+from tfbind._values import ops
+from tfbind._values.operand import Operand
 from tfbind._variables.variable import ANONYMOUS
 from tfbind.io._paths import local_path
 
@@ -142,7 +143,7 @@ class _FileWriter(SummaryWriter):
         return self._resource.close()
 
 
-@exits.steps.callback
+@at_exit.steps.callback
 def _flush_all() -> None:
     global _exiting
     _exiting = True

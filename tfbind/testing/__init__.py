@@ -1,6 +1,6 @@
 """Checks for your own code: against TensorFlow, and against finite differences."""
 
-from tfbind._core.namespaces import serve_lazily
+from tfbind._namespaces import serve_lazily
 from tfbind.testing._comparison import assert_matches_tensorflow
 from tfbind.testing._gradients import check_gradients
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 import tfbind
-from tfbind._core.tensor import Tensor
+from tfbind._values.tensor import Tensor
 
 _TOLERANCES = {
     "bfloat16": 3e-2,

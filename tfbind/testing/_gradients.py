@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from tfbind._core import dtypes, nest, ops
-from tfbind._core.convert import constant, convert_to_tensor, is_tensor
-from tfbind._core.tensor import Tensor
+from tfbind._values import dtypes, nest, ops
+from tfbind._values.convert import constant, convert_to_tensor, is_tensor
+from tfbind._values.tensor import Tensor
 from tfbind.autodiff import GradientTape
 
 

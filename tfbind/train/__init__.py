@@ -1,6 +1,6 @@
 """Checkpoints, moving averages, and the messages that TFRecord files usually hold."""
 
-from tfbind._core.namespaces import serve_lazily
+from tfbind._namespaces import serve_lazily
 from tfbind._native.protos import (
     BytesList,
     Example,

@@ -6,14 +6,14 @@ import inspect
 import os
 from typing import Any
 
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.locks import lock_of
-from tfbind._core.state import undistributed
-from tfbind._core.tensor import Tensor
 from tfbind._graph.default_session import session_for
 from tfbind._graph.scopes import init_scope, inside_function, name_scope
 from tfbind._native import errors
+from tfbind._runtime.locks import lock_of
+from tfbind._runtime.state import undistributed
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.tensor import Tensor
 from tfbind._variables.variable import Variable, VariableAggregation
 from tfbind.io._paths import local_path
 from tfbind.train import _trackable

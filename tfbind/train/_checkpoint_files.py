@@ -10,11 +10,11 @@ from typing import Any
 
 from google.protobuf.message import DecodeError
 
-from tfbind._core import dtypes, ops
-from tfbind._core.state import recording_to
-from tfbind._core.tensor import Tensor
 from tfbind._graph.scopes import using_graph
 from tfbind._native import errors, protos
+from tfbind._runtime.state import recording_to
+from tfbind._values import dtypes, ops
+from tfbind._values.tensor import Tensor
 from tfbind.io._paths import accessing, local_path
 from tfbind.train import _checkpoint_index
 from tfbind.train._staging import staged

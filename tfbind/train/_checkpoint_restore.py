@@ -9,9 +9,9 @@ from typing import Any
 
 from google.protobuf.message import DecodeError
 
-from tfbind._core import ops
-from tfbind._core.state import undistributed
 from tfbind._native import errors, protos
+from tfbind._runtime.state import undistributed
+from tfbind._values import ops
 from tfbind._variables import deferred
 from tfbind._variables.variable import Variable
 from tfbind.train import _trackable

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.state import local
 from tfbind._graph.collections import GraphKeys
 from tfbind._graph.default import get_default_graph
 from tfbind._graph.grouping import group
 from tfbind._graph.scopes import init_scope, name_scope
+from tfbind._runtime.state import local
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import convert_to_tensor
 from tfbind._variables.variable import Variable
 
 

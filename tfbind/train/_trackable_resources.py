@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import convert_to_tensor, to_tensor
-from tfbind._core.state import local
-from tfbind._core.tensor import Tensor
 from tfbind._graph.collections import GraphKeys
 from tfbind._graph.scopes import init_scope
+from tfbind._runtime.state import local
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import convert_to_tensor, to_tensor
+from tfbind._values.tensor import Tensor
 from tfbind.io._paths import local_path
 from tfbind.train._trackable import Trackable
 

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tfbind import optimizers
-from tfbind._core import nest, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.state import executing_eagerly
-from tfbind._core.static import all_axes
+from tfbind._runtime.state import executing_eagerly
+from tfbind._values import nest, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.static import all_axes
 from tfbind.autodiff._tape import GradientTape
 
 

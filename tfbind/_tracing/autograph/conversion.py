@@ -15,9 +15,9 @@ from collections.abc import Callable
 from types import CellType, CodeType, FunctionType, MethodType
 from typing import Any
 
-from tfbind._core.state import local
+from tfbind._runtime.state import local
+from tfbind._tracing.autograph import RUNTIME
 
-RUNTIME = "ag__"  # what converted code calls the module `runtime`
 _LIBRARIES = {"tfbind", "numpy", "scipy", "pandas", "matplotlib", "google", "malt", "ml_dtypes", "_pytest"}
 _NEVER_TRACED = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 _STANDARD_FOLDER = functools.__file__.rpartition("functools")[0]

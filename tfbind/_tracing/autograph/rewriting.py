@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from types import CodeType, FunctionType
 from typing import Any
 
-from tfbind._tracing.autograph.conversion import RUNTIME
+from tfbind._tracing.autograph import RUNTIME
 from tfbind._tracing.autograph.source import definition_of
 
 _CONTROL_FLOW = (ast.If, ast.IfExp, ast.For, ast.While, ast.BoolOp, ast.Not)

@@ -11,14 +11,14 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.state import local
+from tfbind._runtime.state import local
 from tfbind._tensor_array import TensorArray
 from tfbind._tracing.autograph.conversion import converted
 from tfbind._tracing.autograph.statements import for_stmt, if_stmt, is_staged, while_stmt
 from tfbind._tracing.autograph.undefined import Undefined, UndefinedReturnValue
 from tfbind._tracing.branches import cond
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import convert_to_tensor
 
 __all__ = ["Undefined", "UndefinedReturnValue", "for_stmt", "if_stmt", "while_stmt"]
 

@@ -16,7 +16,7 @@ from pathlib import Path
 from types import CodeType, FunctionType
 from typing import Any
 
-from tfbind._tracing.autograph.conversion import RUNTIME
+from tfbind._tracing.autograph import RUNTIME
 
 Definition = ast.FunctionDef | ast.Lambda
 

@@ -18,18 +18,18 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from tfbind._core import nest, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.operand import Operand
-from tfbind._core.state import local
-from tfbind._core.static import dims_of
-from tfbind._core.tensor import Tensor
+from tfbind._runtime.state import local
 from tfbind._tensor_array import TensorArray
 from tfbind._tracing.autograph.undefined import Undefined, UndefinedReturnValue
 from tfbind._tracing.branches import as_predicate, join, trace_branches
 from tfbind._tracing.fillers import filler
 from tfbind._tracing.loops import LoopState, flat_loop
 from tfbind._tracing.traced_graph import TracedGraph
+from tfbind._values import nest, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.operand import Operand
+from tfbind._values.static import dims_of
+from tfbind._values.tensor import Tensor
 
 _MISSING = (Undefined, UndefinedReturnValue, type(None))
 

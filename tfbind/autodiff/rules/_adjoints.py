@@ -1,6 +1,6 @@
 """The products with an adjoint, of which the rules for matrices are made."""
 
-from tfbind._core.tensor import Tensor
+from tfbind._values.tensor import Tensor
 from tfbind.linalg._products import matmul
 
 

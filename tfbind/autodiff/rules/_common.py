@@ -1,7 +1,7 @@
 """What rules of several families share."""
 
-from tfbind._core import dtypes, ops
-from tfbind._core.tensor import Tensor
+from tfbind._values import dtypes, ops
+from tfbind._values.tensor import Tensor
 from tfbind.autodiff._record import Record
 
 

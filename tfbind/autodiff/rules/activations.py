@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from tfbind._core import ops
-from tfbind._core.static import rank_of
-from tfbind._core.tensor import Tensor
+from tfbind._values import ops
+from tfbind._values.static import rank_of
+from tfbind._values.tensor import Tensor
 from tfbind.autodiff._record import Record
 from tfbind.autodiff._registry import rule
 

@@ -3,8 +3,8 @@
 from typing import Any
 
 from tfbind._array._common import joined, product
-from tfbind._core import ops
-from tfbind._core.tensor import Tensor
+from tfbind._values import ops
+from tfbind._values.tensor import Tensor
 from tfbind.autodiff._record import Record
 from tfbind.autodiff._registry import rule
 

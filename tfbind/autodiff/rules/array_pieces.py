@@ -3,11 +3,11 @@
 from typing import Any
 
 from tfbind._array._common import shape_tensor
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import as_operand
-from tfbind._core.indexed_slices import IndexedSlices
-from tfbind._core.static import static_value
-from tfbind._core.tensor import Tensor
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import as_operand
+from tfbind._values.indexed_slices import IndexedSlices
+from tfbind._values.static import static_value
+from tfbind._values.tensor import Tensor
 from tfbind.autodiff._record import Record
 from tfbind.autodiff._registry import rule
 from tfbind.autodiff.rules._common import of_input

@@ -6,8 +6,8 @@ The gradient is the derivative for any function that does not depend on that cho
 
 from typing import Any
 
-from tfbind._core import ops
-from tfbind._core.tensor import Tensor
+from tfbind._values import ops
+from tfbind._values.tensor import Tensor
 from tfbind.autodiff._record import Record
 from tfbind.autodiff._registry import rule
 from tfbind.autodiff.rules._adjoints import inner, outer

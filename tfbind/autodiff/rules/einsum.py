@@ -4,9 +4,9 @@ import string
 from typing import Any
 
 from tfbind._array._common import joined
-from tfbind._core import ops
-from tfbind._core.convert import as_operand
-from tfbind._core.tensor import Tensor
+from tfbind._values import ops
+from tfbind._values.convert import as_operand
+from tfbind._values.tensor import Tensor
 from tfbind.autodiff._record import Record
 from tfbind.autodiff._registry import rule
 from tfbind.autodiff._values import sum_to_shape

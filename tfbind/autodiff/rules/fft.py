@@ -3,9 +3,9 @@
 import math
 from typing import Any
 
-from tfbind._core import dtypes, ops
-from tfbind._core.static import shape_of, static_value
-from tfbind._core.tensor import Tensor
+from tfbind._values import dtypes, ops
+from tfbind._values.static import shape_of, static_value
+from tfbind._values.tensor import Tensor
 from tfbind.autodiff._record import Record
 from tfbind.autodiff._registry import rule
 from tfbind.autodiff.rules._common import of_input

@@ -4,8 +4,8 @@ import math
 from typing import Any
 
 from tfbind._array._casting import cast_tensor
-from tfbind._core import ops
-from tfbind._core.tensor import Tensor
+from tfbind._values import ops
+from tfbind._values.tensor import Tensor
 from tfbind.autodiff._record import Record
 from tfbind.autodiff._registry import rule
 

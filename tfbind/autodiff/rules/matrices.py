@@ -4,10 +4,10 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from tfbind._core import ops
-from tfbind._core.arithmetic import absolute
-from tfbind._core.static import shape_of, static_value
-from tfbind._core.tensor import Tensor
+from tfbind._values import ops
+from tfbind._values.arithmetic import absolute
+from tfbind._values.static import shape_of, static_value
+from tfbind._values.tensor import Tensor
 from tfbind.autodiff._record import Record
 from tfbind.autodiff._registry import rule
 from tfbind.autodiff.rules._adjoints import inner, outer

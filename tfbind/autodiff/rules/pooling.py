@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.static import shape_of
-from tfbind._core.tensor import Tensor
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.static import shape_of
+from tfbind._values.tensor import Tensor
 from tfbind.autodiff._record import Record
 from tfbind.autodiff._registry import rule
 from tfbind.autodiff.rules._windows import window_attrs

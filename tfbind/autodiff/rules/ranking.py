@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from tfbind._core import dtypes, ops
-from tfbind._core.static import dims_of, shape_of
-from tfbind._core.tensor import Tensor
+from tfbind._values import dtypes, ops
+from tfbind._values.static import dims_of, shape_of
+from tfbind._values.tensor import Tensor
 from tfbind.autodiff._record import Record
 from tfbind.autodiff._registry import rule
 from tfbind.nn._axes import as_matrix, swapped_with_last

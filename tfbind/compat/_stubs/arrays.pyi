@@ -3,8 +3,8 @@
 # fmt: off
 import builtins as _builtins
 from typing import Any as _Any
-from tfbind._core.tensor import Tensor as _Tensor
-from tfbind._core.sparse_tensor import SparseTensor as _SparseTensor
+from tfbind._values.tensor import Tensor as _Tensor
+from tfbind._values.sparse_tensor import SparseTensor as _SparseTensor
 def arg_max(input: _Any, dimension: _Any, output_type: _Any = ..., name: _Any = ...) -> _Tensor: ...
 def arg_min(input: _Any, dimension: _Any, output_type: _Any = ..., name: _Any = ...) -> _Tensor: ...
 def boolean_mask(tensor: _Any, mask: _Any, name: _Any = ..., axis: _Any = ...) -> _Tensor: ...

@@ -23,8 +23,8 @@ from tfbind.debugging import is_traceback_filtering_enabled as is_traceback_filt
 from tfbind.debugging import set_log_device_placement as set_log_device_placement
 import builtins as _builtins
 from typing import Any as _Any
-from tfbind._core.tensor import Tensor as _Tensor
-from tfbind._core.sparse_tensor import SparseTensor as _SparseTensor
+from tfbind._values.tensor import Tensor as _Tensor
+from tfbind._values.sparse_tensor import SparseTensor as _SparseTensor
 def assert_all_finite(t: _Any = ..., msg: _Any = ..., name: _Any = ..., x: _Any = ..., message: _Any = ...) -> _Tensor: ...
 def assert_near(x: _Any, y: _Any, rtol: _Any = ..., atol: _Any = ..., data: _Any = ..., summarize: _Any = ..., message: _Any = ..., name: _Any = ...) -> _Any: ...
 def assert_rank(x: _Any, rank: _Any, data: _Any = ..., summarize: _Any = ..., message: _Any = ..., name: _Any = ...) -> _Any: ...

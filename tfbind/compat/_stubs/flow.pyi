@@ -3,8 +3,8 @@
 # fmt: off
 import builtins as _builtins
 from typing import Any as _Any
-from tfbind._core.tensor import Tensor as _Tensor
-from tfbind._core.sparse_tensor import SparseTensor as _SparseTensor
+from tfbind._values.tensor import Tensor as _Tensor
+from tfbind._values.sparse_tensor import SparseTensor as _SparseTensor
 def hessians(ys: _Any, xs: _Any, name: _Any = ..., colocate_gradients_with_ops: _Any = ..., gate_gradients: _Any = ..., aggregation_method: _Any = ...) -> _builtins.list[_Tensor]: ...
 def py_func(func: _Any, inp: _Any, Tout: _Any, stateful: _Any = ..., name: _Any = ...) -> _Any: ...
 def tuple(tensors: _Any, name: _Any = ..., control_inputs: _Any = ...) -> _Any: ...

@@ -3,8 +3,8 @@
 # fmt: off
 import builtins as _builtins
 from typing import Any as _Any
-from tfbind._core.tensor import Tensor as _Tensor
-from tfbind._core.sparse_tensor import SparseTensor as _SparseTensor
+from tfbind._values.tensor import Tensor as _Tensor
+from tfbind._values.sparse_tensor import SparseTensor as _SparseTensor
 def Copy(oldpath: _Any, newpath: _Any, overwrite: _Any = ...) -> None: ...
 def DeleteRecursively(dirname: _Any) -> None: ...
 def Exists(filename: _Any) -> _builtins.bool: ...

@@ -72,8 +72,8 @@ from tfbind.image import yiq_to_rgb as yiq_to_rgb
 from tfbind.image import yuv_to_rgb as yuv_to_rgb
 import builtins as _builtins
 from typing import Any as _Any
-from tfbind._core.tensor import Tensor as _Tensor
-from tfbind._core.sparse_tensor import SparseTensor as _SparseTensor
+from tfbind._values.tensor import Tensor as _Tensor
+from tfbind._values.sparse_tensor import SparseTensor as _SparseTensor
 def crop_and_resize(image: _Any, boxes: _Any, box_ind: _Any = ..., crop_size: _Any = ..., method: _Any = ..., extrapolation_value: _Any = ..., name: _Any = ..., box_indices: _Any = ...) -> _Tensor: ...
 def extract_image_patches(images: _Any, ksizes: _Any = ..., strides: _Any = ..., rates: _Any = ..., padding: _Any = ..., name: _Any = ..., sizes: _Any = ...) -> _Tensor: ...
 __all__ = [

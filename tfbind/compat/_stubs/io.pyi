@@ -40,8 +40,8 @@ from tfbind.io import write_file as write_file
 from tfbind.io import write_graph as write_graph
 import builtins as _builtins
 from typing import Any as _Any
-from tfbind._core.tensor import Tensor as _Tensor
-from tfbind._core.sparse_tensor import SparseTensor as _SparseTensor
+from tfbind._values.tensor import Tensor as _Tensor
+from tfbind._values.sparse_tensor import SparseTensor as _SparseTensor
 def decode_csv(records: _Any, record_defaults: _Any, field_delim: _Any = ..., use_quote_delim: _Any = ..., name: _Any = ..., na_value: _Any = ..., select_cols: _Any = ...) -> _builtins.list[_Tensor]: ...
 def decode_raw(input_bytes: _Any = ..., out_type: _Any = ..., little_endian: _Any = ..., name: _Any = ..., bytes: _Any = ...) -> _Tensor: ...
 def parse_example(serialized: _Any, features: _Any, name: _Any = ..., example_names: _Any = ...) -> _Any: ...

@@ -50,8 +50,8 @@ from tfbind.linalg import tridiagonal_matmul as tridiagonal_matmul
 from tfbind.linalg import tridiagonal_solve as tridiagonal_solve
 import builtins as _builtins
 from typing import Any as _Any
-from tfbind._core.tensor import Tensor as _Tensor
-from tfbind._core.sparse_tensor import SparseTensor as _SparseTensor
+from tfbind._values.tensor import Tensor as _Tensor
+from tfbind._values.sparse_tensor import SparseTensor as _SparseTensor
 def norm(tensor: _Any, ord: _Any = ..., axis: _Any = ..., keepdims: _Any = ..., name: _Any = ..., keep_dims: _Any = ...) -> _Tensor: ...
 __all__ = [
     'adjoint',

@@ -119,8 +119,8 @@ from tfbind.math import zero_fraction as zero_fraction
 from tfbind.math import zeta as zeta
 import builtins as _builtins
 from typing import Any as _Any
-from tfbind._core.tensor import Tensor as _Tensor
-from tfbind._core.sparse_tensor import SparseTensor as _SparseTensor
+from tfbind._values.tensor import Tensor as _Tensor
+from tfbind._values.sparse_tensor import SparseTensor as _SparseTensor
 def argmax(input: _Any, axis: _Any = ..., name: _Any = ..., dimension: _Any = ..., output_type: _Any = ...) -> _Tensor: ...
 def argmin(input: _Any, axis: _Any = ..., name: _Any = ..., dimension: _Any = ..., output_type: _Any = ...) -> _Tensor: ...
 def bincount(arr: _Any, weights: _Any = ..., minlength: _Any = ..., maxlength: _Any = ..., dtype: _Any = ...) -> _Tensor: ...

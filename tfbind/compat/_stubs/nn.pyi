@@ -59,8 +59,8 @@ from tfbind.nn import with_space_to_batch as with_space_to_batch
 from tfbind.nn import zero_fraction as zero_fraction
 import builtins as _builtins
 from typing import Any as _Any
-from tfbind._core.tensor import Tensor as _Tensor
-from tfbind._core.sparse_tensor import SparseTensor as _SparseTensor
+from tfbind._values.tensor import Tensor as _Tensor
+from tfbind._values.sparse_tensor import SparseTensor as _SparseTensor
 def avg_pool(value: _Any, ksize: _Any, strides: _Any, padding: _Any, data_format: _Any = ..., name: _Any = ..., input: _Any = ...) -> _Tensor: ...
 def avg_pool2d(value: _Any, ksize: _Any, strides: _Any, padding: _Any, data_format: _Any = ..., name: _Any = ..., input: _Any = ...) -> _Tensor: ...
 def batch_norm_with_global_normalization(t: _Any = ..., m: _Any = ..., v: _Any = ..., beta: _Any = ..., gamma: _Any = ..., variance_epsilon: _Any = ..., scale_after_normalization: _Any = ..., name: _Any = ..., input: _Any = ..., mean: _Any = ..., variance: _Any = ...) -> _Tensor: ...

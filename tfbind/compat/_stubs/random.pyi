@@ -31,8 +31,8 @@ from tfbind.random import uniform as uniform
 from tfbind.random import uniform_candidate_sampler as uniform_candidate_sampler
 import builtins as _builtins
 from typing import Any as _Any
-from tfbind._core.tensor import Tensor as _Tensor
-from tfbind._core.sparse_tensor import SparseTensor as _SparseTensor
+from tfbind._values.tensor import Tensor as _Tensor
+from tfbind._values.sparse_tensor import SparseTensor as _SparseTensor
 def multinomial(logits: _Any, num_samples: _Any, seed: _Any = ..., name: _Any = ..., output_dtype: _Any = ...) -> _Tensor: ...
 def poisson(lam: _Any, shape: _Any, dtype: _Any = ..., seed: _Any = ..., name: _Any = ...) -> _Tensor: ...
 def stateless_multinomial(logits: _Any, num_samples: _Any, seed: _Any, output_dtype: _Any = ..., name: _Any = ...) -> _Tensor: ...

@@ -26,8 +26,8 @@ from tfbind.sparse import to_indicator as to_indicator
 from tfbind.sparse import transpose as transpose
 import builtins as _builtins
 from typing import Any as _Any
-from tfbind._core.tensor import Tensor as _Tensor
-from tfbind._core.sparse_tensor import SparseTensor as _SparseTensor
+from tfbind._values.tensor import Tensor as _Tensor
+from tfbind._values.sparse_tensor import SparseTensor as _SparseTensor
 def add(a: _Any, b: _Any, threshold: _Any = ..., thresh: _Any = ...) -> _Any: ...
 def reduce_max(sp_input: _Any, axis: _Any = ..., keepdims: _Any = ..., reduction_axes: _Any = ..., keep_dims: _Any = ...) -> _Any: ...
 def reduce_sum(sp_input: _Any, axis: _Any = ..., keepdims: _Any = ..., reduction_axes: _Any = ..., keep_dims: _Any = ...) -> _Any: ...

@@ -23,8 +23,8 @@ from tfbind.strings import unsorted_segment_join as unsorted_segment_join
 from tfbind.strings import upper as upper
 import builtins as _builtins
 from typing import Any as _Any
-from tfbind._core.tensor import Tensor as _Tensor
-from tfbind._core.sparse_tensor import SparseTensor as _SparseTensor
+from tfbind._values.tensor import Tensor as _Tensor
+from tfbind._values.sparse_tensor import SparseTensor as _SparseTensor
 def length(input: _Any, name: _Any = ..., unit: _Any = ...) -> _Tensor: ...
 def reduce_join(inputs: _Any, axis: _Any = ..., keep_dims: _Any = ..., separator: _Any = ..., name: _Any = ..., reduction_indices: _Any = ..., keepdims: _Any = ...) -> _Tensor: ...
 def substr(input: _Any, pos: _Any, len: _Any, name: _Any = ..., unit: _Any = ...) -> _Tensor: ...

@@ -26,8 +26,8 @@ from tfbind.compat.v1.summary._events import summary_iterator as summary_iterato
 from tfbind.io import write_graph as write_graph
 import builtins as _builtins
 from typing import Any as _Any
-from tfbind._core.tensor import Tensor as _Tensor
-from tfbind._core.sparse_tensor import SparseTensor as _SparseTensor
+from tfbind._values.tensor import Tensor as _Tensor
+from tfbind._values.sparse_tensor import SparseTensor as _SparseTensor
 def NewCheckpointReader(filepattern: _Any) -> _Any: ...
 __all__ = [
     'BytesList',

@@ -4,7 +4,7 @@ import typing as _typing
 
 import tfbind as _tfbind
 from tfbind import __version__
-from tfbind._core.namespaces import lazy_listing as _lazy_listing
+from tfbind._namespaces import lazy_listing as _lazy_listing
 from tfbind.compat._fallback import fall_back as _fall_back
 from tfbind.compat.v1._aliases import ALIASES as _ALIASES
 

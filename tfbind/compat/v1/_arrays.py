@@ -7,11 +7,11 @@ from collections.abc import Callable
 from typing import Any
 
 import tfbind as tf
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import convert_pair
-from tfbind._core.sparse_tensor import SparseTensor, SparseTensorValue
-from tfbind._core.tensor import Tensor
 from tfbind._graph.tensor_protos import make_ndarray, make_tensor_proto
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import convert_pair
+from tfbind._values.sparse_tensor import SparseTensor, SparseTensorValue
+from tfbind._values.tensor import Tensor
 from tfbind.compat._fallback import adapt, either
 
 if _typing.TYPE_CHECKING:

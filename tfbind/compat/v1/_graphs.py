@@ -5,20 +5,20 @@ from __future__ import annotations
 from contextlib import AbstractContextManager
 from typing import Any
 
-from tfbind._core import devices, ops
-from tfbind._core.dimension import Dimension
-from tfbind._core.shape import TensorShape
-from tfbind._core.sparse_tensor import SparseTensorValue
-from tfbind._core.state import local
-from tfbind._core.tensor import Tensor
 from tfbind._graph import scopes
 from tfbind._graph.collections import GraphKeys
 from tfbind._graph.default import get_default_graph, reset_default_graph
-from tfbind._graph.default_session import get_default_session
 from tfbind._graph.graph import Graph
 from tfbind._graph.grouping import group, no_op
 from tfbind._graph.scopes import colocate_with, executing_eagerly_outside_functions
-from tfbind._graph.session import InteractiveSession, Session
+from tfbind._graph.session import InteractiveSession, Session, get_default_session
+from tfbind._runtime import devices
+from tfbind._runtime.state import local
+from tfbind._values import ops
+from tfbind._values.dimension import Dimension
+from tfbind._values.shape import TensorShape
+from tfbind._values.sparse_tensor import SparseTensorValue
+from tfbind._values.tensor import Tensor
 
 
 def placeholder(dtype: Any, shape: Any = None, name: str | None = None) -> Tensor:

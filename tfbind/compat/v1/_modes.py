@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from tfbind._core.dimension import Dimension
-from tfbind._core.shape import TensorShape
 from tfbind._graph.default import disable_eager_execution, enable_eager_execution
+from tfbind._values.dimension import Dimension
+from tfbind._values.shape import TensorShape
 from tfbind._variables.variable import Variable
 
 _resource_variables = _control_flow_v2 = True

@@ -8,11 +8,11 @@ import threading
 from collections.abc import Iterator
 from typing import Any
 
-from tfbind._core import dtypes
-from tfbind._core.state import local
 from tfbind._graph.collections import GraphKeys
 from tfbind._graph.default import process_graph
 from tfbind._graph.scopes import outside_functions
+from tfbind._runtime.state import local
+from tfbind._values import dtypes
 from tfbind.compat.v1._graphs import get_collection
 
 

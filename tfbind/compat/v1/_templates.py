@@ -6,9 +6,9 @@ import functools
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from tfbind._core.state import local
 from tfbind._graph.collections import GraphKeys
 from tfbind._graph.scopes import executing_eagerly_outside_functions
+from tfbind._runtime.state import local
 from tfbind.compat.v1._graphs import get_collection
 from tfbind.compat.v1._scope_store import VariableScope, keeping_variables
 from tfbind.compat.v1._variable_scope import variable_scope

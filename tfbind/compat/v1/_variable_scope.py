@@ -10,12 +10,12 @@ import itertools
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from tfbind._core import dtypes
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.shape import TensorShape
-from tfbind._core.state import local
 from tfbind._graph.collections import GraphKeys
 from tfbind._graph.scopes import get_current_name_scope, init_scope, name_scope
+from tfbind._runtime.state import local
+from tfbind._values import dtypes
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.shape import TensorShape
 from tfbind._variables.variable import VariableAggregation, VariableSynchronization
 from tfbind.compat.v1._graphs import add_to_collection
 from tfbind.compat.v1._scope_store import AUTO_REUSE, VariableScope, current_store, get_variable_scope

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import constant
-from tfbind._core.indexed_slices import IndexedSlices
-from tfbind._core.slicing import masked
-from tfbind._core.state import local
-from tfbind._core.tensor import Tensor
+from tfbind._dispatch.slicing import masked
 from tfbind._graph.collections import GraphKeys
 from tfbind._graph.grouping import group
 from tfbind._graph.scopes import executing_eagerly_outside_functions
+from tfbind._runtime.state import local
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import constant
+from tfbind._values.indexed_slices import IndexedSlices
+from tfbind._values.tensor import Tensor
 from tfbind._variables import variable as current
 from tfbind._variables.creators import Creatable, through_creators
 from tfbind._variables.ref_variable import RefVariable

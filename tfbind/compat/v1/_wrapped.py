@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from tfbind._core import nest
-from tfbind._core.specs import TensorSpec, TypeSpec
-from tfbind._core.tensor import Tensor
 from tfbind._graph.collections import GraphKeys
 from tfbind._graph.native_function import steps_to
 from tfbind._graph.operation import Operation
 from tfbind._tracing.arguments import substitute
 from tfbind._tracing.concrete import ConcreteFunction
-from tfbind._tracing.replay import run_steps
+from tfbind._tracing.interpreter import run_steps
 from tfbind._tracing.trace import Traced
 from tfbind._tracing.traced_graph import TracedGraph
+from tfbind._values import nest
+from tfbind._values.specs import TensorSpec, TypeSpec
+from tfbind._values.tensor import Tensor
 from tfbind.compat.v1._scope_store import keeping_variables
 
 

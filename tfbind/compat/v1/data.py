@@ -6,15 +6,15 @@ import typing as _typing
 from typing import Any
 
 from tfbind import data as _data
-from tfbind._core import nest, ops
-from tfbind._core.shape import TensorShape
-from tfbind._core.state import local
-from tfbind._core.tensor import Tensor
 from tfbind._graph.native_function import steps_to
 from tfbind._graph.operation import Operation
-from tfbind._tracing.replay import run_steps
+from tfbind._runtime.state import local
+from tfbind._tracing.interpreter import run_steps
 from tfbind._tracing.trace import Traced
 from tfbind._tracing.traced_graph import TracedGraph
+from tfbind._values import nest, ops
+from tfbind._values.shape import TensorShape
+from tfbind._values.tensor import Tensor
 from tfbind.compat._fallback import fall_back
 from tfbind.data._base import checked_dataset, keeps_resources
 from tfbind.data._elements import specs_match, type_attrs

@@ -8,9 +8,9 @@ from typing import Any
 
 import tfbind as tf
 from tfbind import debugging as v2_debugging
-from tfbind._core import ops
-from tfbind._core.convert import convert_pair
-from tfbind._core.tensor import Tensor
+from tfbind._values import ops
+from tfbind._values.convert import convert_pair
+from tfbind._values.tensor import Tensor
 from tfbind.compat._fallback import adapt, fall_back
 
 if _typing.TYPE_CHECKING:

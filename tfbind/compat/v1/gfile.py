@@ -2,7 +2,7 @@
 
 import typing as _typing
 
-from tfbind._core.namespaces import serve_lazily
+from tfbind._namespaces import serve_lazily
 from tfbind.compat._fallback import adapt
 from tfbind.io.gfile import GFile
 

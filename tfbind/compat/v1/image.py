@@ -6,8 +6,8 @@ import typing as _typing
 from typing import Any
 
 import tfbind as tf
-from tfbind._core import ops
-from tfbind._core.tensor import Tensor
+from tfbind._values import ops
+from tfbind._values.tensor import Tensor
 from tfbind.compat._fallback import adapt, fall_back
 
 if _typing.TYPE_CHECKING:

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import tfbind as tf
 from tfbind import _weight_shapes, random
-from tfbind._core import dtypes
-from tfbind._core.namespaces import serve_lazily
-from tfbind._core.tensor import Tensor
+from tfbind._namespaces import serve_lazily
+from tfbind._values import dtypes
+from tfbind._values.tensor import Tensor
 from tfbind.compat.v1 import _arrays
 from tfbind.compat.v1._graphs import tables_initializer
 from tfbind.compat.v1._variables import global_variables_initializer as global_variables

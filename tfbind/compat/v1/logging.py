@@ -2,7 +2,7 @@
 
 from logging import DEBUG, ERROR, FATAL, INFO, WARN
 
-from tfbind._core.namespaces import serve_lazily
+from tfbind._namespaces import serve_lazily
 from tfbind.debugging._settings import get_logger as _get_logger
 
 _logger = _get_logger()

@@ -6,10 +6,10 @@ from typing import Any
 
 import tfbind as tf
 from tfbind import math, nn
-from tfbind._core.namespaces import serve_lazily
-from tfbind._core.state import local
-from tfbind._core.tensor import Tensor
 from tfbind._graph.collections import GraphKeys
+from tfbind._namespaces import serve_lazily
+from tfbind._runtime.state import local
+from tfbind._values.tensor import Tensor
 from tfbind.compat._fallback import either
 from tfbind.compat.v1._graphs import add_to_collection, get_collection
 

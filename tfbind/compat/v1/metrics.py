@@ -9,8 +9,8 @@ from collections.abc import Callable
 from typing import Any
 
 import tfbind as _tf
-from tfbind._core.state import local as _local
 from tfbind._graph.collections import GraphKeys as _Keys
+from tfbind._runtime.state import local as _local
 from tfbind.compat.v1._variable_scope import variable_scope as _variable_scope
 from tfbind.compat.v1._variables import Variable as _Variable
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import tfbind as tf
 from tfbind import nn as v2_nn
-from tfbind._core import ops
-from tfbind._core.tensor import Tensor
+from tfbind._values import ops
+from tfbind._values.tensor import Tensor
 from tfbind.compat._fallback import adapt, either, fall_back
 from tfbind.compat.v1.math import in_top_k, log_softmax, softmax  # noqa: F401
 from tfbind.nn._embedding import lookup

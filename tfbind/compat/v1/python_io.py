@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from tfbind._core.namespaces import serve_lazily
+from tfbind._namespaces import serve_lazily
 from tfbind.io import TFRecordOptions, TFRecordWriter
 from tfbind.io._record_reader import RecordReader
 

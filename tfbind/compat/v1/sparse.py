@@ -7,7 +7,7 @@ from typing import Any
 
 import tfbind as tf
 from tfbind import sparse as v2_sparse
-from tfbind._core.sparse_tensor import SparseTensor
+from tfbind._values.sparse_tensor import SparseTensor
 from tfbind.compat._fallback import adapt, either, fall_back
 from tfbind.compat.v1 import _graphs
 

@@ -6,8 +6,8 @@ import typing as _typing
 from typing import Any
 
 import tfbind as tf
-from tfbind._core import ops
-from tfbind._core.sparse_tensor import SparseTensor
+from tfbind._values import ops
+from tfbind._values.sparse_tensor import SparseTensor
 from tfbind.compat._fallback import adapt, either, fall_back
 
 if _typing.TYPE_CHECKING:

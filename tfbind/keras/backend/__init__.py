@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from tfbind._core.namespaces import lazy_attributes, lazy_listing
+from tfbind._namespaces import lazy_attributes, lazy_listing
 from tfbind.keras._session import clear_session, get_uid
 from tfbind.keras._settings import (
     epsilon,

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 import tfbind as tf
-from tfbind._core import literals, nest
-from tfbind._core.tensor import Tensor
+from tfbind._values import literals, nest
+from tfbind._values.tensor import Tensor
 from tfbind._variables.variable import Variable
 from tfbind.keras import activations, losses
 from tfbind.keras._settings import floatx

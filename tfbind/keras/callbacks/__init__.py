@@ -1,6 +1,6 @@
 """Objects that `fit`, `evaluate` and `predict` tell of their progress."""
 
-from tfbind._core.namespaces import serve_lazily
+from tfbind._namespaces import serve_lazily
 from tfbind.keras.callbacks._callback import Callback, History, LambdaCallback
 from tfbind.keras.callbacks._list import CallbackList
 from tfbind.keras.callbacks._logging import CSVLogger, TensorBoard

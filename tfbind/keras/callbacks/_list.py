@@ -6,7 +6,7 @@ import contextlib
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from tfbind._core import nest
+from tfbind._values import nest
 from tfbind.keras.callbacks._callback import Callback, History
 from tfbind.keras.callbacks._progress import ProgbarLogger
 

@@ -1,6 +1,6 @@
 """Layers: callables that own weights."""
 
-from tfbind._core.namespaces import serve_lazily
+from tfbind._namespaces import serve_lazily
 from tfbind.keras.layers._activations import ELU, Activation, LeakyReLU, PReLU, ReLU, Softmax
 from tfbind.keras.layers._attention import Attention, MultiHeadAttention
 from tfbind.keras.layers._cells import GRUCell, LSTMCell, SimpleRNNCell, StackedRNNCells

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from tfbind._core import ops
-from tfbind._core.nest import listed
-from tfbind._core.tensor import Tensor
+from tfbind._values import ops
+from tfbind._values.nest import listed
+from tfbind._values.tensor import Tensor
 from tfbind.keras import activations
 from tfbind.keras.layers._builtin import BuiltIn, as_mask
 from tfbind.keras.layers._input_spec import InputSpec

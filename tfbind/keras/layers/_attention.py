@@ -7,9 +7,9 @@ import math
 import string
 from typing import Any
 
-from tfbind._core import ops
-from tfbind._core.static import dims_of
-from tfbind._core.tensor import Tensor
+from tfbind._values import ops
+from tfbind._values.static import dims_of
+from tfbind._values.tensor import Tensor
 from tfbind.keras import initializers, random
 from tfbind.keras.layers._activations import Softmax, masked_softmax, very_negative
 from tfbind.keras.layers._builtin import BuiltIn, as_mask, rank

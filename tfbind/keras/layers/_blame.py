@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from tfbind._core import dtypes, nest
 from tfbind._native.errors import OpError
+from tfbind._values import dtypes, nest
 
 
 def blame(layer: Any, error: Any, args: tuple[Any, ...]) -> None:

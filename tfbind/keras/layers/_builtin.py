@@ -6,10 +6,10 @@ import numbers
 from typing import TYPE_CHECKING, Any
 
 from tfbind._array import cast
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.nest import listed
-from tfbind._core.tensor import Tensor
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.nest import listed
+from tfbind._values.tensor import Tensor
 from tfbind.keras import activations, constraints, initializers, regularizers
 from tfbind.keras.layers._layer import Layer
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from tfbind._core import nest, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.nest import listed
-from tfbind._core.static import dims_of
-from tfbind._core.tensor import Tensor
+from tfbind._values import nest, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.nest import listed
+from tfbind._values.static import dims_of
+from tfbind._values.tensor import Tensor
 from tfbind.keras import random
 from tfbind.keras.layers._builtin import BuiltIn, known, rank, reshaped, revived
 

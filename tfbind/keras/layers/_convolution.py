@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from tfbind._core import ops
-from tfbind._core.static import dims_of
-from tfbind._core.tensor import Tensor
+from tfbind._values import ops
+from tfbind._values.static import dims_of
+from tfbind._values.tensor import Tensor
 from tfbind.keras.layers._builtin import known
 from tfbind.keras.layers._input_spec import InputSpec
 from tfbind.keras.layers._spatial import Spatial

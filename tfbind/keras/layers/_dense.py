@@ -6,9 +6,9 @@ import numbers
 from typing import Any
 
 from tfbind._array import cast
-from tfbind._core import ops
-from tfbind._core.static import dims_of
-from tfbind._core.tensor import Tensor
+from tfbind._values import ops
+from tfbind._values.static import dims_of
+from tfbind._values.tensor import Tensor
 from tfbind.keras import activations, constraints, initializers, regularizers
 from tfbind.keras.layers._input_spec import InputSpec
 from tfbind.keras.layers._layer import Layer

@@ -6,7 +6,7 @@ import copy
 import re
 from typing import Any
 
-from tfbind._core import ops
+from tfbind._values import ops
 from tfbind.keras import initializers
 from tfbind.keras.layers._builtin import BuiltIn
 from tfbind.keras.layers._input_spec import InputSpec

@@ -6,10 +6,10 @@ from typing import Any
 
 from tfbind import errors
 from tfbind._array import cast
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.static import static_value
 from tfbind._graph.scopes import control_dependencies
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.static import static_value
 from tfbind.keras.layers._builtin import BuiltIn
 
 

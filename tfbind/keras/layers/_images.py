@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from tfbind._array import cast
-from tfbind._core import ops
-from tfbind._core.static import dims_of
-from tfbind._core.tensor import Tensor
+from tfbind._values import ops
+from tfbind._values.static import dims_of
+from tfbind._values.tensor import Tensor
 from tfbind.keras import _settings
 from tfbind.keras.layers._builtin import BuiltIn, rank
 from tfbind.keras.layers._input_spec import InputSpec

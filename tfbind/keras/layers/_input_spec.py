@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from tfbind._core import dtypes, nest
+from tfbind._values import dtypes, nest
 
 
 class InputSpec:

@@ -10,13 +10,13 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from tfbind import _configs
-from tfbind._core import nest, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.layout import SHIFT
-from tfbind._core.locks import build_once
-from tfbind._core.operand import Operand
-from tfbind._core.state import local
-from tfbind._core.tensor import EagerTensor, Tensor
+from tfbind._runtime.locks import build_once
+from tfbind._runtime.state import local
+from tfbind._values import nest, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.layout import SHIFT
+from tfbind._values.operand import Operand
+from tfbind._values.tensor import EagerTensor, Tensor
 from tfbind.keras.layers._blame import blame
 from tfbind.keras.layers._input_spec import check_inputs
 from tfbind.keras.layers._masks import fill_in_masks, masks_of, with_masks

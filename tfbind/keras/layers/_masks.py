@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from tfbind._core import nest, ops
-from tfbind._core.operand import Operand
-from tfbind._core.tensor import Tensor
+from tfbind._values import nest, ops
+from tfbind._values.operand import Operand
+from tfbind._values.tensor import Tensor
 from tfbind.keras.layers._signatures import Parameters
 
 

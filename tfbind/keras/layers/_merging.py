@@ -8,10 +8,10 @@ import string
 from typing import Any
 
 from tfbind._array import cast
-from tfbind._core import ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.static import shape_of
-from tfbind._core.tensor import Tensor
+from tfbind._values import ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.static import shape_of
+from tfbind._values.tensor import Tensor
 from tfbind.keras.layers._builtin import BuiltIn, as_mask, rank
 from tfbind.keras.layers._normalization import to_unit_length
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING, Any
 
-from tfbind._core.static import shape_of
+from tfbind._values.static import shape_of
 from tfbind.keras import random
 from tfbind.keras.layers._builtin import BuiltIn
 from tfbind.keras.layers._spatial import Spatial

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from tfbind._array import cast
-from tfbind._core import dtypes, literals, ops
-from tfbind._core.state import local
-from tfbind._core.static import dims_of
-from tfbind._core.tensor import Tensor
+from tfbind._runtime.state import local
+from tfbind._values import dtypes, literals, ops
+from tfbind._values.static import dims_of
+from tfbind._values.tensor import Tensor
 from tfbind.keras import _settings
 from tfbind.keras.layers._builtin import BuiltIn, as_mask, rank, reshaped
 from tfbind.keras.layers._input_spec import InputSpec

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from typing import Any
 
 from tfbind._array import cast
-from tfbind._core.dtypes import as_dtype
-from tfbind._core.operand import Operand
+from tfbind._values.dtypes import as_dtype
+from tfbind._values.operand import Operand
 from tfbind.keras.layers._layer import Layer
 
 

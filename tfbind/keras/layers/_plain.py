@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 from typing import TYPE_CHECKING, Any
 
-from tfbind._core import ops
+from tfbind._values import ops
 from tfbind.keras import regularizers
 from tfbind.keras.layers._builtin import BuiltIn, revived
 from tfbind.keras.layers._symbolic import map_shapes

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from tfbind._array import cast
-from tfbind._core import ops
+from tfbind._values import ops
 from tfbind.keras.layers._builtin import as_mask
 from tfbind.keras.layers._spatial import Spatial
 

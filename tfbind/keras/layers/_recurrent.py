@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from tfbind._array import cast
-from tfbind._core import dtypes, nest, ops
-from tfbind._core.nest import listed
-from tfbind._core.state import local
-from tfbind._core.static import dims_of
-from tfbind._core.tensor import Tensor
+from tfbind._runtime.state import local
+from tfbind._values import dtypes, nest, ops
+from tfbind._values.nest import listed
+from tfbind._values.static import dims_of
+from tfbind._values.tensor import Tensor
 from tfbind.keras import activations
 from tfbind.keras.layers._builtin import BuiltIn, as_mask, known, rank, revived
 from tfbind.keras.layers._cells import (

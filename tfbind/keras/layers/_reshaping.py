@@ -8,8 +8,8 @@ import numbers
 import operator
 from typing import Any
 
-from tfbind._core import ops
-from tfbind._core.static import dims_of
+from tfbind._values import ops
+from tfbind._values.static import dims_of
 from tfbind.keras import _settings
 from tfbind.keras.layers._builtin import BuiltIn, rank, reshaped
 from tfbind.keras.layers._input_spec import InputSpec

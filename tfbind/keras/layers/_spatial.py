@@ -6,8 +6,8 @@ import numbers
 import types
 from typing import Any
 
-from tfbind._core import ops
-from tfbind._core.tensor import Tensor
+from tfbind._values import ops
+from tfbind._values.tensor import Tensor
 from tfbind.keras import _settings
 from tfbind.keras.layers._builtin import BuiltIn
 from tfbind.keras.layers._input_spec import InputSpec

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from tfbind._core import nest, ops
-from tfbind._core.state import local
-from tfbind._core.static import dims_of
-from tfbind._core.tensor import Tensor
+from tfbind._runtime.state import local
+from tfbind._values import nest, ops
+from tfbind._values.static import dims_of
+from tfbind._values.tensor import Tensor
 from tfbind.keras.layers._builtin import rank
 
 

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from tfbind import _configs
-from tfbind._core import dtypes, nest
-from tfbind._core.shape import TensorShape
+from tfbind._values import dtypes, nest
+from tfbind._values.shape import TensorShape
 from tfbind.keras.layers._input_spec import dims_of
 
 
@@ -139,9 +139,9 @@ def _described(value: Any) -> Any:
 
 def infer(fn: Callable[..., Any], args: Any, kwargs: dict[str, Any]) -> Any:
     """What `fn` returns, as KerasTensors, found by running it on placeholders in a graph that is dropped."""
-    from tfbind._core.specs import TensorSpec
     from tfbind._tracing.composite_specs import SparseTensorSpec
     from tfbind._tracing.traced_graph import TracedGraph
+    from tfbind._values.specs import TensorSpec
 
     graph = TracedGraph("inference")
     graph.autograph = True

@@ -6,7 +6,7 @@ import collections
 import itertools
 from typing import Any
 
-from tfbind._core import nest
+from tfbind._values import nest
 
 _PLAIN = (int, float, str, bool, bytes, type(None))
 _versions = itertools.count(1)

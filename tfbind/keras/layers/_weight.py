@@ -7,10 +7,10 @@ import threading
 from typing import Any
 
 from tfbind import _configs
-from tfbind._core import dtypes
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.operand import Operand
-from tfbind._core.tensor import Tensor
+from tfbind._values import dtypes
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.operand import Operand
+from tfbind._values.tensor import Tensor
 from tfbind._variables import variable as plain
 from tfbind._variables.creators import creators, through_creators
 from tfbind.keras._settings import floatx

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tfbind._core import dtypes, literals
-from tfbind._core.convert import convert_to_tensor, to_tensor
-from tfbind._core.nest import flatten
-from tfbind._core.operand import Operand
-from tfbind._core.state import local
-from tfbind._core.tensor import EagerTensor, Tensor
+from tfbind._runtime.state import local
+from tfbind._values import dtypes, literals
+from tfbind._values.convert import convert_to_tensor, to_tensor
+from tfbind._values.nest import flatten
+from tfbind._values.operand import Operand
+from tfbind._values.tensor import EagerTensor, Tensor
 from tfbind._variables.module import Module
 from tfbind._variables.variable import VariableAggregation, VariableSynchronization
 from tfbind.keras.layers import _edges, _tracking

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from tfbind._core import nest, ops
-from tfbind._core.nest import listed
-from tfbind._core.static import dims_of
+from tfbind._values import nest, ops
+from tfbind._values.nest import listed
+from tfbind._values.static import dims_of
 from tfbind.keras.layers._builtin import BuiltIn, as_mask, reshaped, revived
 from tfbind.keras.layers._input_spec import InputSpec
 from tfbind.keras.layers._layer import Layer

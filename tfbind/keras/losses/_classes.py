@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from tfbind._core import dtypes
-from tfbind._core.tensor import EagerTensor, Tensor
+from tfbind._values import dtypes
+from tfbind._values.tensor import EagerTensor, Tensor
 from tfbind.keras.losses import _crossentropies, _distances
 from tfbind.keras.losses._inputs import numbers
 from tfbind.keras.losses._loss import FunctionLoss

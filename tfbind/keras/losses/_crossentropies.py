@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from tfbind._core import dtypes, ops
-from tfbind._core.state import local
-from tfbind._core.static import all_axes, dims_of
-from tfbind._core.tensor import EagerTensor, Tensor
 from tfbind._native import errors
+from tfbind._runtime.state import local
+from tfbind._values import dtypes, ops
+from tfbind._values.static import all_axes, dims_of
+from tfbind._values.tensor import EagerTensor, Tensor
 from tfbind.keras import _settings, activations
 from tfbind.keras.losses._inputs import class_numbers, equal_pair, floats, pair
 from tfbind.nn import _losses

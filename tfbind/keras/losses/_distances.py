@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from tfbind._core import ops
-from tfbind._core.static import all_axes
-from tfbind._core.tensor import Tensor
+from tfbind._values import ops
+from tfbind._values.static import all_axes
+from tfbind._values.tensor import Tensor
 from tfbind.keras import _settings
 from tfbind.keras.losses._inputs import pair
 from tfbind.math._activations import l2_normalize

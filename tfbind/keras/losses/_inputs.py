@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.dtypes import DType
-from tfbind._core.tensor import EagerTensor, Tensor
 from tfbind._native import errors
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.dtypes import DType
+from tfbind._values.tensor import EagerTensor, Tensor
 from tfbind.keras import _settings
 
 

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from tfbind import _configs
-from tfbind._core import nest, ops
-from tfbind._core.state import local
-from tfbind._core.static import all_axes
-from tfbind._core.tensor import Tensor
+from tfbind._runtime.state import local
+from tfbind._values import nest, ops
+from tfbind._values.static import all_axes
+from tfbind._values.tensor import Tensor
 from tfbind.keras import _settings
 from tfbind.keras.losses._inputs import check_broadcast, masked_weights, numbers, same_rank
 

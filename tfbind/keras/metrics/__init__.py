@@ -3,7 +3,7 @@
 from typing import Any
 
 from tfbind import _configs
-from tfbind._core.namespaces import serve_lazily
+from tfbind._namespaces import serve_lazily
 from tfbind.keras.losses import (
     KLD,
     MAE,

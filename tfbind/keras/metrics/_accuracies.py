@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from tfbind._core import dtypes, ops
-from tfbind._core.static import shape_of
-from tfbind._core.tensor import Tensor
+from tfbind._values import dtypes, ops
+from tfbind._values.static import shape_of
+from tfbind._values.tensor import Tensor
 from tfbind.keras import _settings
 from tfbind.keras.losses._inputs import check_broadcast, class_numbers, equal_pair, numbers, pair, same_rank
 from tfbind.nn._axes import as_matrix, cast

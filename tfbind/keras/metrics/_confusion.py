@@ -6,10 +6,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from tfbind._core import ops
-from tfbind._core.convert import to_tensor
-from tfbind._core.static import shape_of
-from tfbind._core.tensor import Tensor
+from tfbind._values import ops
+from tfbind._values.convert import to_tensor
+from tfbind._values.static import shape_of
+from tfbind._values.tensor import Tensor
 from tfbind._variables.variable import Variable
 from tfbind.keras.losses._inputs import check_broadcast, equal_pair, numbers, same_rank
 from tfbind.keras.metrics._metric import Metric

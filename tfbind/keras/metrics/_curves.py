@@ -5,10 +5,10 @@ from __future__ import annotations
 import operator
 from typing import Any, ClassVar
 
-from tfbind._core import dtypes, literals, ops
-from tfbind._core.locks import lock_of
-from tfbind._core.room import has_memory
-from tfbind._core.tensor import Tensor
+from tfbind._runtime.capacity import has_memory
+from tfbind._runtime.locks import lock_of
+from tfbind._values import dtypes, literals, ops
+from tfbind._values.tensor import Tensor
 from tfbind.keras import _settings
 from tfbind.keras.losses._inputs import floats
 from tfbind.keras.metrics._confusion import checked_thresholds, weighted_samples

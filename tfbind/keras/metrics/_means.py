@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from tfbind._core import ops
-from tfbind._core.tensor import Tensor
+from tfbind._values import ops
+from tfbind._values.tensor import Tensor
 from tfbind.keras import losses
 from tfbind.keras.losses._distances import cosine
 from tfbind.keras.losses._inputs import pair

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from tfbind import _configs
-from tfbind._core import nest, ops
-from tfbind._core.state import local
-from tfbind._core.static import all_axes, shape_of
-from tfbind._core.tensor import Tensor
 from tfbind._graph.scopes import init_scope
+from tfbind._runtime.state import local
+from tfbind._values import nest, ops
+from tfbind._values.static import all_axes, shape_of
+from tfbind._values.tensor import Tensor
 from tfbind._variables.variable import Variable, VariableAggregation, VariableSynchronization
 from tfbind.keras import initializers
 from tfbind.keras._settings import dtype_or_floatx

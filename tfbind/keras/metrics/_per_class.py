@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
-from tfbind._core import dtypes, ops
-from tfbind._core.locks import lock_of
-from tfbind._core.room import has_memory
-from tfbind._core.static import shape_of
-from tfbind._core.tensor import Tensor
+from tfbind._runtime.capacity import has_memory
+from tfbind._runtime.locks import lock_of
+from tfbind._values import dtypes, ops
+from tfbind._values.static import shape_of
+from tfbind._values.tensor import Tensor
 from tfbind.keras import _settings
 from tfbind.keras.losses._inputs import equal_pair, floats, numbers, same_rank
 from tfbind.keras.metrics._metric import Metric

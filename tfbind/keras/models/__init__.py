@@ -1,6 +1,6 @@
 """Models: layers that can be trained and saved."""
 
-from tfbind._core.namespaces import serve_lazily
+from tfbind._namespaces import serve_lazily
 from tfbind.keras.models._cloning import clone_model
 from tfbind.keras.models._model import Model
 from tfbind.keras.models._sequential import Sequential

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tfbind._core import nest, ops
-from tfbind._core.convert import to_tensor
-from tfbind._core.operand import Operand
+from tfbind._values import nest, ops
+from tfbind._values.convert import to_tensor
+from tfbind._values.operand import Operand
 from tfbind.keras import _settings
 from tfbind.keras.models import _workers
 from tfbind.keras.utils._batches import pack_x_y_sample_weight

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from tfbind._core import nest
+from tfbind._values import nest
 from tfbind.keras.layers._input import Input, InputLayer
 from tfbind.keras.models._model import Model
 from tfbind.keras.models._network import is_operator

@@ -8,10 +8,10 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from tfbind._array import cast
-from tfbind._core import nest, ops
-from tfbind._core.locks import build_once
 from tfbind._graph.scopes import init_scope
+from tfbind._runtime.locks import build_once
 from tfbind._tracing.autograph.conversion import converted, converted_in_trace
+from tfbind._values import nest, ops
 from tfbind.keras import _settings, losses, metrics
 from tfbind.keras.losses._loss import FunctionLoss
 from tfbind.keras.models._workers import unscaled

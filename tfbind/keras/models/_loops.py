@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from tfbind._core import nest
-from tfbind._core.state import local
+from tfbind._runtime.state import local
+from tfbind._values import nest
 from tfbind.keras.callbacks import CallbackList, History
 from tfbind.keras.models import _batches, _workers
 from tfbind.keras.models._steps import Steps, as_arrays, as_numbers

@@ -8,8 +8,8 @@ import json
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from tfbind._core import nest
-from tfbind._core.state import local
+from tfbind._runtime.state import local
+from tfbind._values import nest
 from tfbind.keras import saving
 from tfbind.keras.layers._input_spec import dims_of
 from tfbind.keras.layers._layer import Layer

@@ -7,8 +7,8 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from tfbind._array import cast
-from tfbind._core import dtypes, nest, ops
-from tfbind._core.operand import Operand
+from tfbind._values import dtypes, nest, ops
+from tfbind._values.operand import Operand
 from tfbind.keras.layers._input import Input, InputLayer
 from tfbind.keras.layers._input_spec import dims_of
 from tfbind.keras.layers._symbolic import KerasTensor, Node

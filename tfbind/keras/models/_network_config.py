@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from tfbind._core import nest
+from tfbind._values import nest
 from tfbind.keras.layers._input import InputLayer
 from tfbind.keras.layers._symbolic import KerasTensor
 from tfbind.keras.models._network import Network, is_operator, node_of

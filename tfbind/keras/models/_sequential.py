@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from tfbind._core import dtypes
+from tfbind._values import dtypes
 from tfbind.keras.layers._input import InputLayer
 from tfbind.keras.layers._layer import Layer
 from tfbind.keras.layers._symbolic import KerasTensor, is_shape

@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 
 from tfbind import optimizers
-from tfbind._core import nest, ops
-from tfbind._core.locks import build_once
-from tfbind._core.state import local
-from tfbind._core.tensor import Tensor
 from tfbind._graph.scopes import init_scope
+from tfbind._runtime.locks import build_once
+from tfbind._runtime.state import local
+from tfbind._values import nest, ops
+from tfbind._values.tensor import Tensor
 from tfbind._variables.variable import Variable
 from tfbind.keras import _settings
 from tfbind.keras.layers._layer import Layer

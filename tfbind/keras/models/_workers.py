@@ -7,7 +7,7 @@ import functools
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-from tfbind._core.state import local
+from tfbind._runtime.state import local
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 

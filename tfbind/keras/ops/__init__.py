@@ -1,6 +1,6 @@
 """The commonest functions of `keras.ops`. They also take KerasTensors."""
 
-from tfbind._core.namespaces import serve_lazily
+from tfbind._namespaces import serve_lazily
 from tfbind.keras.ops._nn import (
     elu,
     gelu,

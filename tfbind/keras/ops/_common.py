@@ -10,9 +10,9 @@ from typing import Any, ParamSpec, TypeVar
 import numpy as np
 
 from tfbind._array import cast
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.nest import flatten
-from tfbind._core.tensor import Tensor
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.nest import flatten
+from tfbind._values.tensor import Tensor
 from tfbind.keras._settings import floatx
 from tfbind.keras.layers._operators import OPERATORS, with_settings
 from tfbind.keras.layers._symbolic import KerasTensor

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from tfbind._core.tensor import Tensor
+from tfbind._values.tensor import Tensor
 from tfbind.keras import activations
 from tfbind.keras.ops._common import step
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from tfbind import _array, linalg, math
-from tfbind._core import ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.tensor import Tensor
+from tfbind._values import ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.tensor import Tensor
 from tfbind.keras.ops._common import alike, counts, floats, step
 
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from tfbind import _array
-from tfbind._core import convert, literals, ops
-from tfbind._core.static import dims_of
-from tfbind._core.tensor import Tensor
+from tfbind._values import convert, literals, ops
+from tfbind._values.static import dims_of
+from tfbind._values.tensor import Tensor
 from tfbind.keras._settings import floatx
 from tfbind.keras.layers._symbolic import KerasTensor
 from tfbind.keras.ops._common import alike, step

@@ -3,7 +3,7 @@
 import sys as _sys
 
 from tfbind import optimizers as _optimizers
-from tfbind._core.namespaces import serve_lazily
+from tfbind._namespaces import serve_lazily
 from tfbind.optimizers import *
 
 _sys.modules[f"{__name__}.schedules"] = _optimizers.schedules

@@ -1,6 +1,6 @@
 """Keras's files, and objects as the dicts in them. No code from a file is ever run."""
 
-from tfbind._core.namespaces import serve_lazily
+from tfbind._namespaces import serve_lazily
 from tfbind.keras.saving._archive import load_model, load_weights, model_from_json, save_model, save_weights
 from tfbind.keras.saving._objects import deserialize_keras_object, serialize_keras_object
 from tfbind.keras.utils._registry import (

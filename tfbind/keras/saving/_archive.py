@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from tfbind import keras
-from tfbind._core.files import write_whole
+from tfbind._atomic_write import write_whole
 from tfbind.keras.saving import _weights
 from tfbind.keras.saving._objects import deserialize_keras_object, serialize_keras_object
 

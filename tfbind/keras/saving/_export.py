@@ -6,9 +6,9 @@ import os
 from typing import Any
 
 from tfbind import saved_model
-from tfbind._core import nest
-from tfbind._core.specs import TensorSpec
 from tfbind._tracing.function import function
+from tfbind._values import nest
+from tfbind._values.specs import TensorSpec
 from tfbind._variables.module import Module
 from tfbind.keras import _seeds
 from tfbind.keras.models import Sequential

@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 
 from tfbind import _configs
-from tfbind._core import dtypes, nest
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.operand import Operand
-from tfbind._core.shape import TensorShape
+from tfbind._values import dtypes, nest
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.operand import Operand
+from tfbind._values.shape import TensorShape
 from tfbind.keras.utils._registry import CustomObjectScope
 
 __all__ = ["deserialize_keras_object", "serialize_keras_object"]

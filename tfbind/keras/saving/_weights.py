@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from tfbind import _configs
-from tfbind._core import literals
+from tfbind._values import literals
 from tfbind.keras.layers._layer import Layer
 from tfbind.keras.layers._weights import checked_value
 from tfbind.optimizers import Optimizer

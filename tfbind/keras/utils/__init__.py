@@ -2,7 +2,7 @@
 
 import typing as _typing
 
-from tfbind._core.namespaces import serve_lazily
+from tfbind._namespaces import serve_lazily
 from tfbind.keras._session import clear_session, set_random_seed
 from tfbind.keras.utils._arrays import normalize, pad_sequences, to_categorical
 from tfbind.keras.utils._batches import PyDataset, pack_x_y_sample_weight, unpack_x_y_sample_weight

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from tfbind._core import dtypes, literals, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.operand import Operand
+from tfbind._values import dtypes, literals, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.operand import Operand
 from tfbind.keras import _settings
 from tfbind.math._reductions import reduce_sum
 

@@ -1,6 +1,6 @@
 """v1's summaries: ops that give serialized messages, and a writer for what a session fetched."""
 
-from tfbind._core.namespaces import serve_lazily
+from tfbind._namespaces import serve_lazily
 from tfbind._native.protos import Event, SessionLog, Summary, SummaryDescription, TaggedRunMetadata
 from tfbind.compat.v1.summary._events import FileWriter, FileWriterCache
 from tfbind.compat.v1.summary._ops import (

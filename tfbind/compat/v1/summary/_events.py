@@ -10,9 +10,9 @@ import warnings
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
-from tfbind._core.state import local
 from tfbind._graph.default import get_default_graph
 from tfbind._native import errors, protos
+from tfbind._runtime.state import local
 from tfbind.io import TFRecordWriter, gfile
 from tfbind.io._paths import accessing, local_path
 from tfbind.io._record_reader import RecordReader

@@ -6,13 +6,13 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from tfbind._core import dtypes, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.state import local
-from tfbind._core.tensor import Tensor
 from tfbind._graph.collections import GraphKeys
 from tfbind._graph.scopes import name_scope
 from tfbind._native import protos
+from tfbind._runtime.state import local
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.tensor import Tensor
 from tfbind.summary._kinds import metadata_for
 from tfbind.summary._recording import WRITES
 

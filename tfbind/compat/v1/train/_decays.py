@@ -5,8 +5,8 @@ from __future__ import annotations
 import functools
 from typing import Any
 
-from tfbind._core import ops
-from tfbind._core.state import local
+from tfbind._runtime.state import local
+from tfbind._values import ops
 from tfbind.optimizers import schedules
 
 

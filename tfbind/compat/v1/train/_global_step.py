@@ -5,12 +5,12 @@ from __future__ import annotations
 import contextlib
 from typing import Any
 
-from tfbind._core import dtypes
-from tfbind._core.operand import Operand
-from tfbind._core.state import local
 from tfbind._graph.collections import GraphKeys
 from tfbind._graph.default import process_graph
 from tfbind._graph.scopes import init_scope, outside_functions
+from tfbind._runtime.state import local
+from tfbind._values import dtypes
+from tfbind._values.operand import Operand
 from tfbind._variables.variable import Variable, VariableAggregation
 from tfbind.compat.v1._variable_scope import get_variable
 

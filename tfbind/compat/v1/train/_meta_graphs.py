@@ -6,14 +6,14 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from tfbind._core.state import local
-from tfbind._core.tensor import Tensor
 from tfbind._graph.default import get_default_graph
 from tfbind._graph.importing import import_graph_def
 from tfbind._graph.operation import Operation
 from tfbind._graph.tensor_protos import list_strings
 from tfbind._native import protos
 from tfbind._native.library import version
+from tfbind._runtime.state import local
+from tfbind._values.tensor import Tensor
 from tfbind._variables.variable import Variable
 from tfbind.io._paths import local_path
 from tfbind.train._options import refuse

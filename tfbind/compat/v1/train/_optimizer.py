@@ -6,14 +6,14 @@ import contextlib
 from typing import Any
 
 import tfbind as tf
-from tfbind._core import nest, ops
-from tfbind._core.indexed_slices import IndexedSlices
-from tfbind._core.state import local
-from tfbind._graph.batch import may_batch
 from tfbind._graph.collections import GraphKeys
 from tfbind._graph.grouping import group, tuple_
-from tfbind._graph.repeats import Repeats
 from tfbind._graph.scopes import control_dependencies, init_scope, name_scope, outside_functions
+from tfbind._replay.recording import may_batch
+from tfbind._replay.repeats import Repeats
+from tfbind._runtime.state import local
+from tfbind._values import nest, ops
+from tfbind._values.indexed_slices import IndexedSlices
 from tfbind._variables.variable import Variable
 from tfbind.autodiff._gradients import graph_gradients
 from tfbind.compat.v1 import _variables

@@ -6,11 +6,12 @@ import threading
 import weakref
 from typing import Any
 
-from tfbind._core import opdef, ops
-from tfbind._core.convert import convert_to_tensor
-from tfbind._core.state import local
+from tfbind._dispatch import opdef
 from tfbind._graph.grouping import group
 from tfbind._graph.scopes import control_dependencies
+from tfbind._runtime.state import local
+from tfbind._values import ops
+from tfbind._values.convert import convert_to_tensor
 from tfbind.compat.v1.train._optimizer import Optimizer
 
 

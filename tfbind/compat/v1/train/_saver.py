@@ -8,13 +8,13 @@ import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from tfbind._core import dtypes, ops
-from tfbind._core.state import local
-from tfbind._core.static import static_value
-from tfbind._core.tensor import Tensor
 from tfbind._graph.collections import GraphKeys
 from tfbind._graph.native_function import steps_to
 from tfbind._native import errors, protos
+from tfbind._runtime.state import local
+from tfbind._values import dtypes, ops
+from tfbind._values.static import static_value
+from tfbind._values.tensor import Tensor
 from tfbind._variables.variable import Variable
 from tfbind.compat.v1.train._meta_graphs import export_meta_graph
 from tfbind.io._paths import local_path

@@ -1,0 +1,1 @@
+"""The state of the process and its threads: the context, devices, locks, interrupts and forks."""

@@ -1,0 +1,50 @@
+"""Placing ops on a device."""
+
+from __future__ import annotations
+
+from contextlib import AbstractContextManager
+from typing import Any
+
+from tfbind._native.library import lib
+from tfbind._runtime.device_spec import DeviceSpec
+from tfbind._runtime.state import local
+
+_LONGEST_NAME = 199  # bytes; see csrc/execute.c
+
+
+def _enter(name: str) -> None:
+    local.device = name
+    lib.tfb_set_device(name.encode())
+
+
+class _EagerDevice:
+    def __init__(self, spec: DeviceSpec | None) -> None:
+        self._spec = spec
+        self._outer: list[tuple[dict[str, Any], str]] = []
+
+    def __enter__(self) -> None:
+        spec = self._spec
+        name = "" if spec is None else DeviceSpec.from_string(local.device).make_merged_spec(spec).to_string()
+        if len(name.encode()) > _LONGEST_NAME:
+            raise ValueError(f"The device name {name!r} is too long: the most is {_LONGEST_NAME} bytes.")
+        self._outer.append((local.__dict__, local.device))
+        _enter(name)
+
+    def __exit__(self, *exception: object) -> None:
+        state, outer = self._outer.pop()
+        if state is local.__dict__:  # another thread may finalize a generator that was left inside the scope
+            _enter(outer)
+
+
+def device(device_name: Any) -> AbstractContextManager[Any]:
+    """Place the ops of a `with` block on a device such as "CPU:0". None clears the enclosing placement."""
+    if callable(device_name):
+        raise RuntimeError("`device` takes the name of a device. For a function, use compat.v1.device.")
+    if local.graph is not None:
+        return local.graph.device(device_name)
+    name = getattr(device_name, "name", device_name)  # a LogicalDevice
+    if name is None or isinstance(name, DeviceSpec):
+        return _EagerDevice(name)
+    if not isinstance(name, str):
+        raise ValueError(f"`device_name` must be a string, a LogicalDevice or None, but got {device_name!r}.")
+    return _EagerDevice(DeviceSpec.from_string(name))

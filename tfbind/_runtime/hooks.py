@@ -1,0 +1,21 @@
+"""Hooks through which a lower layer reaches an upper one that may not be loaded. The package fills them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+
+class ControlFlow(Protocol):
+    """Loops in graphs, which are built on gradients and which gradients need in turn."""
+
+    def while_loop(self, cond: Callable[..., Any], body: Callable[..., Any], loop_vars: Any) -> Any:
+        """Repeat `loop_vars = body(*loop_vars)` while `cond(*loop_vars)` holds."""
+
+
+# Loads control flow, which also registers the gradient rules of the ops that hold functions.
+control_flow: Callable[[], ControlFlow]
+# Makes the function for the op of this name, or gives None if the library has no such op.
+op_function: Callable[[str], Callable[..., Any] | None]
+# `tensor[index]`.
+getitem: Callable[[Any, Any], Any]

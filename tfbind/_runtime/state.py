@@ -1,0 +1,96 @@
+"""What each thread is in the middle of, and the scopes that change it."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import threading
+import traceback
+from collections.abc import Callable, Iterator
+from typing import Any, ParamSpec, TypeVar
+
+from tfbind._native.handles import int64s
+from tfbind._runtime.protocols import Distribution, Recorder
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def recording(recorders: tuple[Recorder, ...]) -> dict[str, Any]:
+    """What to put into `local.__dict__` for these recorders. That is one step, which Ctrl-C cannot divide."""
+    if len(recorders) == 1 and (log := getattr(recorders[0], "_native_log", 0)):
+        return {"recorders": recorders, "logs": log, "only_tape": recorders[0]}
+    found = [getattr(recorder, "_native_log", 0) for recorder in recorders]
+    listed, address = int64s(len(found) + 1)
+    for at, log in enumerate(found):
+        listed[at] = log
+    return {"recorders": recorders, "logs": address if all(found) else 0, "only_tape": None, "_list": listed}
+
+
+NOT_RECORDING = recording(())
+
+
+class ThreadState(threading.local):
+    """The class attributes are what a thread sees until it sets its own."""
+
+    graph: Any = None  # a `protocols.GraphBuilder`; None while executing eagerly
+    recorders: tuple[Recorder, ...] = ()  # outermost first; see `record_to`
+    logs: int = NOT_RECORDING["logs"]  # the list of the recorders' native logs; 0 unless each has one
+    only_tape: Any = None  # the one recorder, if it has a log
+    distribution: Distribution | None = None
+    device: str = ""  # of eager ops
+    name_scope: str = ""  # of eager variables; empty, or ending in a slash
+
+
+local = ThreadState()
+
+
+def executing_eagerly() -> bool:
+    """Whether this thread runs ops at once, as opposed to adding them to a graph."""
+    return local.graph is None
+
+
+@contextlib.contextmanager
+def undistributed() -> Iterator[None]:
+    """A scope outside every strategy, whose new variables belong to this process alone."""
+    outer, local.distribution = local.distribution, None
+    try:
+        yield
+    finally:
+        local.distribution = outer
+
+
+def surviving_interrupts(function: Callable[P, T]) -> Callable[P, T]:
+    """`function`, after which the thread's state is as before even if Ctrl-C came in the exit of a scope."""
+
+    @functools.wraps(function)
+    def guarded(*args: P.args, **kwargs: P.kwargs) -> T:
+        before = dict(local.__dict__)
+        try:
+            return function(*args, **kwargs)
+        except KeyboardInterrupt as interrupt:
+            traceback.clear_frames(interrupt.__traceback__)  # a scope that was left open ends now, not later
+            local.__dict__.clear()
+            local.__dict__.update(before)
+            raise
+
+    return guarded
+
+
+def record_to(recorders: tuple[Recorder, ...]) -> None:
+    """Replace the thread's recorders."""
+    local.__dict__.update(recording(recorders))
+
+
+class recording_to:
+    """A scope in which only `recorders` are told of ops: none, by default."""
+
+    def __init__(self, recorders: tuple[Recorder, ...] = ()) -> None:
+        self._recorders = recorders
+
+    def __enter__(self) -> None:
+        self._outer = recording(outer) if (outer := local.recorders) else NOT_RECORDING
+        local.__dict__.update(recording(self._recorders) if self._recorders else NOT_RECORDING)
+
+    def __exit__(self, *exception: object) -> None:
+        local.__dict__.update(self._outer)
