@@ -16,6 +16,7 @@ ORDER = ["status", "buffer", "tensor", "string", "graph", "function", "session",
 SOURCES = [
     "imports.c",
     "allocation.c",
+    "onednn.c",
     "wrappers.c",
     "symbols.c",
     "handles.c",

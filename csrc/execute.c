@@ -87,7 +87,9 @@ static tfb_key run(tfb_plan* plan, const tfb_key* inputs, int count, tfb_key* ou
   if (TF_GetCode(status) == TF_OK) {
     if (small) set_max_parallelism(1);
     WITHOUT_GIL_IF(!brief || !one_device)
+    works_for_us = true;
     TFE_Execute(op, handles, &produced, status);
+    works_for_us = false;
     END_WITHOUT_GIL
     if (small) set_max_parallelism(ALL_THREADS);
   }

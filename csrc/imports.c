@@ -30,8 +30,7 @@ static int redirect_in(struct dl_phdr_info* object, size_t size, void* data) {
   for (size_t i = 0; i < table[DT_PLTRELSZ] / sizeof *imports && wanted->count < MOST_SLOTS; i++) {
     uintptr_t at = base + imports[i].r_offset;
     const Elf64_Sym* symbol = &symbols[ELF64_R_SYM(imports[i].r_info)];
-    if (symbol->st_shndx != SHN_UNDEF || strcmp((const char*)table[DT_STRTAB] + symbol->st_name, wanted->symbol))
-      continue;
+    if (strcmp((const char*)table[DT_STRTAB] + symbol->st_name, wanted->symbol)) continue;
     if (at >= fixed_from && at < fixed_to) continue; /* read-only */
     wanted->slots[wanted->count] = (void**)at;
     wanted->originals[wanted->count++] = *(void**)at;

@@ -26,6 +26,7 @@ const char* tfb_load(const char* path) {
   }
   library = opened;
   guard_allocations(library);
+  avoid_rewriting(library);
   set_max_parallelism = (void (*)(int))tfb_symbol("_ZN10tensorflow26SetPerThreadMaxParallelismEi");
   return NULL;
 }

@@ -34,6 +34,12 @@ typedef enum {
 const char* tfb_load(const char* path);
 void* tfb_symbol(const char* name);
 
+/* onednn.c */
+typedef enum { TFB_REWRITING_OFF, TFB_REWRITING_AVOIDED, TFB_REWRITING_ON } tfb_rewriting;
+tfb_rewriting tfb_onednn_rewriting(void);
+void tfb_allow_rewriting(void);  /* as if the library's imports could not be changed */
+void tfb_work_for_us(bool ours); /* for the calling thread, around a call that may optimize a graph */
+
 /* handles.c */
 tfb_key tfb_adopt(TFE_TensorHandle* handle);
 TFE_TensorHandle* tfb_handle(tfb_key key);

@@ -7,6 +7,8 @@ import pytest
 from hypothesis import settings
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+# TensorFlow is the reference, and must use the same kernels whichever CPU this is and whatever loads first.
+os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")

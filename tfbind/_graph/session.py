@@ -146,6 +146,7 @@ class Session:
             *(c_targets, len(c_targets), report),
         )
         try:
+            lib.tfb_work_for_us(True)
             if added:
                 wires.watch(c_session, lambda: call(*arguments))
             else:
@@ -161,6 +162,7 @@ class Session:
             error.node_def = error.op and error.op.node_def
             raise
         finally:
+            lib.tfb_work_for_us(False)
             for output in outputs:
                 lib.TF_DeleteTensor(output)
 

@@ -1,5 +1,6 @@
 """Find and load TensorFlow's native library. Importing this module does both."""
 
+import contextlib
 import os
 import re
 import sys
@@ -43,19 +44,27 @@ def _settle_log_level() -> None:
         ffi.cast("void (*)(int)", set_level)(3)
 
 
+@contextlib.contextmanager
+def _environment(settings: dict[str, str]) -> Iterator[None]:
+    """Settings that the library reads as it loads, and that child processes should not inherit."""
+    before = {name: os.environ[name] for name in settings if name in os.environ}
+    os.environ.update(settings)
+    try:
+        yield
+    finally:
+        for name in settings:
+            del os.environ[name]
+        os.environ.update(before)
+
+
 def _open(file: str) -> str | None:
     """Load `file`, or say why it cannot be used."""
-    # The library reads its log level as it loads. Child processes should not inherit ours.
     quiet = "TF_CPP_MIN_LOG_LEVEL" not in os.environ
-    if quiet:
-        os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
-    try:
+    # oneDNN's blanket rewriting makes small ops several times slower, and its allocator keeps freed memory.
+    with _environment({"TF_ENABLE_ONEDNN_OPTS": "0"} | ({"TF_CPP_MIN_LOG_LEVEL": "3"} if quiet else {})):
         reason = lib.tfb_load(os.fsencode(file))
         if quiet and not reason:
             _settle_log_level()
-    finally:
-        if quiet:
-            del os.environ["TF_CPP_MIN_LOG_LEVEL"]
     if reason:
         return os.fsdecode(ffi.string(reason))
     found = ffi.string(lib.TF_Version()).decode()
