@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import threading
 import weakref
@@ -9,6 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from tfbind._dispatch.plan import Plan
+from tfbind._graph.dataflow import MERGES, back_edges, is_dataflow
 from tfbind._graph.graph import Graph
 from tfbind._graph.operation import Operation
 from tfbind._graph.subgraph import Subgraph, valid_name
@@ -32,7 +34,7 @@ class Step(NamedTuple):
 
 
 def steps_to(roots: Iterable[Operation], inputs: Sequence[Any], controls: bool = True) -> list[Step]:
-    """`roots` and all that they need short of `inputs`, each after what it needs."""
+    """`roots` and all that they need short of `inputs`, each after what it needs in the same round."""
     seen = {tensor.op for tensor in inputs}
     steps: list[Step] = []
     stack: list[Any] = sorted(roots, key=lambda op: -op._id)
@@ -44,7 +46,10 @@ def steps_to(roots: Iterable[Operation], inputs: Sequence[Any], controls: bool =
             seen.add(op)
             waits = op.control_inputs if controls and lib.TF_OperationNumControlInputs(op._c_op) else ()
             stack.append(Step(op, op.plan, op.inputs, tuple(op.outputs), waits))
-            stack += [tensor.op for tensor in reversed(op.inputs)]
+            sources = [tensor.op for tensor in op.inputs]
+            for at in reversed(back_edges(op)) if op.type in MERGES else ():
+                stack.insert(0, sources.pop(at))
+            stack += reversed(sources)
             stack += waits
     return steps
 
@@ -89,6 +94,7 @@ class NativeFunction:
                 raise ValueError(
                     f"The placeholder {step.op.name!r} is inside {graph.name}, where none is fed."
                 )
+        self.has_dataflow = any(map(is_dataflow, {step.op.type for step in self.steps}))
         self._c_function = self._make(effects)
         self._registered = False
 
@@ -119,6 +125,11 @@ class NativeFunction:
         stateful = (step.plan for step in self.steps if step.plan.op.is_stateful)
         plain = any(plan.type not in READS and not any(functions_in(plan)) for plan in stateful)
         return plain or any(callee.has_effects for callee in self.callees)
+
+    @functools.cached_property
+    def is_opaque(self) -> bool:
+        """Whether it runs only whole, on the default executor: TensorFlow 1's control flow is in it."""
+        return self.has_dataflow or any(callee.is_opaque for callee in self.callees)
 
     def with_callees(self) -> list[NativeFunction]:
         """This function and all that it calls, however indirectly, callees first."""

@@ -108,6 +108,7 @@ def can_call_inline(function: NativeFunction, unseeded: bool) -> bool:
     return (
         not function.graph.compiled  # the runtime calls XLA on this thread anyway, and faster
         and not any(kind is dtypes.resource or kind is dtypes.variant for kind in kinds)
+        and not function.is_opaque
         and not _waits_inside(function)
         and kernel_cache.make_room(_LOOPS[unseeded], _MOST_UNUSED, harmless=unseeded or not _seeded)
     )

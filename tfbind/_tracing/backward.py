@@ -28,7 +28,10 @@ def has_gradient(tensor: Tensor) -> bool:
 def records_from(function: NativeFunction, wanted: Sequence[bool]) -> tuple[list[Record], set[Any]]:
     """The records of the ops that depend on the wanted inputs, and the keys of all that does."""
     reached = {tensor._key for tensor, want in zip(function.inputs, wanted) if want and has_gradient(tensor)}
-    return [record for _, record in reached_records(function.steps, reached, has_gradient)], reached
+    while True:
+        count, found = len(reached), list(reached_records(function.steps, reached, has_gradient))
+        if not function.has_dataflow or len(reached) == count:  # an old loop leads back to earlier steps
+            return [record for _, record in found], reached
 
 
 class Backward:

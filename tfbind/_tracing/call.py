@@ -13,6 +13,7 @@ from tfbind._replay.launch import Launcher
 from tfbind._runtime.state import local
 from tfbind._tracing.backward import Backward
 from tfbind._tracing.interpreter import interpret
+from tfbind._tracing.opaque import interpret_around
 from tfbind._values import dtypes, ops
 from tfbind._values.tensor import Tensor
 from tfbind.autodiff._record import Record
@@ -57,21 +58,25 @@ class Caller:
         if recorders:
             function.graph.announce_reads()  # type: ignore[attr-defined]
         if graph is not None:
-            if isinstance(graph, Subgraph) and (graph.compiled or not function.graph.compiled):
+            if (
+                isinstance(graph, Subgraph)
+                and not function.is_opaque
+                and (graph.compiled or not function.graph.compiled)
+            ):
                 with graph.name_scope(function.name[2:].rpartition("_")[0]):
                     return interpret(function, inputs)
             return call_op(function, inputs)
         watching = [recorder for recorder in recorders if any(map(recorder._watches, inputs))]
         if not watching:
             return self.launch(given)
-        tape = watching[0]
+        tape, op_by_op = watching[0], interpret_around if function.is_opaque else interpret
         if len(watching) > 1 or type(tape) is not GradientTape or tape._persistent:
-            return interpret(function, inputs)  # the gradient may be differentiated, so each op must be seen
+            return op_by_op(function, inputs)  # the gradient may be differentiated, so each op must be seen
         wanted = tuple(map(tape._watches, inputs))
         try:
             taped = self._taped.get(wanted) or self._split(wanted)
         except LookupError:  # a missing rule is an error only if a gradient is asked through it
-            return interpret(function, inputs)
+            return op_by_op(function, inputs)
         return taped(tape, inputs)
 
     @differentiating.around

@@ -9,6 +9,7 @@ To load a saved function whose last inputs are the handles of variables:
 
 from __future__ import annotations
 
+import contextlib
 import graphlib
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
@@ -16,13 +17,14 @@ from typing import Any
 from tfbind._dispatch import attrs as attr_values
 from tfbind._dispatch import opdef
 from tfbind._dispatch.plan import Plan
+from tfbind._graph import dataflow
 from tfbind._graph.control_ops import CALL_OPS, CASE_OPS, IF_OPS, WHILE_OPS
 from tfbind._graph.native_function import NativeFunction
 from tfbind._graph.operation import Operation
 from tfbind._graph.tensor_protos import make_ndarray
 from tfbind._native import protos
 from tfbind._runtime.state import local
-from tfbind._tracing.call import Caller
+from tfbind._tracing.call import Caller, call_op
 from tfbind._tracing.trace import XLA_ATTRS, Traced
 from tfbind._tracing.traced_graph import TracedGraph
 from tfbind._values import dtypes, nest
@@ -35,6 +37,18 @@ _KEPT_ATTRS = ("_lower_using_switch_merge",)
 
 def _source(reference: str) -> str:
     return reference.lstrip("^").partition(":")[0]
+
+
+def _without_back_edges(definition: Any) -> tuple[Any, list[tuple[str, int, str]]]:
+    """A function with TensorFlow 1's loops cut open, and each cut: the Merge, a position and its input."""
+    definition, cuts = protos.FunctionDef.FromString(definition.SerializeToString()), []
+    later = {node.name for node in definition.node_def if node.op in dataflow.NEXT_ITERATIONS}
+    for node in definition.node_def:
+        back = [at for at, name in enumerate(node.input) if name.partition(":")[0] in later]
+        if back and node.op in dataflow.MERGES:
+            cuts += [(node.name, at, node.input[at]) for at in back]
+            node.input[:] = dataflow.opened(node.input, back)
+    return definition, cuts
 
 
 def _in_order(definition: Any) -> list[Any]:
@@ -136,8 +150,13 @@ class FunctionLibrary:
         values = {arg.name: tensor for arg, tensor in zip(signature.input_arg, inputs)}
         graph = local.graph
         ends: dict[str, list[Operation]] = {}  # by control input, the operations that stand for the node
-        self._open.append(signature.name)
-        try:
+        is_dataflow = any(dataflow.is_dataflow(node.op) for node in definition.node_def)
+        definition, cuts = _without_back_edges(definition) if is_dataflow else (definition, [])
+        with contextlib.ExitStack() as scope:
+            self._open.append(signature.name)
+            scope.callback(self._open.pop)
+            if is_dataflow:
+                scope.enter_context(dataflow.without_program_order(graph))
             for node in _in_order(definition):
                 if self._edit is not None:
                     node = protos.NodeDef.FromString(node.SerializeToString())
@@ -147,12 +166,19 @@ class FunctionLibrary:
                     outputs = self._add(node, [values[name] for name in node.input if name[0] != "^"])
                 ends[f"^{node.name}"] = _ends(graph, before, outputs.values())
                 values.update({f"{node.name}:{name}": tensor for name, tensor in outputs.items()})
-        finally:
-            self._open.pop()
+        for merge, at, source in cuts:
+            dataflow.close_loop(ends[f"^{merge}"][0], at, values[source])
+        if is_dataflow:
+            dataflow.keep_effects(
+                graph, [x for name in definition.control_ret.values() for x in ends[f"^{name}"]]
+            )
         return [values[definition.ret[arg.name]] for arg in signature.output_arg]
 
     def _call(self, name: str, inputs: Sequence[Tensor]) -> list[Tensor]:
-        return Caller(self.native(name, inputs))(inputs)
+        function = self.native(name, inputs)
+        if not dataflow.keeps_order(local.graph):  # its constants would be outside the loop that calls it
+            return call_op(function, inputs)
+        return Caller(function)(inputs)
 
     def _add(self, node: Any, inputs: list[Tensor]) -> dict[str, Tensor]:
         """Add one node, and return its outputs by the names that a FunctionDef has for them."""

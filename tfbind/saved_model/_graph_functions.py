@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from tfbind._dispatch import opdef
+from tfbind._graph.dataflow import is_dataflow
 from tfbind._native import protos
 from tfbind._tracing.library import FunctionLibrary
 from tfbind._values import dtypes, ops
@@ -20,7 +21,6 @@ _UPDATES = {
     "AssignAdd": "AssignAddVariableOp",
     "AssignSub": "AssignSubVariableOp",
 }
-_DATAFLOW = {"Switch", "Merge", "Enter", "Exit", "NextIteration", "LoopCond", "ControlTrigger"}
 
 
 def endpoint(name: str) -> tuple[str, int]:
@@ -60,7 +60,7 @@ class GraphFunctions:
             return True
         definition = opdef.get(node.op)
         uses_refs = any(arg.is_ref for arg in (*definition.inputs, *definition.outputs))
-        return not uses_refs and node.op not in _DATAFLOW and not node.op.startswith("TensorArray")
+        return not uses_refs and not is_dataflow(node.op)
 
     def add(self, node: Any, inputs: list[Any]) -> list[Any]:
         """Copy one node. A reference is the variable itself, which is read by the op that takes it."""

@@ -5,9 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from tfbind._dispatch import opdef
+from tfbind._dispatch.plan import plan_for
+from tfbind._graph import dataflow
 from tfbind._graph.collections import GraphKeys
-from tfbind._graph.native_function import steps_to
+from tfbind._graph.native_function import Step, steps_to
 from tfbind._graph.operation import Operation
+from tfbind._runtime.state import local
 from tfbind._tracing.arguments import substitute
 from tfbind._tracing.concrete import ConcreteFunction
 from tfbind._tracing.interpreter import run_steps
@@ -32,6 +36,24 @@ class _CollectingGraph(TracedGraph):
         self.kept.append(variable)
 
 
+def _copy_dataflow(steps: list[Step], values: dict[Any, Tensor], source: Any, targets: list[Any]) -> None:
+    """`run_steps` for nodes with TensorFlow 1's control flow. The function will also run `targets`."""
+    graph = local.graph
+    loops = {step.op: back for step in steps if (back := dataflow.back_edges(step.op))}
+    acyclic = [
+        x._replace(inputs=dataflow.opened(x.inputs, loops[x.op])) if x.op in loops else x for x in steps
+    ]
+    if targets:
+        acyclic.append(Step(targets[0], plan_for(opdef.get("NoOp"), {}), (), (), targets))
+    with dataflow.without_program_order(graph):
+        run_steps(acyclic, values, source)
+    dataflow.keep_effects(graph, graph._operations[-1:] if targets else ())
+    for merge, back in loops.items():
+        for at in back:
+            copy: Any = values[merge.outputs[0]._key]
+            dataflow.close_loop(copy.op, at, values[merge.inputs[at]._key])
+
+
 class WrappedFunction(ConcreteFunction):
     """A concrete function that can be pruned."""
 
@@ -54,7 +76,10 @@ class WrappedFunction(ConcreteFunction):
         specs = [TensorSpec(tensor.shape, tensor.dtype, tensor.op.name) for tensor in fed]
         with graph.building():
             values.update({tensor._key: graph.argument(spec, "") for tensor, spec in zip(fed, specs)})
-            run_steps(steps, values, source)
+            if any(dataflow.is_dataflow(step.op.type) for step in steps):
+                _copy_dataflow(steps, values, source, [x for x in wanted if isinstance(x, Operation)])
+            else:
+                run_steps(steps, values, source)
         results = [values[item._key] if isinstance(item, Tensor) else None for item in wanted]
         return WrappedFunction(Traced(graph, nest.pack_sequence_as(fetches, results)), (tuple(specs), {}))
 
