@@ -20,8 +20,8 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--only", default="", help="a pattern for the names of records or ops")
     options = parser.parse_args()
-    if options.what == "ops" and options.mode not in ("eager", "graph"):
-        parser.error("ops are fuzzed in the modes eager and graph")
+    if options.what == "ops" and options.mode not in ("eager", "graph", "unwritten"):
+        parser.error("ops are fuzzed in the modes eager, graph and unwritten")
 
     tf.config.threading.set_intra_op_parallelism_threads(1)
 

@@ -202,8 +202,12 @@ class RawOp:
         given = {name: value for name, value in case.items() if not name.endswith("=")}
         if any(arg.is_ref for arg in self.op.inputs):
             return self._run_on_references(case, given)
-        with _scope(self.mode):
+
+        def once():
             return getattr(ops, self.name)(*[_made(case[arg.name + "="]) for arg in self.op.inputs], **given)
+
+        with _scope(self.mode):
+            return abort_if_unwritten(once) if self.mode == "unwritten" else once()
 
     def _run_on_references(self, case, given):
         v1 = tf.compat.v1
