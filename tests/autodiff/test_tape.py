@@ -83,7 +83,7 @@ def output_gradients(tf):
     with tape:
         z = x + 1
     weights = tf.constant([2.0, -1.0])
-    return tape.gradient(y, x, weights), tape.gradient([y, z], x, [weights, None])
+    return tape.gradient(y, x, weights), tape.gradient([y, z], x, [weights, weights * 3])
 
 
 def unconnected(tf, mode):

@@ -80,6 +80,12 @@ class Subgraph(Graph):
         """The tensors that stand for `external_captures` here."""
         return [inner for _, inner in self.captures.values()]
 
+    def originals(self) -> dict[Any, Tensor]:
+        """The outside tensors by the keys of their stand-ins, which may be inputs or constants."""
+        found = {inner._key: key.tensor for key, inner in self._stand_ins.items() if not isinstance(key, int)}
+        found |= {inner._key: outer for ref, inner in self._embedded if (outer := ref()) is not None}
+        return found | {inner._key: outer for outer, inner in self.captures.values()}
+
     def _unscoped(self) -> AbstractContextManager[Any]:
         return self._scoped(name="", controls=(), devices=(), device="", colocations=())
 

@@ -15,6 +15,7 @@ from tfbind._values import dtypes, literals, nest, ops
 from tfbind._values.convert import convert_to_tensor
 from tfbind._values.specs import TensorSpec, TypeSpec
 from tfbind._values.tensor import Tensor
+from tfbind.autodiff._closures import Closure
 from tfbind.autodiff._record import Record
 from tfbind.autodiff._registry import not_differentiable, rule
 from tfbind.autodiff._tape import GradientTape
@@ -35,19 +36,29 @@ def _as_op(fn: Flat, inputs: list[Tensor]) -> list[Tensor]:
 class _Callback:
     """A flat function behind an op, whose last output is the ticket by which the gradient finds its tape."""
 
-    def __init__(self, fn: Flat, differentiable: bool) -> None:
-        self.fn, self.differentiable = fn, differentiable
+    def __init__(self, fn: Flat, differentiable: bool, closure: Closure | None = None) -> None:
+        self.fn, self.differentiable, self._closure = fn, differentiable, closure
         self.keeps_tapes = False  # until a gradient is built, or a tape sees the op run
         self._tapes = ObjectTable()
 
     def _taped(self, inputs: list[Tensor]) -> tuple[GradientTape, list[Tensor], list[Tensor]]:
         with GradientTape(persistent=True, watch_accessed_variables=False) as tape:
             tape.watch(inputs)
-            return tape, inputs, [ops.Identity(tensor) for tensor in _as_op(self.fn, inputs)]
+            return tape, inputs, [ops.Identity(tensor) for tensor in self._run(inputs)]
+
+    def _run(self, inputs: list[Tensor]) -> list[Tensor]:
+        closure = self._closure
+        if closure is None or not closure.is_watched:
+            return _as_op(self.fn, inputs)
+        with GradientTape() as tape:
+            tape.watch(list(closure.untrainable.values()))
+            outputs = _as_op(self.fn, inputs)
+        closure.note(tape, outputs)
+        return outputs
 
     def __call__(self, inputs: list[Tensor]) -> list[Tensor]:
         if not (self.keeps_tapes and self.differentiable):
-            return [*_as_op(self.fn, inputs), convert_to_tensor(-1, dtypes.int64)]
+            return [*self._run(inputs), convert_to_tensor(-1, dtypes.int64)]
         self._tapes.sweep()
         kept = self._taped(inputs)
         return [*kept[2], self._tapes.issue(kept)]
@@ -72,6 +83,17 @@ def _add(
     local.graph.kept.append(callback)
     make = getattr(ops, callbacks.STATEFUL_OP if stateful else callbacks.STATELESS_OP)
     return make(inputs, token=token, Tout=[*kinds, dtypes.int64], name=name or "PyFunc")
+
+
+def _add_check(check: Callable[[], None]) -> None:
+    """Add an op that calls `check` once the side effects before it have happened."""
+
+    def flat(_: list[Tensor]) -> list[Tensor]:
+        check()
+        return []
+
+    with recording_to():
+        _add(_Callback(flat, False), [], [], "PyFuncClosureCheck")
 
 
 not_differentiable(callbacks.STATELESS_OP)
@@ -129,9 +151,12 @@ def _wrapped(
     if local.graph is None:
         outputs = _as_op(flat, inputs)
     else:
-        outputs = _add(
-            _Callback(flat, differentiable), inputs, [part.dtype for part in parts], name, stateful
-        )
+        closure = None
+        if differentiable and any(part.dtype._differentiable for part in parts):
+            closure = Closure(call.__name__, _add_check)
+            closure.announce()
+        callback = _Callback(flat, differentiable, closure)
+        outputs = _add(callback, inputs, [part.dtype for part in parts], name, stateful)
         if not specs:
             return outputs[0].op
     for tensor, part in zip(outputs, parts):
@@ -168,6 +193,7 @@ def py_function(
         results = [returned] if single else _results(returned, len(specs))
         return [part for spec, result in zip(specs, results) for part in spec._to_components(result)]
 
+    call.__name__ = getattr(func, "__name__", type(func).__name__)
     return _wrapped(call, inp, Tout, name, differentiable=True)
 
 

@@ -36,6 +36,9 @@ class TracedGraph(Subgraph):
         self.autograph: bool = getattr(self.outer_graph, "autograph", False)
         self.argument_values: dict[Any, Tensor] = {}  # by placeholder, during the call that is being traced
         self._read: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
+        self.closures: set[Any] = set()  # of the Python functions that running this graph calls
+        # While it is built: the recorders outside, each with the ops here that it has since been told of.
+        self.suspended: dict[Any, set[Operation]] = {}
 
     @property
     def structured_input_signature(self) -> Any:
@@ -62,18 +65,28 @@ class TracedGraph(Subgraph):
     def _variable_read(self, variable: Any) -> None:
         self._read[id(variable)] = variable
 
+    def _closure_runs(self, closure: Any) -> None:
+        self.closures.add(closure)
+
     def announce_reads(self) -> None:
         """Tell the thread's tapes of the trainable variables that running this graph reads."""
         for variable in list(self._read.values()):
             for recorder in local.recorders:
                 recorder._variable_read(variable)
+        for closure in self.closures:
+            closure.announce()
 
     @contextlib.contextmanager
     def building(self) -> Iterator[None]:
         """A scope in which ops are added here, unseen by the tapes outside."""
         kept = [recorder for recorder in local.recorders if getattr(recorder, "_enters_functions", False)]
-        with self.as_default(), recording_to((*kept, self)):
-            yield
+        before = self.suspended
+        self.suspended = {recorder: set() for recorder in local.recorders}
+        try:
+            with self.as_default(), recording_to((*kept, self)):
+                yield
+        finally:
+            self.suspended = before
 
     def _variable_created(self, variable: Any) -> None:
         if self.may_create_variables is None and isinstance(self.outer_graph, TracedGraph):

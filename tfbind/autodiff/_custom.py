@@ -18,6 +18,7 @@ from tfbind._values.indexed_slices import IndexedSlices
 from tfbind._values.operand import Operand
 from tfbind._values.tensor import Tensor
 from tfbind._variables.variable import Variable
+from tfbind.autodiff._closures import Closure
 from tfbind.autodiff._forward import ForwardAccumulator
 from tfbind.autodiff._record import Record
 from tfbind.autodiff._registry import Rule
@@ -32,12 +33,16 @@ class _VariableWatcher:
 
     def __init__(self) -> None:
         self.variables: dict[int, Variable] = {}
+        self.closures: set[Closure] = set()
 
     def _record(self, plan: Any, inputs: Any, outputs: Any, rule: Any = None) -> None:
         pass
 
     def _variable_read(self, variable: Variable) -> None:
         self.variables[id(variable)] = variable
+
+    def _closure_runs(self, closure: Closure) -> None:
+        self.closures.add(closure)
 
     def _watches(self, tensor: Tensor) -> bool:  # noqa: ARG002
         return False
@@ -116,6 +121,8 @@ def _call(f: Callable[..., Any], args: Sequence[Any], kwargs: dict[str, Any], re
     watcher = _VariableWatcher()
     with recording_to((*local.recorders, watcher) if recorded else (watcher,)):
         returned = f(*args, **kwargs)
+    for closure in watcher.closures:
+        closure.announce()
     if not (isinstance(returned, (tuple, list)) and len(returned) == 2 and callable(returned[1])):
         raise TypeError(f"A function with a custom gradient must return (result, grad_fn), not {returned!r}.")
     result, grad_fn = returned
@@ -194,7 +201,8 @@ def _recomputing(f: Callable[..., Any], args: Sequence[Any], kwargs: dict[str, A
             tape.watch(sources)
             again = [_carried_by(item, fresh[at]) if at in fresh else item for at, item in enumerate(leaves)]
             result = f(*nest.pack_sequence_as(args, again), **kwargs)
-        grads = tape.gradient(result, sources, output_gradients=upstream)
+        seeded = [pair for pair in zip(nest.flatten(result), upstream) if pair[1] is not None]
+        grads = tape.gradient([target for target, _ in seeded], sources, [grad for _, grad in seeded])
         by_position = dict(zip(fresh, grads))
         of_args = [by_position.get(at) for at in range(len(leaves))]
         return (of_args, grads[len(fresh) :]) if variables else of_args

@@ -10,13 +10,15 @@ from tfbind._runtime import hooks
 from tfbind._values.convert import convert_to_tensor
 from tfbind._values.indexed_slices import IndexedSlices
 from tfbind._values.nest import listed
+from tfbind.autodiff._closures import refuse_closed_over
 from tfbind.autodiff._record import Record
 from tfbind.autodiff._registry import RULES, Rule
-from tfbind.autodiff._values import add, sum_to_input, zeros_for
+from tfbind.autodiff._values import add, concatenated, sum_to_input, zeros_for
 
 
 def downstream(records: Iterable[Record], sources: set[Any], tracked: set[Any]) -> set[Any]:
     """Of the keys that a tape tracks, those of the sources and of all that depends on them."""
+    refuse_closed_over(tracked, sources)
     reached = sources & tracked
     for record in records:
         if not reached.isdisjoint(record.input_keys):
@@ -60,6 +62,12 @@ def wanted_gradients(rule: Rule, record: Record, grads: Iterable[Any]) -> list[A
     ]
 
 
+def _join(keys: Iterable[Any], grads: dict[Any, Any], later: dict[Any, list[IndexedSlices]]) -> None:
+    for key in keys:
+        if key in later:
+            grads[key] = concatenated([grads[key], *later.pop(key)])
+
+
 def backward(
     last_to_first: Iterable[Record], grads: dict[Any, Any], sources: Collection[Any], needed: Container[Any]
 ) -> None:
@@ -67,8 +75,12 @@ def backward(
 
     A gradient is dropped once it has been used, unless it is a source's.
     """
+    # By key, the sparse gradients that came after its first. Joining them one by one would be quadratic.
+    later: dict[Any, list[IndexedSlices]] = {}
     for record in last_to_first:
         keys = record.output_keys
+        if later:
+            _join(keys, grads, later)
         if len(keys) == 1:
             grad = grads.get(keys[0]) if keys[0] in sources else grads.pop(keys[0], None)
             if grad is None:
@@ -95,4 +107,13 @@ def backward(
                 if grad is not None:
                     if rule.broadcasts:
                         grad = sum_to_input(grad, key)
-                    grads[key] = add(grads[key], grad) if key in grads else grad
+                    if key not in grads:
+                        grads[key] = grad
+                    elif type(grad) is IndexedSlices and type(grads[key]) is IndexedSlices:
+                        later.setdefault(key, []).append(grad)
+                    else:
+                        if later:
+                            _join((key,), grads, later)
+                        grads[key] = add(grads[key], grad)
+    if later:
+        _join(list(later), grads, later)

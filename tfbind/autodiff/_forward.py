@@ -13,6 +13,9 @@ from tfbind._runtime.state import local, record_to, recording_to
 from tfbind._values import dtypes, nest
 from tfbind._values.convert import convert_to_tensor
 from tfbind._values.tensor import Tensor
+from tfbind._variables.variable import Variable
+from tfbind.autodiff._ancestry import catch_up
+from tfbind.autodiff._closures import Closure
 from tfbind.autodiff._engine import backward
 from tfbind.autodiff._record import Record
 from tfbind.autodiff._registry import NO_GRADIENT, RULES, Rule, load_rules
@@ -80,6 +83,8 @@ class ForwardAccumulator:
         load_rules()
         self._tangents: dict[Any, tuple[Tensor, Any]] = {}  # by key, with a weak reference to the tensor
         self._spared: deque[int] = deque()
+        self._closures: set[Closure] = set()
+        self._variables = [primal for primal in nest.flatten(primals) if isinstance(primal, Variable)]
         nest.assert_same_structure(primals, tangents)
         for primal, tangent in zip(nest.flatten(primals), nest.flatten(tangents)):
             tensor = traced_tensor(primal, "primals")
@@ -145,9 +150,18 @@ class ForwardAccumulator:
     def _watches(self, tensor: Tensor) -> bool:
         return tensor._key in self._tangents
 
+    def _closure_runs(self, closure: Closure) -> None:
+        self._closures.add(closure)
+        closure.watch(self._variables)
+
     def jvp(self, primals: Any, unconnected_gradients: Any = UnconnectedGradients.NONE) -> Any:
         """The Jacobian-vector products of tensors that were computed in the block, in their structure."""
         zeros = UnconnectedGradients(unconnected_gradients) is UnconnectedGradients.ZERO
+        if local.graph is not None:
+            flat = [traced_tensor(primal, "primals") for primal in nest.flatten(primals)]
+            catch_up(flat, lambda recorder: recorder is self)
+        for closure in self._closures:
+            closure.refuse([variable.handle._key for variable in self._variables])
 
         def product(primal: Any) -> Tensor | None:
             tensor = traced_tensor(primal, "primals")

@@ -14,6 +14,8 @@ from tfbind._values.convert import convert_to_tensor
 from tfbind._values.indexed_slices import IndexedSlices
 from tfbind._values.nest import listed
 from tfbind._values.tensor import EagerTensor, Tensor
+from tfbind._variables.variable import Variable
+from tfbind.autodiff._ancestry import Originals, ancestors
 from tfbind.autodiff._engine import backward, wanted_gradients
 from tfbind.autodiff._operations import reached_records
 from tfbind.autodiff._record import Record
@@ -28,22 +30,6 @@ class AggregationMethod:
     ADD_N = DEFAULT = 0
     EXPERIMENTAL_TREE = 1
     EXPERIMENTAL_ACCUMULATE_N = 2
-
-
-def _ancestors(ys: list[Any], stops: set[Operation]) -> list[Operation]:
-    """The ops that lead to `ys` other than through `stops`, each after those that make its inputs."""
-    ordered, seen = [], set(stops)
-    pending: list[tuple[Any, Iterator[Any]]] = [(None, iter(ys))]
-    while pending:
-        for tensor in pending[-1][1]:
-            op = tensor.op
-            if op not in seen and op.inputs:
-                seen.add(op)
-                pending.append((op, iter(op.inputs)))
-                break
-        else:
-            ordered.append(pending.pop()[0])
-    return ordered[:-1]
 
 
 def _gated(rule: Rule) -> Rule:
@@ -80,8 +66,18 @@ def _seed(y: Tensor, given: Any) -> Any:
     return given
 
 
-def _in_graph(tensor: Any, graph: Any) -> Any:
+def _visible(tensor: Any, graph: Any) -> Any:
+    """`tensor`, if ops in `graph` can take it as it is. Capturing any other copies it, or raises."""
+    if graph.building_function and (type(tensor) is EagerTensor or graph._can_see(tensor.graph)):
+        return tensor
     return tensor if type(tensor) is not EagerTensor and tensor.graph is graph else graph._capture(tensor)
+
+
+def _enclosing(graph: Any) -> Iterator[Any]:
+    """A graph, and those whose tensors it may use."""
+    while graph is not None:
+        yield from filter(None, (graph, getattr(graph, "_forward", None)))
+        graph = getattr(graph, "outer_graph", None)
 
 
 def graph_gradients(
@@ -108,18 +104,26 @@ def graph_gradients(
     weights = [None] * len(ys) if grad_ys is None else listed(grad_ys)
     if len(weights) != len(ys):
         raise ValueError(f"`grad_ys` has {len(weights)} items for {len(ys)} in `ys`.")
-    # The body of a loop may differentiate the graph around it, so the two graphs need not be one.
-    graph = getattr(ys[0], "graph", local.graph) if ys else local.graph
-    builder = local.graph if local.graph.building_function else graph
+    builder = local.graph if local.graph.building_function or not ys else getattr(ys[0], "graph", local.graph)
+    # A branch, a loop's body or a function may differentiate the graphs around it too.
+    graphs, originals = list(_enclosing(builder)), Originals()
     with builder.as_default(), builder.name_scope(name or "gradients") as prefix:
-        ys = [_in_graph(y, graph) for y in ys]
-        sources = [_in_graph(traced_tensor(x, "xs"), graph) for x in listed(xs)]
+        ys = [originals(_visible(y, builder)) for y in ys]
+        sources = [originals(_visible(traced_tensor(x, "xs"), builder)) for x in listed(xs)]
+        stopped = [] if stop_gradients is None else listed(stop_gradients)
         stops = {
-            graph._operation_for(item) for item in ([] if stop_gradients is None else listed(stop_gradients))
+            graph._operation_for(item)
+            for item in stopped
+            for graph in graphs
+            if graph is builder or graph is getattr(item, "graph", None)
         }
         keys = {source._key for source in sources if source.dtype._differentiable}
         needed = set(keys)
-        records = list(reached_records(_ancestors(ys, stops), needed, lambda x: x.dtype._differentiable))
+        for closure in {closure for graph in graphs for closure in getattr(graph, "closures", ())}:
+            closure.watch(x for x in listed(xs) if isinstance(x, Variable))
+            closure.refuse(keys)
+        path = ancestors(ys, originals, stops.__contains__)
+        records = list(reached_records(path, needed, lambda x: x.dtype._differentiable))
         for _, record in records if gate_gradients else ():
             if record.rule is not None and len(record.input_keys) > 1:
                 record.rule = _gated(record.rule)

@@ -17,6 +17,7 @@ from tfbind._values.sparse_tensor import SparseTensor
 from tfbind._values.tensor import EagerTensor, Tensor
 from tfbind._variables.variable import Variable
 from tfbind.autodiff import _jacobian
+from tfbind.autodiff._ancestry import catch_up
 from tfbind.autodiff._engine import backward, needed_for
 from tfbind.autodiff._log import Log
 from tfbind.autodiff._record import Record
@@ -284,6 +285,9 @@ class GradientTape:
 
 def _seeds(target: Any, output_gradients: Any) -> dict[Any, Any]:
     """The first gradients, by key. None stands for ones in the layout of that key."""
+    if local.graph is not None:
+        flat = [traced_tensor(item, "target") for item in nest.flatten(target)]
+        catch_up(flat, lambda recorder: isinstance(recorder, GradientTape))
     if output_gradients is None and isinstance(target, Tensor):
         dtype = target.dtype
         if type(target) is EagerTensor and dtype.is_floating:
@@ -295,8 +299,13 @@ def _seeds(target: Any, output_gradients: Any) -> dict[Any, Any]:
         raise ValueError(f"`output_gradients` has {len(weights)} items for {len(targets)} targets.")
     grads: dict[Any, Any] = {}
     for tensor, weight in zip(targets, weights):
-        if not tensor.dtype._differentiable or (weight is None and output_gradients is not None):
+        if not tensor.dtype._differentiable:
             continue
+        if weight is None and output_gradients is not None:
+            raise ValueError(
+                f"`output_gradients` holds None for a target of shape {tensor.shape}. Give it a weight, such "
+                "as ones_like(target), or leave the target out."
+            )
         if weight is None:
             weight = filled_like(tensor, 1)
         elif not isinstance(weight, IndexedSlices):

@@ -52,14 +52,19 @@ def zeros_for(key: Any, tensor: Tensor | None) -> Tensor | None:
     return ops.Fill(shape_for(key), element(0, dtype))
 
 
+def concatenated(parts: list[IndexedSlices]) -> IndexedSlices:
+    """The sum of sparse gradients."""
+    indices = [convert_to_tensor(part.indices) for part in parts]
+    if any(rows.dtype is not indices[0].dtype for rows in indices):
+        indices = [ops.Cast(rows, DstT=dtypes.int64) for rows in indices]
+    values = ops.ConcatV2([part.values for part in parts], 0)
+    return IndexedSlices(values, ops.ConcatV2(indices, 0), parts[0].dense_shape)
+
+
 def add(first: Any, second: Any) -> Any:
     """The sum of two gradients, which is sparse if both are."""
     if type(first) is IndexedSlices and type(second) is IndexedSlices:
-        indices = [convert_to_tensor(first.indices), convert_to_tensor(second.indices)]
-        if indices[0].dtype is not indices[1].dtype:
-            indices = [ops.Cast(part, DstT=dtypes.int64) for part in indices]
-        values = ops.ConcatV2([first.values, second.values], 0)
-        return IndexedSlices(values, ops.ConcatV2(indices, 0), first.dense_shape)
+        return concatenated([first, second])
     return ops.AddN([first, second]) if first.dtype is dtypes.variant else ops.AddV2(first, second)
 
 
