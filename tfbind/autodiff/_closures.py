@@ -38,6 +38,7 @@ class Closure:
 
     def announce(self) -> None:
         """Tell the thread's recorders that the function is about to run, or is part of their graph."""
+        recorder: Any
         for recorder in local.recorders:
             if hasattr(recorder, "_closure_runs"):
                 recorder._closure_runs(self)

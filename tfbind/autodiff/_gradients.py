@@ -115,7 +115,7 @@ def graph_gradients(
             graph._operation_for(item)
             for item in stopped
             for graph in graphs
-            if graph is builder or graph is getattr(item, "graph", None)
+            if graph is builder or graph is getattr(item, "graph", builder)
         }
         keys = {source._key for source in sources if source.dtype._differentiable}
         needed = set(keys)
