@@ -21,6 +21,7 @@ SOURCES = [
     "symbols.c",
     "handles.c",
     "host.c",
+    "sequences.c",
     "views.c",
     "cost.c",
     "crc32c.c",

@@ -37,26 +37,6 @@ tfb_key tfb_from_memory(int64_t dtype, const void* dims, int64_t rank, const voi
   return adopt_tensor(tensor, dtype, rank, dims);
 }
 
-/* TF_AllocateTensor would never free the strings that are too long to be stored inline. */
-static void free_strings(void* data, size_t size, void* unused) {
-  (void)unused;
-  for (size_t i = 0; i < size / sizeof(TF_TString); i++) TF_StringDealloc((TF_TString*)data + i);
-  free(data);
-}
-
-tfb_key tfb_from_strings(const int64_t* dims, int rank, const char* joined, const int64_t* lengths,
-                         int64_t count) {
-  void* data;
-  size_t size = count * sizeof(TF_TString);
-  if (posix_memalign(&data, 64, size ? size : 1)) return fail_memory();
-  for (int64_t i = 0; i < count; joined += lengths[i++]) {
-    TF_StringInit((TF_TString*)data + i);
-    TF_StringCopy((TF_TString*)data + i, joined, lengths[i]);
-  }
-  TF_Tensor* tensor = TF_NewTensor(TF_STRING, dims, rank, data, size, free_strings, NULL);
-  return adopt_tensor(tensor, TF_STRING, rank, dims);
-}
-
 tfb_key tfb_read(tfb_key key, void* target, size_t size) {
   TFE_TensorHandle* handle = tfb_handle(key);
   if (!handle) return fail_stale();

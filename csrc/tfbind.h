@@ -51,9 +51,15 @@ int64_t tfb_live_tensors(void);
 
 /* host.c */
 tfb_key tfb_from_memory(int64_t dtype, const void* dims, int64_t rank, const void* data, int64_t size);
-tfb_key tfb_from_strings(const int64_t* dims, int rank, const char* joined, const int64_t* lengths,
-                         int64_t count);
 tfb_key tfb_read(tfb_key key, void* target, size_t size);
+
+/* sequences.c. `value` is a Python object that should be nested as `dims`. */
+typedef enum { TFB_NOT_PLAIN, TFB_WIDE, TFB_NARROW /* all fit an int32, or are finite as float32 */ } tfb_reading;
+/* Fills `data` with bools, int64s or doubles, as `dtype` says. Ints also count as doubles. */
+tfb_reading tfb_read_numbers(tfb_address value, const void* dims, int64_t rank, int64_t dtype, void* data);
+/* May return TFB_NOT_PLAIN. With `is_flat`, `value` is one list of all `count` strings. */
+tfb_key tfb_from_strings(tfb_address value, bool is_flat, const void* dims, int64_t rank, int64_t count);
+tfb_key tfb_read_strings(tfb_key key, void* objects, int64_t count); /* into a new NumPy array of objects */
 
 /* crc32c.c */
 uint32_t tfb_masked_crc32c(const char* data, size_t size);

@@ -16,7 +16,7 @@ from tfbind._values.layout import NUMBERED, checked_key, layout_of, packer
 
 _NUMPY_MAX_RANK = 64 if int(np.__version__.split(".")[0]) >= 2 else 32
 _FEW_BYTES = 1024
-has_borrowed = False  # whether a tensor has been made on memory that others may write to
+has_borrowed = False
 
 
 @functools.lru_cache(maxsize=256)
@@ -35,7 +35,7 @@ def _encoded(item: Any) -> bytes:
     if isinstance(item, bytes):
         return item
     if isinstance(item, str):
-        return item.encode()
+        return str.encode(item)
     raise ValueError(f"A string tensor holds bytes or str, not {type(item).__name__}.")
 
 
@@ -44,8 +44,11 @@ def from_array(array: np.ndarray, dtype: dtypes.DType, dims: tuple[int, ...] | N
     if dims is None:
         dims = array.shape
     if dtype is dtypes.string:
-        items = [_encoded(item) for item in array.ravel().tolist()]
-        key = lib.tfb_from_strings(dims, len(dims), b"".join(items), list(map(len, items)), len(items))
+        items = array.ravel().tolist()
+        shape = _packed(dims), len(dims), len(items)
+        if (key := lib.tfb_from_strings(id(items), True, *shape)) == lib.TFB_NOT_PLAIN:
+            items = [_encoded(item) for item in items]
+            key = lib.tfb_from_strings(id(items), True, *shape)
     elif array.nbytes <= _FEW_BYTES and array.dtype is dtype._numpy:
         data = array.tobytes()  # quicker than asking for its order and its address
         key = lib.tfb_from_memory(dtype.as_datatype_enum, _packed(dims), len(dims), data, len(data))
@@ -56,6 +59,23 @@ def from_array(array: np.ndarray, dtype: dtypes.DType, dims: tuple[int, ...] | N
     else:
         key = _from_rearranged(array, dtype, dims)
     return key if key >= NUMBERED else checked_key(key)
+
+
+def from_plain_strings(value: Any, dims: tuple[int, ...]) -> int | None:
+    """The key of a new tensor, if `value` is only str and bytes, in lists and tuples of these sizes."""
+    key = lib.tfb_from_strings(id(value), False, _packed(dims), len(dims), math.prod(dims))
+    return None if key == lib.TFB_NOT_PLAIN else checked_key(key)
+
+
+def plain_numbers(value: Any, dims: tuple[int, ...], dtype: dtypes.DType) -> tuple[np.ndarray | None, bool]:
+    """A flat array of bool, int64 or float64, and whether 32 bits have the range for it.
+
+    There is no array unless `value` is only Python's numbers of that kind, in lists or tuples of these sizes.
+    """
+    array = np.empty(math.prod(dims), dtype._numpy)
+    data = ffi.from_buffer(array)
+    found = lib.tfb_read_numbers(id(value), _packed(dims), len(dims), dtype.as_datatype_enum, data)
+    return None if found == lib.TFB_NOT_PLAIN else array, found == lib.TFB_NARROW
 
 
 def _from_rearranged(array: np.ndarray, dtype: dtypes.DType, dims: tuple[int, ...]) -> int:
@@ -96,23 +116,15 @@ def _element(dtype: dtypes.DType, dims: tuple[int, ...]) -> np.dtype:
     return element[0] if dtype.is_quantized else element
 
 
-def _strings(key: int, dims: tuple[int, ...]) -> np.ndarray:
-    tensor = resolve(key)
-    first = ffi.cast("TF_TString*", lib.TF_TensorData(tensor))
-    items = (first + i for i in range(math.prod(dims)))
-    array = np.empty(math.prod(dims), object)
-    array[:] = [ffi.unpack(lib.TF_StringGetDataPointer(item), lib.TF_StringGetSize(item)) for item in items]
-    return array.reshape(dims)
-
-
 def to_array(key: int) -> np.ndarray:
     """A new array with the value."""
     layout = layout_of(key)
     element = _element(layout.dtype, layout.dims)
-    if layout.dtype is dtypes.string:
-        return _strings(key, layout.dims)
     array = np.empty(layout.dims, element)
-    failure = lib.tfb_read(key, _memory(array), array.nbytes)
+    if layout.dtype is dtypes.string:
+        failure = lib.tfb_read_strings(key, ffi.from_buffer(array), array.size)
+    else:
+        failure = lib.tfb_read(key, _memory(array), array.nbytes)
     if failure:
         raise take_error(failure)
     return array

@@ -19,6 +19,8 @@ from tfbind._values.tensor import EagerTensor, wrap
 _MAX_ELEMENTS = 2**31  # a few shared sublists can describe more elements than any memory holds
 _KINDS = {bool: "b", int: "i", float: "f", complex: "c", str: "s", bytes: "s"}
 _SEQUENCES = {list, tuple}
+# By the type of the first element: what all of them may be read as, in the order of trying.
+_PLAIN = {bool: (dtypes.bool,), int: (dtypes.int64, dtypes.float64), float: (dtypes.float64,)}
 _FLOAT32_MAX = float(np.finfo(np.float32).max)
 
 
@@ -96,6 +98,15 @@ def _leaves(value: Any, dims: tuple[int, ...]) -> Any:
     return level
 
 
+def _plain_leaves(value: Any, dims: tuple[int, ...], first: Any) -> tuple[np.ndarray | None, bool]:
+    """`_leaves` for Python's own numbers, or else None, and whether they are all in the range of 32 bits."""
+    for wide in _PLAIN.get(type(first), ()):
+        leaves, is_narrow = host.plain_numbers(value, dims, wide)
+        if leaves is not None:
+            return leaves, is_narrow
+    return None, False
+
+
 def _kind(cls: type) -> str | None:
     kind = _KINDS.get(cls)
     dtype = dtypes.for_numpy(np.dtype(cls)) if kind is None and issubclass(cls, np.generic) else None
@@ -146,14 +157,15 @@ def _fits_int32(array: np.ndarray) -> bool:
     return not array.size or (array.min() >= -(2**31) and array.max() < 2**31)
 
 
-def _inferred(first: Any, leaves: Any, kinds: set[str]) -> DType:
+def _inferred(first: Any, leaves: Any, kinds: set[str], is_narrow: bool) -> DType:
     """The first element decides, except that a float anywhere makes integers floats."""
     if not kinds:
         return dtypes.float32
     first = first[()] if isinstance(first, np.ndarray) else first
     kind = _kind(type(first))
     if kind == "i" and "f" not in kinds:
-        return dtypes.int32 if kinds - {"i", "b"} or _fits_int32(_integers(leaves, None)) else dtypes.int64
+        fits = is_narrow or kinds - {"i", "b"} or _fits_int32(_integers(leaves, None))
+        return dtypes.int32 if fits else dtypes.int64
     if kind == "f" and isinstance(first, np.generic):
         return dtypes.as_dtype(first.dtype)
     return {"b": dtypes.bool, "c": dtypes.complex128, "s": dtypes.string}.get(kind or "", dtypes.float32)
@@ -162,14 +174,21 @@ def _inferred(first: Any, leaves: Any, kinds: set[str]) -> DType:
 def from_python(value: Any, dtype: DType | None, hint: DType | None = None) -> EagerTensor:
     """A scalar or nested sequence as a tensor of `dtype`, else of `hint` if that can hold it."""
     dims, first = _first_path(value)
-    leaves = _leaves(value, dims)
+    if type(first) in (str, bytes) and dtype in (None, dtypes.string):
+        if (key := host.from_plain_strings(value, dims)) is not None:
+            return wrap(key)
+    # As int64, a negative number would wrap around instead of being refused.
+    is_unsigned = (dtype or hint) is dtypes.uint64
+    leaves, is_narrow = (None, False) if is_unsigned else _plain_leaves(value, dims, first)
+    if leaves is None:
+        leaves = _leaves(value, dims)
     kinds = _kinds(leaves, value)
     if dtype is not None and not _accepts(dtype, kinds):
         raise TypeError(f"{reprlib.repr(value)} cannot become a tensor of dtype {dtype.name}.")
     if dtype is None and hint is not None and _accepts(hint, kinds):
-        if hint is not dtypes.int32 or _fits_int32(_integers(leaves, None)):
+        if hint is not dtypes.int32 or is_narrow or _fits_int32(_integers(leaves, None)):
             dtype = hint
-    chosen = dtype or _inferred(first, leaves, kinds)
+    chosen = dtype or _inferred(first, leaves, kinds, is_narrow)
     if not _accepts(chosen, kinds):
         raise ValueError(f"{reprlib.repr(value)} mixes types that no one dtype holds.")
 
@@ -183,7 +202,7 @@ def from_python(value: Any, dtype: DType | None, hint: DType | None = None) -> E
             array = np.asarray(leaves, bool if chosen.is_bool else complex if chosen.is_complex else float)
         except OverflowError:
             raise ValueError(f"An integer in {reprlib.repr(value)} is too large for a float.") from None
-        if dtype is None and chosen is dtypes.float32 and array.size:
+        if dtype is None and chosen is dtypes.float32 and array.size and not is_narrow:
             if not -_FLOAT32_MAX <= array.min() <= array.max() <= _FLOAT32_MAX:
                 _refuse_overflow(array, value)
     with np.errstate(all="ignore"):
