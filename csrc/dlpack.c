@@ -76,59 +76,9 @@ tfb_key tfb_dlpack_export(tfb_key key, int code, bool versioned, uint64_t flags,
 
 int64_t tfb_live_exports(void) { return __atomic_load_n(&live_exports, __ATOMIC_RELAXED); }
 
-/* Importing. A producer's deleter takes the GIL and runs Python, which must not happen where TensorFlow
- * drops a buffer: it may hold a lock that the GIL's holder waits for. So that only notes the loan as
- * over, and it is returned between two bytecodes of the main thread, or at the next import. */
-
-typedef struct loan {
-  void* managed;
-  bool versioned;
-  struct loan* next;
-} loan;
-
-static loan* ended_loans;
-static bool return_scheduled, python_exiting;
-
-static int return_loans(void* unused) {
-  (void)unused;
-  __atomic_store_n(&return_scheduled, false, __ATOMIC_SEQ_CST);
-  for (loan *ended = __atomic_exchange_n(&ended_loans, NULL, __ATOMIC_SEQ_CST), *next; ended; ended = next) {
-    next = ended->next;
-    delete_managed(ended->managed, ended->versioned);
-    free(ended);
-  }
-  return 0;
-}
-
-static void end_loan(void* data, size_t size, void* arg) {
-  (void)data, (void)size;
-  loan* ended = arg;
-  ended->next = __atomic_load_n(&ended_loans, __ATOMIC_SEQ_CST);
-  while (!__atomic_compare_exchange_n(&ended_loans, &ended->next, ended, true, __ATOMIC_SEQ_CST,
-                                      __ATOMIC_SEQ_CST)) {}
-  if (__atomic_load_n(&python_exiting, __ATOMIC_SEQ_CST) || !Py_IsInitialized()) return;
-  if (!__atomic_exchange_n(&return_scheduled, true, __ATOMIC_SEQ_CST) && Py_AddPendingCall(return_loans, NULL))
-    __atomic_store_n(&return_scheduled, false, __ATOMIC_SEQ_CST);
-}
-
-void tfb_dlpack_exit(void) { __atomic_store_n(&python_exiting, true, __ATOMIC_SEQ_CST); }
-
 void tfb_dlpack_discard(void* capsule, bool versioned) {
   void* managed = tfb_dlpack_peek(capsule, versioned);
   if (!managed) return;
   PyCapsule_SetName(capsule, USED[versioned]);
   delete_managed(managed, versioned);
-}
-
-tfb_key tfb_dlpack_import(void* capsule, bool versioned, int dtype, const int64_t* dims, int rank,
-                          void* data, size_t size) {
-  return_loans(NULL);
-  void* managed = tfb_dlpack_peek(capsule, versioned);
-  if (!managed) return fail(TF_INVALID_ARGUMENT, "The DLPack capsule has been used already.");
-  loan* made = malloc(sizeof *made);
-  if (!made) return fail_memory();
-  *made = (loan){managed, versioned, NULL};
-  PyCapsule_SetName(capsule, USED[versioned]);
-  TF_Tensor* tensor = TF_NewTensor(dtype, dims, rank, data, size, end_loan, made);
-  return tensor ? adopt_tensor(tensor, dtype, rank, dims) : fail_memory();
 }

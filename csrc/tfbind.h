@@ -149,9 +149,6 @@ typedef struct DLManagedTensorVersioned {
 tfb_key tfb_dlpack_export(tfb_key key, int code, bool versioned, uint64_t flags, void* list); /* appends */
 void* tfb_dlpack_peek(void* capsule, bool versioned); /* NULL unless it is of this kind, and unused */
 void tfb_dlpack_discard(void* capsule, bool versioned);
-tfb_key tfb_dlpack_import(void* capsule, bool versioned, int dtype, const int64_t* dims, int rank,
-                          void* data, size_t size);
-void tfb_dlpack_exit(void); /* from now on, borrowed memory is left to the end of the process */
 int64_t tfb_live_exports(void);
 
 /* Adds to `gc.callbacks`. `settings` is a tuple: the threads' state, and a dict of its values for eager ops. */

@@ -219,18 +219,6 @@ def test_a_step_on_another_thread_does_not_get_into_a_batch(make, calls, monkeyp
     assert_same(batched, run(lambda _, step_elsewhere: step_elsewhere()), tol=0)
 
 
-def test_memory_that_is_shared_through_dlpack_is_not_built_into_a_batch(calls):
-    memory = np.zeros(80, np.int32)
-    memory = memory[-memory.ctypes.data % 64 // 4 :][:1]
-    axis, x = tf.experimental.dlpack.from_dlpack(memory), tf.Variable([[1.0, 5.0], [2.0, 3.0]])
-    for step in range(STEPS + 1):
-        memory[0] = step == STEPS
-        with tf.GradientTape() as tape:
-            total = tf.reduce_sum(tf.reduce_max(x, axis))
-        assert tape.gradient(total, x).numpy().tolist() == [[0, 1], [[1, 0], [0, 1]][step == STEPS]]
-    assert calls
-
-
 def test_a_constant_gradient_is_new_memory_each_time(calls):
     x, found = tf.Variable([1.0, 2.0]), []
     for _ in range(STEPS):

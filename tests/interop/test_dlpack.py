@@ -1,6 +1,5 @@
 import gc
 import threading
-import time
 import weakref
 
 import ml_dtypes
@@ -40,17 +39,6 @@ def at_offset(offset, shape=(4, 6)):
     return array
 
 
-def address(tensor):
-    return np.asarray(tensor).ctypes.data
-
-
-def becomes_free(reference):
-    deadline = time.monotonic() + 5
-    while reference() is not None and time.monotonic() < deadline:
-        time.sleep(0.001)
-    return reference() is None
-
-
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_numpy_both_ways(dtype):
     for shape in SHAPES:
@@ -61,11 +49,11 @@ def test_numpy_both_ways(dtype):
 
 
 @pytest.mark.parametrize("offset", [0, 1, 4, 16, 32])
-def test_only_aligned_memory_is_shared(offset):
+def test_an_import_is_a_copy_at_any_alignment(offset):
     array = at_offset(offset)
     tensor = from_dlpack(array)
-    assert (address(tensor) == array.ctypes.data) == (offset == 0)
-    assert_same(tensor + tensor, array + array)
+    array[...] = 0
+    assert_same(tensor + tensor, 2 * sample((4, 6), "f"))
 
 
 @pytest.mark.parametrize(
@@ -79,29 +67,70 @@ def test_only_aligned_memory_is_shared(offset):
         lambda a: a.astype(ml_dtypes.bfloat16).T,
     ],
 )
-def test_other_layouts_are_copied(view):
+def test_other_layouts(view):
     array = view(at_offset(0))
     tensor = from_dlpack(array)
     assert not np.shares_memory(np.asarray(tensor), array)
     assert (tensor + tensor).numpy().tolist() == (array + array).tolist()
 
 
-def test_an_export_shares_unless_asked_to_copy():
+def test_an_export_is_a_copy_and_says_so():
     tensor = tf.range(20.0)
-    shared, copied = np.from_dlpack(tensor), np.from_dlpack(tensor, copy=True)
-    assert shared.ctypes.data == address(tensor) != copied.ctypes.data
-    assert (shared.flags.writeable, copied.flags.writeable) == (False, True)
-    del tensor
-    assert_same(shared, copied)
+    for copy in (None, True):
+        array = np.from_dlpack(tensor, copy=copy)
+        array += 1
+        assert_same(array, tensor + 1)
+    with pytest.raises(BufferError, match="`copy` cannot be False"):
+        np.from_dlpack(tensor, copy=False)
+    assert np.from_dlpack(tf.zeros([0, 2]), copy=False).shape == (0, 2)
 
 
-def test_updates_of_a_variable_leave_shared_memory_alone():
-    array = at_offset(0)
-    variable = tf.Variable(from_dlpack(array))
-    variable.assign_add(array)
-    seen = np.from_dlpack(variable)
-    variable.assign_add(array)
-    assert_same([array, seen, variable], [sample((4, 6), "f") * times for times in (1, 2, 3)])
+def _assigned_in_a_trace(x):
+    variable = tf.Variable(tf.zeros_like(x))
+    tf.function(lambda x: variable.assign(x[:]))(x)
+    return variable.value
+
+
+def _assigned_by_a_raw_op(x):
+    variable = tf.Variable(tf.zeros_like(x))
+    tf.raw_ops.AssignVariableOp(resource=variable.handle, value=tf.identity(x))
+    return variable.value
+
+
+def _on_a_tape(x):
+    y = tf.Variable(tf.ones_like(x))
+    with tf.GradientTape() as tape:
+        product = x * y
+    return lambda: tape.gradient(product, y)
+
+
+KEEPERS = {
+    "initial value": lambda x: tf.Variable(x).value,
+    "traced assignment": _assigned_in_a_trace,
+    "raw assignment": _assigned_by_a_raw_op,
+    "capture": lambda x: tf.function(lambda: x * 1).get_concrete_function(),
+    "tape": _on_a_tape,
+    "dataset": lambda x: tf.data.Dataset.from_tensors(x).get_single_element,
+}
+
+
+@pytest.mark.parametrize("keeper", KEEPERS)
+def test_no_write_reaches_what_keeps_a_tensor(torch, keeper):
+    array = at_offset(0, (40, 60))
+    tensor = from_dlpack(array)
+    early = torch.from_dlpack(tensor)
+    read = KEEPERS[keeper](tensor)
+    array[...] = 0
+    for theirs in (early, torch.from_dlpack(tf.reshape(tensor, [-1])), torch.from_dlpack(to_dlpack(tensor))):
+        theirs.zero_()
+    assert_same(read(), sample((40, 60), "f"))
+
+
+def test_no_write_reaches_a_variable_or_the_constant_of_a_trace(torch):
+    variable, constant = tf.Variable(tf.ones(100)), tf.function(lambda: tf.constant(np.ones(100, "f")))
+    for source in (variable, variable.value(), variable[:], constant()):
+        torch.from_dlpack(source).zero_()
+    assert_same([variable.value(), constant()], [np.ones(100, "f")] * 2)
 
 
 def test_refusals():
@@ -130,10 +159,8 @@ def test_a_capsule_serves_once_and_gives_its_array_back(offset):
     with pytest.raises(tf.errors.InvalidArgumentError, match="used already"):
         from_dlpack(capsule)
     del array, capsule
-    assert (reference() is not None) == (offset == 0)
+    assert reference() is None
     assert_same(tensor, sample((4, 6), "f"))
-    del tensor
-    assert becomes_free(reference)
 
 
 def test_exports_are_freed_used_or_not():
@@ -147,27 +174,7 @@ def test_exports_are_freed_used_or_not():
     assert tf.c_api.live_handles().get("DLManagedTensor", 0) == before
 
 
-def test_memory_is_given_back_from_the_runtimes_threads():
-    variable = tf.Variable(tf.zeros((600, 600)))
-    replace = tf.function(lambda: variable.assign(variable @ variable))
-    references = []
-
-    def work():
-        for _ in range(3):
-            array = at_offset(0, (600, 600))
-            references.append(weakref.ref(array))
-            variable.assign(from_dlpack(array))
-            replace()
-
-    threads = [threading.Thread(target=work) for _ in range(2)]
-    for thread in threads:
-        thread.start()
-    for thread in threads:
-        thread.join()
-    assert len(references) == 6 and all(map(becomes_free, references))
-
-
-def test_exit_with_memory_on_loan_both_ways():
+def test_exit_with_live_exports():
     code = """
         import threading, numpy as np, tfbind as tf
         from tfbind.experimental.dlpack import from_dlpack, to_dlpack
@@ -193,9 +200,6 @@ def test_torch_both_ways(torch, dtype):
         own = theirs.clone()
         back, copied = from_dlpack(own), tf.convert_to_tensor(own)
         assert_same([back, copied, from_dlpack(torch.utils.dlpack.to_dlpack(own))], [tensor] * 3)
-        if own.numel():
-            assert theirs.data_ptr() == address(tensor)
-            assert address(back) == own.data_ptr() != address(copied)
 
 
 def test_torch_views_and_writes(torch):
@@ -214,9 +218,6 @@ def test_jax_both_ways(jax, dtype):
         tensor, own = tf.constant(array), jax.device_put(array.copy(), may_alias=False)
         theirs, back = jax.dlpack.from_dlpack(tensor), from_dlpack(own)
         assert_same([np.asarray(x) for x in (theirs, back, tf.convert_to_tensor(own))], [array] * 3)
-        if array.size:
-            assert theirs.unsafe_buffer_pointer() == address(tensor)
-            assert address(back) == own.unsafe_buffer_pointer()
 
 
 def test_tensorflow_both_ways():

@@ -1,8 +1,12 @@
-"""Exchanging memory with other array libraries through DLPack. csrc/dlpack.c looks after lifetimes."""
+"""Exchanging arrays with other libraries through DLPack. csrc/dlpack.c looks after lifetimes.
+
+Both directions copy. The runtime takes a tensor's memory to be constant, and shares it freely among views,
+variables, traces, tapes and datasets, at any later time too. DLPack cannot keep the other side from writing:
+PyTorch ignores its read-only flag, and an array that comes with that flag may have a writable twin.
+"""
 
 from __future__ import annotations
 
-import atexit
 import math
 import threading
 import types
@@ -13,15 +17,14 @@ import numpy as np
 from tfbind._native import errors
 from tfbind._native.handles import object_address, take_error
 from tfbind._native.library import ffi, lib
-from tfbind._values import convert, dtypes, host
-from tfbind._values.layout import MAX_RANK, checked_key
+from tfbind._values import dtypes, host
+from tfbind._values.layout import MAX_RANK
 from tfbind._values.operand import Operand
-from tfbind._values.tensor import EagerTensor, from_array, wrap
+from tfbind._values.tensor import EagerTensor, from_array
 
 CPU = (lib.TFB_DL_CPU, 0)
 _HOST_MEMORY = (lib.TFB_DL_CPU, 3, 11)  # also pinned by CUDA or ROCm
-_READ_ONLY, _COPIED = 1, 2
-_ALIGNMENT = 64  # kernels abort on less
+_COPIED = 2  # a flag
 _KINDS = {
     0: "int8 int16 int32 int64",
     1: "uint8 uint16 uint32 uint64",
@@ -34,20 +37,15 @@ _CODES = {dtypes.as_dtype(name): code for code, names in _KINDS.items() for name
 _DTYPES = {(code, 8 * dtype.size, 1): dtype for dtype, code in _CODES.items()}
 _taking = threading.RLock()  # or one thread could free what another reads from the same capsule
 
-atexit.register(lib.tfb_dlpack_exit)
-
 
 def _refusal(message: str) -> errors.OpError:
     return errors.InvalidArgumentError(None, None, message)
 
 
-def _capsule(tensor: EagerTensor, versioned: bool, flags: int) -> Any:
-    if math.prod(tensor._dims) <= 8:
-        convert.constants.clear()  # it may share a cached operand's memory, and some consumers write
+def _capsule(tensor: EagerTensor, versioned: bool) -> Any:
+    copy = from_array(host.view(tensor._key), tensor.dtype)
     result: list[Any] = []
-    failure = lib.tfb_dlpack_export(
-        tensor._key, _CODES[tensor.dtype], versioned, flags, object_address(result)
-    )
+    failure = lib.tfb_dlpack_export(copy._key, _CODES[copy.dtype], versioned, _COPIED, object_address(result))
     if failure:
         raise take_error(failure)
     return result.pop()
@@ -56,15 +54,15 @@ def _capsule(tensor: EagerTensor, versioned: bool, flags: int) -> Any:
 def _value(tensor: Any) -> EagerTensor:
     value = tensor._as_tensor() if isinstance(tensor, Operand) else tensor
     if not isinstance(value, EagerTensor):
-        raise _refusal(f"Only an eager tensor or variable has memory to share, but got {tensor!r}.")
+        raise _refusal(f"Only an eager tensor or variable has a value to export, but got {tensor!r}.")
     if value.dtype not in _CODES:
         raise _refusal(f"DLPack cannot describe a {value.dtype.name} tensor.")
     return value
 
 
 def to_dlpack(tf_tensor: Any) -> Any:
-    """A capsule, for one use, that shares the memory of a tensor. A GPU's tensor is copied to the host."""
-    return _capsule(_value(tf_tensor), False, 0)
+    """A capsule, for one use, with a copy of a tensor in host memory."""
+    return _capsule(_value(tf_tensor), False)
 
 
 def export(tensor: Any, stream: Any, max_version: Any, dl_device: Any, copy: bool | None) -> Any:
@@ -76,12 +74,13 @@ def export(tensor: Any, stream: Any, max_version: Any, dl_device: Any, copy: boo
     if stream not in (None, -1):
         raise BufferError(f"Host memory has no `stream`, but got {stream!r}.")
     if dl_device is not None and tuple(dl_device) != CPU:
-        raise BufferError(f"Tensors are shared in host memory only, but `dl_device` is {dl_device!r}.")
-    if copy is False and ":CPU:" not in value.backing_device:
-        raise BufferError(f"A tensor on {value.backing_device} cannot reach the host without a copy.")
-    if copy:
-        value = from_array(host.view(value._key), value.dtype)
-    return _capsule(value, max_version is not None and max_version[0] >= 1, _COPIED if copy else _READ_ONLY)
+        raise BufferError(f"Tensors are exported in host memory only, but `dl_device` is {dl_device!r}.")
+    if copy is False and 0 not in value._dims:
+        raise BufferError(
+            "`copy` cannot be False, since a write to a tensor's memory could change a variable or a trace. "
+            "np.asarray(tensor) is a read-only view."
+        )
+    return _capsule(value, max_version is not None and max_version[0] >= 1)
 
 
 def _contents(capsule: Any) -> tuple[Any, bool]:
@@ -96,10 +95,6 @@ def _contents(capsule: Any) -> tuple[Any, bool]:
     if "used_dltensor" in repr(capsule):
         raise _refusal("This DLPack capsule has been used already, and each serves only once.")
     raise _refusal(f"A DLPack capsule or an object with __dlpack__ is needed, but got {capsule!r}.")
-
-
-def _is_row_major(dims: tuple[int, ...], strides: list[int]) -> bool:
-    return all(size == 1 or strides[axis] == math.prod(dims[axis + 1 :]) for axis, size in enumerate(dims))
 
 
 def _view(address: int, dims: tuple[int, ...], strides: list[int], dtype: dtypes.DType) -> np.ndarray:
@@ -128,13 +123,6 @@ def _from_capsule(capsule: Any) -> EagerTensor:
     if min(dims, default=0) < 0 or (size and not found.data):
         raise _refusal(f"The capsule holds no data for its shape {dims}.")
     address = int(ffi.cast("uintptr_t", data))
-    if size and not address % _ALIGNMENT and (not strides or _is_row_major(dims, strides)):
-        enum, host.has_borrowed = dtype.as_datatype_enum, True
-        return wrap(
-            checked_key(
-                lib.tfb_dlpack_import(object_address(capsule), versioned, enum, dims, len(dims), data, size)
-            )
-        )
     tensor = from_array(_view(address, dims, strides, dtype) if size else np.empty(dims, dtype._numpy), dtype)
     lib.tfb_dlpack_discard(object_address(capsule), versioned)
     return tensor
@@ -148,11 +136,7 @@ def _asked_of(source: Any) -> Any:
 
 
 def from_dlpack(dlcapsule: Any) -> EagerTensor:
-    """A tensor for a capsule or an object with `__dlpack__`.
-
-    It shares memory that is contiguous and aligned to 64 bytes, and then shows later writes to that.
-    Other memory is copied.
-    """
+    """A tensor with a copy of the array of a capsule, or of an object with `__dlpack__`."""
     capsule = dlcapsule
     if hasattr(dlcapsule, "__dlpack__"):
         try:

@@ -16,7 +16,6 @@ from tfbind._values.layout import NUMBERED, checked_key, layout_of, packer
 
 _NUMPY_MAX_RANK = 64 if int(np.__version__.split(".")[0]) >= 2 else 32
 _FEW_BYTES = 1024
-has_borrowed = False
 
 
 @functools.lru_cache(maxsize=256)

@@ -5,14 +5,13 @@ from __future__ import annotations
 import copy
 import math
 import struct
-from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from tfbind._native import errors
 from tfbind._replay.recording import REPEATS, Batch, are_small, may_batch
 from tfbind._replay.table import Sightings
-from tfbind._values import dtypes, host
-from tfbind._values.layout import NUMBERED, layout_number, layout_of
+from tfbind._values import dtypes
+from tfbind._values.layout import NUMBERED, layout_number
 from tfbind._values.tensor import EagerTensor, Tensor
 from tfbind.autodiff._engine import backward, needed_for
 from tfbind.autodiff._log import Log, Snapshot
@@ -29,16 +28,11 @@ def _is_setting(tensor: Tensor) -> bool:
     return small or tensor.dtype is dtypes.resource
 
 
-def _values(keys: Iterable[int]) -> list[bytes]:
-    return [host.to_array(key).tobytes() for key in keys if layout_of(key).dtype is not dtypes.resource]
-
-
 class _Made(NamedTuple):
     batch: Batch
     passed: list[int]  # the places of the tensors that it takes, before the seeds
     fixed: list[int]  # the places of those that are built into it
     fixed_keys: list[int]
-    fixed_values: list[bytes]
     answers: list[int]  # per source: which of its results is the gradient, or -1
 
 
@@ -95,9 +89,7 @@ class _Pass:
         except Exception:  # a rule that needs a value, or an error that the ordinary pass will raise in full
             return
         if not batch.captured:  # it would keep a variable alive
-            self.made = _Made(
-                batch, passed, list(fixed), list(fixed.values()), _values(fixed.values()), answers
-            )
+            self.made = _Made(batch, passed, list(fixed), list(fixed.values()), answers)
 
 
 def _with(stand_ins: dict[int, Tensor], record: Record) -> Record:
@@ -124,9 +116,7 @@ def backward_in_one_call(log: Log, seeds: dict[Any, Any], sources: list[Any]) ->
     if made is None:
         found.see(log, list(keys), seeds, sources)
         return None
-    if list(map(keys.__getitem__, made.fixed)) != made.fixed_keys or (
-        host.has_borrowed and _values(made.fixed_keys) != made.fixed_values
-    ):
+    if list(map(keys.__getitem__, made.fixed)) != made.fixed_keys:
         found.start_over()
         return None
     try:
