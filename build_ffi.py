@@ -22,6 +22,7 @@ SOURCES = [
     "handles.c",
     "host.c",
     "sequences.c",
+    "bases.c",
     "views.c",
     "cost.c",
     "crc32c.c",

@@ -61,6 +61,10 @@ tfb_reading tfb_read_numbers(tfb_address value, const void* dims, int64_t rank, 
 tfb_key tfb_from_strings(tfb_address value, bool is_flat, const void* dims, int64_t rank, int64_t count);
 tfb_key tfb_read_strings(tfb_key key, void* objects, int64_t count); /* into a new NumPy array of objects */
 
+/* bases.c. Each appends a class to a Python list. */
+bool tfb_buffer_class(void* list);
+bool tfb_scope_class(void* list);
+
 /* crc32c.c */
 uint32_t tfb_masked_crc32c(const char* data, size_t size);
 
@@ -153,3 +157,4 @@ int64_t tfb_live_exports(void);
 
 /* Adds to `gc.callbacks`. `settings` is a tuple: the threads' state, and a dict of its values for eager ops. */
 bool tfb_shield_traces(void* callbacks, void* settings);
+void tfb_interrupt_thread(unsigned long thread); /* raises KeyboardInterrupt in it, between two bytecodes */

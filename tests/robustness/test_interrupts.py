@@ -90,16 +90,14 @@ def test_ctrl_c_ends_waits_for_a_queue_and_for_python():
 
         held = [iter(tf.data.Dataset.from_generator(numbers, tf.int32).prefetch(2))]
         next(held[0]), inside.acquire()
-        sys.unraisablehook = lambda found: print(found.exc_type.__name__)  # it is raised in a finalizer
-        threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
-        held.clear()
+        press(lambda: (held.clear(), threading.Event().wait()))  # it lands in a finalizer
 
         # The program's handlers run before tfbind's, although they are older.
         late.append(lambda: print(*tf.data.Dataset.from_generator(lambda: [5], tf.int32).as_numpy_iterator()))
     """
     first = "\n        import atexit; late = []; atexit.register(lambda: late[0]())"
     done = run_python(PRESSING + first + code, timeout=60)
-    assert (done.stdout, done.stderr) == ("KeyboardInterrupt\n5\n", "")
+    assert (done.stdout, done.stderr) == ("5\n", "")
 
 
 def test_runs_that_can_be_interrupted_behave_as_others():

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import sys
 import threading
 import traceback
 from collections.abc import Callable, Iterator
 from typing import Any, ParamSpec, TypeVar
 
+from tfbind._native.bases import Scope
 from tfbind._native.handles import int64s
+from tfbind._runtime import lost_interrupts
 from tfbind._runtime.protocols import Distribution, Recorder
 
 P = ParamSpec("P")
@@ -43,6 +46,7 @@ class ThreadState(threading.local):
 
 
 local = ThreadState()
+lost_interrupts.raise_again_from_now_on()  # here, since all that has a finalizer needs this module
 
 
 def executing_eagerly() -> bool:
@@ -82,15 +86,23 @@ def record_to(recorders: tuple[Recorder, ...]) -> None:
     local.__dict__.update(recording(recorders))
 
 
-class recording_to:
+class recording_to(Scope):
     """A scope in which only `recorders` are told of ops: none, by default."""
+
+    _outer: tuple[Recorder, ...] | None = None
 
     def __init__(self, recorders: tuple[Recorder, ...] = ()) -> None:
         self._recorders = recorders
 
-    def __enter__(self) -> None:
-        self._outer = recording(outer) if (outer := local.recorders) else NOT_RECORDING
+    def _enter(self) -> None:
+        self._outer = local.recorders
         local.__dict__.update(recording(self._recorders) if self._recorders else NOT_RECORDING)
 
-    def __exit__(self, *exception: object) -> None:
-        local.__dict__.update(self._outer)
+    def _leave(self) -> None:
+        if (outer := self._outer) is None:
+            return
+        if sys.exc_info()[0] is GeneratorExit:  # which may come late: Ctrl-C can leave a generator behind
+            if local.recorders != self._recorders:
+                return
+            outer = tuple(recorder for recorder in outer if not getattr(recorder, "_has_ended", False))
+        local.__dict__.update(recording(outer) if outer else NOT_RECORDING)

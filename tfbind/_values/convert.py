@@ -269,8 +269,10 @@ def _shaped(tensor: Tensor, shape: TensorShape) -> Tensor:
 
 
 def is_tensor(x: Any) -> bool:
-    """Whether `x` is a tensor, a variable, or made of tensors as a SparseTensor is."""
-    return isinstance(x, (Operand, CompositeTensor))
+    """Whether `x` is a tensor, a variable, or stands for a tensor as a SparseTensor does."""
+    if isinstance(x, CompositeTensor):
+        return hasattr(x, "values")  # datasets and TensorArrays have none
+    return isinstance(x, Operand) or bool(getattr(x, "is_tensor_like", False))
 
 
 def copy_to(tensor: Tensor, device_name: str) -> Tensor:

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import numbers
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from tfbind._runtime import hooks
 from tfbind._values import dtypes, ops
@@ -11,6 +15,9 @@ if TYPE_CHECKING:
     from tfbind._dispatch.opdef import Arg
     from tfbind._values.shape import TensorShape
     from tfbind._values.tensor import Tensor
+
+_Operator = Callable[[Any, Any], "Tensor"]
+_LITERALS = {bool, int, float, complex, str, bytes, list, tuple, type(None)}
 
 
 class Reference:
@@ -50,6 +57,45 @@ class AsNumber:
         return complex(self.numpy())
 
 
+def _is_unknown(value: Any) -> bool:
+    """Whether a value that an operator has refused is nothing like a tensor, so that its own has a turn."""
+    if type(value) in _LITERALS or isinstance(value, (Operand, np.ndarray, np.generic)):
+        return False
+    try:
+        convert.to_tensor(value)
+    except (TypeError, ValueError):
+        return True
+    return False
+
+
+def _is_incomparable(value: Any) -> bool:
+    """`_is_unknown` for `==`, whose last resort is False. That is wrong for what may hold equal numbers."""
+    may_be_equal = isinstance(value, (numbers.Number, list, tuple)) or convert.is_tensor(value)
+    return not may_be_equal and _is_unknown(value)
+
+
+def _operator(
+    method: str, op: str, name: str | None = None, for_bool: str | None = None, reflected: bool = False
+) -> _Operator:
+    """The operator that runs `op`, or `for_bool` on bools."""
+
+    def operator(self: Operand, other: Any) -> Tensor:
+        function = getattr(ops, for_bool if for_bool and self.dtype.is_bool else op)
+        try:
+            return function(other, self, name) if reflected else function(self, other, name)
+        except (TypeError, ValueError):
+            if _is_unknown(other):
+                return NotImplemented
+            raise
+
+    operator.__name__, operator.__qualname__ = method, f"Operand.{method}"
+    return operator
+
+
+def _both_ways(name: str, op: str, for_bool: str | None = None) -> tuple[_Operator, _Operator]:
+    return _operator(f"__{name}__", op, name, for_bool), _operator(f"__r{name}__", op, name, for_bool, True)
+
+
 class Operand:
     """Anything that an op takes as a tensor without inferring a dtype for it."""
 
@@ -87,76 +133,66 @@ class Operand:
         add = ops.Add if self.dtype is dtypes.string else ops.AddV2
         try:
             return add(self, other, "add")
-        except TypeError:  # for + alone, TensorFlow lets such a value keep its dtype, which the op refuses
+        except (TypeError, ValueError) as error:
+            if _is_unknown(other):
+                return NotImplemented
+            if isinstance(error, ValueError):
+                raise
+            # For + alone, TensorFlow lets such a value keep its dtype, which the op refuses.
             return add(self, convert.as_operand(other), "add")
 
     def __radd__(self, other: Any) -> Tensor:
-        return (ops.Add if self.dtype is dtypes.string else ops.AddV2)(other, self, "add")
-
-    def __sub__(self, other: Any) -> Tensor:
-        return ops.Sub(self, other, "sub")
-
-    def __rsub__(self, other: Any) -> Tensor:
-        return ops.Sub(other, self, "sub")
-
-    def __mul__(self, other: Any) -> Tensor:
         try:
-            return ops.Mul(self, other, "mul")
-        except ValueError:
-            if hasattr(other, "dense_shape") and hasattr(other, "__rmul__"):  # a SparseTensor
+            return (ops.Add if self.dtype is dtypes.string else ops.AddV2)(other, self, "add")
+        except (TypeError, ValueError):
+            if _is_unknown(other):
                 return NotImplemented
             raise
 
-    def __rmul__(self, other: Any) -> Tensor:
-        return ops.Mul(other, self, "mul")
-
     def __truediv__(self, other: Any) -> Tensor:
-        return arithmetic.truediv(self, other)
+        try:
+            return arithmetic.truediv(self, other)
+        except (TypeError, ValueError):
+            if _is_unknown(other):
+                return NotImplemented
+            raise
 
     def __rtruediv__(self, other: Any) -> Tensor:
-        return arithmetic.truediv(other, self)
-
-    def __floordiv__(self, other: Any) -> Tensor:
-        return ops.FloorDiv(self, other, "floordiv")
-
-    def __rfloordiv__(self, other: Any) -> Tensor:
-        return ops.FloorDiv(other, self, "floordiv")
-
-    def __mod__(self, other: Any) -> Tensor:
-        return ops.FloorMod(self, other, "mod")
-
-    def __rmod__(self, other: Any) -> Tensor:
-        return ops.FloorMod(other, self, "mod")
-
-    def __pow__(self, other: Any) -> Tensor:
-        return ops.Pow(self, other, "pow")
-
-    def __rpow__(self, other: Any) -> Tensor:
-        return ops.Pow(other, self, "pow")
+        try:
+            return arithmetic.truediv(other, self)
+        except (TypeError, ValueError):
+            if _is_unknown(other):
+                return NotImplemented
+            raise
 
     def __matmul__(self, other: Any) -> Tensor:
-        return arithmetic.matmul(self, other)
+        try:
+            return arithmetic.matmul(self, other)
+        except (TypeError, ValueError):
+            if _is_unknown(other):
+                return NotImplemented
+            raise
 
     def __rmatmul__(self, other: Any) -> Tensor:
-        return arithmetic.matmul(other, self)
+        try:
+            return arithmetic.matmul(other, self)
+        except (TypeError, ValueError):
+            if _is_unknown(other):
+                return NotImplemented
+            raise
 
-    def __and__(self, other: Any) -> Tensor:
-        return (ops.LogicalAnd if self.dtype.is_bool else ops.BitwiseAnd)(self, other, "and")
-
-    def __rand__(self, other: Any) -> Tensor:
-        return (ops.LogicalAnd if self.dtype.is_bool else ops.BitwiseAnd)(other, self, "and")
-
-    def __or__(self, other: Any) -> Tensor:
-        return (ops.LogicalOr if self.dtype.is_bool else ops.BitwiseOr)(self, other, "or")
-
-    def __ror__(self, other: Any) -> Tensor:
-        return (ops.LogicalOr if self.dtype.is_bool else ops.BitwiseOr)(other, self, "or")
-
-    def __xor__(self, other: Any) -> Tensor:
-        return (ops.NotEqual if self.dtype.is_bool else ops.BitwiseXor)(self, other, "xor")
-
-    def __rxor__(self, other: Any) -> Tensor:
-        return (ops.NotEqual if self.dtype.is_bool else ops.BitwiseXor)(other, self, "xor")
+    __sub__, __rsub__ = _both_ways("sub", "Sub")
+    __mul__, __rmul__ = _both_ways("mul", "Mul")
+    __floordiv__, __rfloordiv__ = _both_ways("floordiv", "FloorDiv")
+    __mod__, __rmod__ = _both_ways("mod", "FloorMod")
+    __pow__, __rpow__ = _both_ways("pow", "Pow")
+    __and__, __rand__ = _both_ways("and", "BitwiseAnd", "LogicalAnd")
+    __or__, __ror__ = _both_ways("or", "BitwiseOr", "LogicalOr")
+    __xor__, __rxor__ = _both_ways("xor", "BitwiseXor", "NotEqual")
+    __lt__ = _operator("__lt__", "Less")
+    __le__ = _operator("__le__", "LessEqual")
+    __gt__ = _operator("__gt__", "Greater")
+    __ge__ = _operator("__ge__", "GreaterEqual")
 
     def __invert__(self) -> Tensor:
         return (ops.LogicalNot if self.dtype.is_bool else ops.Invert)(self)
@@ -168,27 +204,26 @@ class Operand:
         return arithmetic.absolute(self)
 
     def __round__(self, ndigits: int | None = None) -> Tensor:
-        if ndigits:
+        is_whole = self.dtype.is_integer or self.dtype.is_bool
+        if ndigits and (ndigits < 0 or not is_whole):
             raise ValueError(f"A tensor rounds to whole numbers only, so `ndigits` cannot be {ndigits}.")
-        return self._as_tensor() if self.dtype.is_integer else ops.Round(self)
-
-    def __lt__(self, other: Any) -> Tensor:
-        return ops.Less(self, other)
-
-    def __le__(self, other: Any) -> Tensor:
-        return ops.LessEqual(self, other)
-
-    def __gt__(self, other: Any) -> Tensor:
-        return ops.Greater(self, other)
-
-    def __ge__(self, other: Any) -> Tensor:
-        return ops.GreaterEqual(self, other)
+        return self._as_tensor() if is_whole else ops.Round(self)
 
     def __eq__(self, other: Any) -> Tensor | Any:  # type: ignore[override]
-        return False if other is None else ops.Equal(self, other, incompatible_shape_error=False)
+        try:
+            return False if other is None else ops.Equal(self, other, incompatible_shape_error=False)
+        except (TypeError, ValueError):
+            if _is_incomparable(other):
+                return NotImplemented
+            raise
 
     def __ne__(self, other: Any) -> Tensor | Any:  # type: ignore[override]
-        return True if other is None else ops.NotEqual(self, other, incompatible_shape_error=False)
+        try:
+            return True if other is None else ops.NotEqual(self, other, incompatible_shape_error=False)
+        except (TypeError, ValueError):
+            if _is_incomparable(other):
+                return NotImplemented
+            raise
 
     def __hash__(self) -> int:
         raise TypeError(

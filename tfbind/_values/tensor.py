@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 import numpy as np
 
+from tfbind._native.bases import TensorBuffer
 from tfbind._native.handles import call, object_address
 from tfbind._native.library import ffi, lib
 from tfbind._runtime.devices import device
@@ -91,7 +92,7 @@ class Tensor(Operand):
         return (self[i] for i in range(len(self)))
 
 
-class EagerTensor(Tensor, AsNumber):
+class EagerTensor(Tensor, AsNumber, TensorBuffer):
     """A tensor that holds its value."""
 
     __slots__ = ()

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from tfbind._dispatch.gate import execute
+from tfbind._native.bases import Scope
 from tfbind._native.library import lib
 from tfbind._runtime.state import local, record_to, recording_to
 from tfbind._values import dtypes, nest
@@ -73,7 +74,7 @@ def _applied(plan: Any, inputs: Sequence[Tensor], tangents: dict[Any, Tensor]) -
     return [tensor for tensor in nest.flatten(execute(plan, given)) if tensor.dtype._differentiable]
 
 
-class ForwardAccumulator:
+class ForwardAccumulator(Scope):
     """Carries `tangents` of `primals` forward through the ops of its `with` block.
 
     Tapes and accumulators that were entered before it can differentiate the products that it makes.
@@ -114,13 +115,15 @@ class ForwardAccumulator:
         else:
             self._tangents.pop(key, None)
 
-    def __enter__(self) -> ForwardAccumulator:
+    def _enter(self) -> ForwardAccumulator:
         if self in local.recorders:
             raise ValueError("This accumulator is already recording, and cannot be entered again.")
+        self._has_ended = False
         record_to((*local.recorders, self))
         return self
 
-    def __exit__(self, *exception: object) -> None:
+    def _leave(self) -> None:
+        self._has_ended = True
         record_to(tuple(recorder for recorder in local.recorders if recorder is not self))
 
     def _record(

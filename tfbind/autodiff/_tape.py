@@ -8,6 +8,7 @@ import operator
 from collections.abc import Iterator, Sequence
 from typing import Any, TypeVar, overload
 
+from tfbind._native.bases import Scope
 from tfbind._runtime.state import NOT_RECORDING, local, record_to, recording, recording_to
 from tfbind._values import nest
 from tfbind._values.convert import convert_to_tensor
@@ -55,7 +56,25 @@ def _draining(records: list[Record]) -> Iterator[Record]:
         yield records.pop()
 
 
-class GradientTape:
+class _Pause(recording_to, contextlib.ContextDecorator):
+    """The block of `stop_recording`."""
+
+    def __init__(self, tape: GradientTape) -> None:
+        self._tape = tape
+
+    def _recreate_cm(self) -> _Pause:
+        return _Pause(self._tape)
+
+    def _enter(self) -> None:
+        tape, self._outer = self._tape, None
+        if tape not in local.recorders:
+            raise (ValueError if tape._state == "in use" else RuntimeError)("This tape is not recording.")
+        self._outer = local.recorders
+        self._recorders = tuple(recorder for recorder in self._outer if recorder is not tape)
+        tape._stop()
+
+
+class GradientTape(Scope):
     """Records the ops that run in its `with` block on watched tensors, to differentiate them afterwards."""
 
     _native_log: Any = property(operator.attrgetter("_log.address"))
@@ -68,15 +87,19 @@ class GradientTape:
         self._log = Log()
         self._reads: dict[int, tuple[int, Tensor]] = {}  # see Variable._as_operand
 
-    def __enter__(self) -> GradientTape:
+    def _enter(self) -> GradientTape:
         recorders = local.recorders
         if self in recorders:
             raise ValueError("This tape is already recording, and cannot be entered again.")
-        self._state = "in use"
+        self._state, self._has_ended = "in use", False
         local.__dict__.update(recording((*recorders, self)))
         return self
 
-    def __exit__(self, *exception: object) -> None:
+    def _leave(self) -> None:
+        self._has_ended = True
+        self._stop()
+
+    def _stop(self) -> None:
         self._reads.clear()
         recorders = local.recorders
         if recorders == (self,):
@@ -111,17 +134,9 @@ class GradientTape:
         variables = [variable for variable in self._log.watched.values() if variable is not None]
         return tuple(sorted(variables, key=lambda variable: variable._serial))
 
-    @contextlib.contextmanager
-    def stop_recording(self) -> Iterator[None]:
+    def stop_recording(self) -> _Pause:
         """A block whose ops this tape does not record."""
-        recorders = local.recorders
-        if self not in recorders:
-            raise (ValueError if self._state == "in use" else RuntimeError)("This tape is not recording.")
-        self.__exit__()
-        try:
-            yield
-        finally:
-            record_to(recorders)
+        return _Pause(self)
 
     def reset(self) -> None:
         """Forget all that has been recorded and watched, and go on recording."""
@@ -164,7 +179,7 @@ class GradientTape:
         if unconnected_gradients is not UnconnectedGradients.NONE:
             unconnected_gradients = UnconnectedGradients(unconnected_gradients)
         if not self._persistent and local.recorders:
-            self.__exit__()
+            self._leave()
         if type(sources) is list and unconnected_gradients is UnconnectedGradients.NONE:
             try:
                 keys = list(map(_key_of_handle, sources))
@@ -213,7 +228,7 @@ class GradientTape:
             raise self._unusable()
         pull = _jacobian.pullback(*self._log.records(), target, sources)
         if not self._persistent:
-            self.__exit__()
+            self._leave()
         self._spend()
         return pull
 

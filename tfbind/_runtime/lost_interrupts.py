@@ -1,0 +1,46 @@
+"""Ctrl-C that lands in a finalizer.
+
+Python raises KeyboardInterrupt in whatever code is running, and discards what a `__del__` or the callback of
+a weak reference raises, also in the standard library's weak containers. But each such exception goes to
+`sys.unraisablehook`, and from there it is raised anew.
+"""
+
+from __future__ import annotations
+
+import _thread
+import contextlib
+import signal
+import sys
+import threading
+import time
+from typing import Any
+
+from tfbind._native.library import lib
+
+# At once, it would be raised in the hook, or would cut short each of the finalizers that are next in line.
+_DELAY = 0.005
+
+
+def _interrupt_again(main: Any) -> None:
+    time.sleep(_DELAY)
+    if not main.is_alive():
+        return
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.pthread_kill(main.ident, signal.SIGINT)  # which also ends a wait
+    else:  # the program's own handler has had its turn
+        lib.tfb_interrupt_thread(main.ident)
+
+
+def raise_again_from_now_on() -> None:
+    """Install the hook. All other exceptions go on to the one that was there."""
+    report = sys.unraisablehook
+
+    def hook(unraisable: Any) -> None:
+        main = threading.main_thread()
+        if unraisable.exc_type is KeyboardInterrupt and threading.get_ident() == main.ident:
+            with contextlib.suppress(RuntimeError):  # Python is about to exit, or has no room for a thread
+                _thread.start_new_thread(_interrupt_again, (main,))
+                return
+        report(unraisable)
+
+    sys.unraisablehook = hook
