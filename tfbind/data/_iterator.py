@@ -214,7 +214,7 @@ class Iterator(Holder):
             loop.body(Optional._around(optional, self._spec).get_value())
             return fetch_unless_left()
 
-        loop.run(ops.OptionalHasValue, step, fetch_unless_left())
+        loop.run(ops.OptionalHasValue, step, fetch_unless_left(), relaxes=True)
 
     @property
     def dtype(self) -> dtypes.DType:

@@ -18,6 +18,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from tfbind._runtime.state import local
 from tfbind._tensor_array import TensorArray
 from tfbind._tracing.autograph.undefined import Undefined, UndefinedReturnValue
@@ -28,6 +30,7 @@ from tfbind._tracing.traced_graph import TracedGraph
 from tfbind._values import nest, ops
 from tfbind._values.convert import convert_to_tensor
 from tfbind._values.operand import Operand
+from tfbind._values.shape import TensorShape
 from tfbind._values.static import dims_of
 from tfbind._values.tensor import Tensor
 
@@ -105,6 +108,19 @@ def if_stmt(
     set_state(after)
 
 
+class _ShapesRelaxed(Exception):
+    """The loop must be traced again, with the invariants as they are now."""
+
+
+def _relaxed(shape: TensorShape, value: Any) -> TensorShape:
+    """`shape`, with only what also holds for a variable's value after an iteration."""
+    if value is None or isinstance(value, nest.CompositeTensor):  # it has changed its kind, which is refused
+        return shape
+    return shape.most_specific_compatible_shape(
+        value.shape if isinstance(value, Operand) else np.shape(value)
+    )
+
+
 @dataclass
 class Loop:
     """A Python loop: its body, the variables that it assigns, and whether it has been left early."""
@@ -133,16 +149,37 @@ class Loop:
         return before
 
     def run(
-        self, test: Callable[[Any], Any], step: Callable[[Any], Any], own: Any, limit: Any = None
+        self,
+        test: Callable[[Any], Any],
+        step: Callable[[Any], Any],
+        own: Any,
+        limit: Any = None,
+        relaxes: bool = False,
     ) -> None:
-        """Build `while test(own): own = step(own)`, where `own` is a nest and `step` calls the body."""
+        """Build `while test(own): own = step(own)`, where `own` is a nest and `step` calls the body.
+
+        With `relaxes`, a tensor whose static shape changes gets an invariant that allows that.
+        """
         invariants = {id(value): shape for value, shape in self.options.get("shape_invariants", ())}
         start = [*self._completed(step, own, invariants), own]
         labels = [*map(_label, self.names), "The position of the loop"]
         leaves = [(leaf, label) for value, label in zip(start, labels) for leaf in nest.flatten(value)]
         carried = [at for at, (leaf, _) in enumerate(leaves) if not isinstance(leaf, _MISSING)]
         values, names = [leaves[at][0] for at in carried], [leaves[at][1] for at in carried]
-        state = LoopState(values, [invariants.get(id(value)) for value in values], names)
+        shapes = [invariants.get(id(value)) for value in values]
+        state = LoopState(values, shapes, names)
+        declared = {id(value) for value, _ in self.options.get("shape_invariants", ())}
+        free = [at for at, value in enumerate(values) if relaxes and id(value) not in declared]
+
+        def relax(before: list[Any], after: list[Any]) -> None:
+            is_changed = False
+            for at in free:
+                if isinstance(before[at], Tensor):
+                    shape = TensorShape(shapes[at]) if shapes[at] is not None else before[at].shape
+                    shapes[at] = _relaxed(shape, after[at])
+                    is_changed |= shapes[at]._dims != shape._dims
+            if is_changed:
+                raise _ShapesRelaxed
 
         def enter(tensors: list[Tensor]) -> Any:
             found = dict(zip(carried, state.values(tensors)))
@@ -167,13 +204,21 @@ class Loop:
                         f"{label} must keep its structure in a loop on tensors. {error}"
                     ) from None
             flat = nest.flatten(end)
-            return state.checked([flat[at] for at in carried])
+            after = [flat[at] for at in carried]
+            relax(state.values(state.tensors), after)
+            return state.checked(after)
 
         limit = self.options.get(
             "maximum_iterations", limit if getattr(local.graph, "compiled", False) else None
         )
         parallel = self.options.get("parallel_iterations", 10)
-        enter(flat_loop(goes_on, advance, state.tensors, state.shapes, limit, parallel))
+        while True:
+            try:
+                results = flat_loop(goes_on, advance, state.tensors, state.shapes, limit, parallel)
+                break
+            except _ShapesRelaxed:
+                state = LoopState(state.values(state.tensors), shapes, names)
+        enter(results)
 
 
 def while_stmt(test: Any, body: Any, *state: Any) -> None:
