@@ -23,6 +23,7 @@ SOURCES = [
     "host.c",
     "sequences.c",
     "bases.c",
+    "stacks.c",
     "views.c",
     "cost.c",
     "crc32c.c",

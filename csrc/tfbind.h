@@ -65,6 +65,10 @@ tfb_key tfb_read_strings(tfb_key key, void* objects, int64_t count); /* into a n
 bool tfb_buffer_class(void* list);
 bool tfb_scope_class(void* list);
 
+/* stacks.c */
+int64_t tfb_default_stack(void); /* the bytes that a new thread gets */
+int64_t tfb_free_stack(void);    /* the bytes that this thread has left */
+
 /* crc32c.c */
 uint32_t tfb_masked_crc32c(const char* data, size_t size);
 

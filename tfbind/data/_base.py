@@ -9,6 +9,8 @@ from tfbind._native import protos
 from tfbind._runtime import context
 from tfbind._runtime.state import local, recording_to
 from tfbind._values import dtypes, ops
+from tfbind._values.tensor import Tensor
+from tfbind.data import _depth
 from tfbind.data._elements import Holder, type_attrs
 from tfbind.data._functions import ElementFunction
 
@@ -22,6 +24,12 @@ class DatasetBase(Holder):
     _family: Any  # the class of the datasets that are made from this one
     _kind = "_VariantDataset"  # what `repr` calls it
     _options = b""  # an Options proto, merged from all inputs
+
+    @classmethod
+    def _around(cls, handle: Any, spec: Any, step: float = 0) -> Any:
+        if isinstance(handle, Tensor) and not hasattr(handle, "_depth"):
+            _depth.measure(handle, step)
+        return super()._around(handle, spec)
 
     @classmethod
     def _make(cls, op: str, inputs: Sequence[Any], spec: Any, name: str | None = None, **attrs: Any) -> Any:
@@ -43,10 +51,12 @@ class DatasetBase(Holder):
         functions = {key: value for key, value in attrs.items() if isinstance(value, ElementFunction)}
         attrs = {key: value for key, value in attrs.items() if value is not None}  # older libraries lack some
         attrs.update(described, **{key: function.native for key, function in functions.items()})
+        natives = [*map(native, inputs)]
         with recording_to():
-            handle = getattr(ops, op)(*map(native, inputs), name=name, **attrs)
-        handle._kept = [*functions.values(), *(source._handle for source in sources)]
-        made = cls._family._around(handle, spec)
+            handle = getattr(ops, op)(*natives, name=name, **attrs)
+        held = [x for part in natives if type(part) is list for x in part if hasattr(x, "_kept")]
+        handle._kept = [*functions.values(), *(source._handle for source in sources), *held]
+        made = cls._family._around(handle, spec, _depth.SHORT_STEPS.get(op, 1))
         made._kind = "_" + op.partition("Dataset")[0] + "Dataset"
         if options := b"".join(source._options for source in sources):
             made._options = protos.Options.FromString(options).SerializeToString()

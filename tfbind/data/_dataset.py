@@ -27,6 +27,7 @@ from tfbind.data._arguments import (
     seed_inputs,
 )
 from tfbind.data._base import checked_dataset, keeps_resources
+from tfbind.data._depth import check_this_thread
 from tfbind.data._elements import (
     HolderSpec,
     batched_spec,
@@ -82,6 +83,7 @@ class Dataset(Sources):
 
     def cardinality(self) -> Tensor:
         """The number of elements, or else INFINITE_CARDINALITY or UNKNOWN_CARDINALITY."""
+        check_this_thread(self._handle)
         return ops.DatasetCardinality(self._handle)
 
     def __len__(self) -> int:
@@ -96,7 +98,7 @@ class Dataset(Sources):
     def get_single_element(self, name: str | None = None) -> Any:
         """The element of a dataset that has exactly one."""
         get = functools.partial(ops.DatasetToSingleElement, self._handle, name=name, **type_attrs(self._spec))
-        return from_flat(self._spec, blocking(get))
+        return from_flat(self._spec, blocking(get, self._handle))
 
     def reduce(self, initial_state: Any, reduce_func: Function, name: str | None = None) -> Any:
         """The state after `state = reduce_func(state, element)` for every element."""
@@ -104,7 +106,8 @@ class Dataset(Sources):
         step, spec = with_state(reduce_func, spec_of(state), self._spec, "reduce_func", lambda result: result)
         inputs, attrs = (self._handle, to_flat(state), step.captured), type_attrs(spec)
         return from_flat(
-            spec, blocking(lambda: ops.ReduceDataset(*inputs, f=step.native, name=name, **attrs))
+            spec,
+            blocking(lambda: ops.ReduceDataset(*inputs, f=step.native, name=name, **attrs), self._handle),
         )
 
     # Functions of elements

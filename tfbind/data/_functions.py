@@ -49,7 +49,7 @@ class ElementFunction:
                     f"`{role}` returned {nest.shown(result)}, which cannot be an element: {error}"
                 ) from error
             self.spec, outputs = spec_of(result), to_flat(result)
-        self._role = role
+        self._role, self.graph = role, graph
         self._traced = Traced(graph, outputs, {"_tf_data_function": protos.AttrValue(b=True)})
         self.captured = self._traced.captured_inputs
 

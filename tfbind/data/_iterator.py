@@ -23,6 +23,7 @@ from tfbind._values import dtypes, nest, ops
 from tfbind._values.convert import convert_to_tensor
 from tfbind._values.sparse_tensor import SparseTensor, SparseTensorValue
 from tfbind._values.tensor import Tensor
+from tfbind.data._depth import check_this_thread
 from tfbind.data._elements import (
     Holder,
     HolderSpec,
@@ -102,8 +103,11 @@ def _files_behind(handle: Tensor) -> str:
     """A sentence that names the files of a pipeline, as the kernels do not tell which one is damaged."""
     files: dict[str, None] = {}
     waiting: list[Any] = [handle]
+    seen = set()
     while waiting:
-        found = waiting.pop()
+        if id(found := waiting.pop()) in seen:
+            continue
+        seen.add(id(found))
         if (paths := getattr(found, "_files", None)) is not None:
             files.update(dict.fromkeys(path.decode(errors="replace") for path in np.ravel(paths)))
         kept = getattr(found, "_kept", [])
@@ -119,10 +123,12 @@ class _Position:
         self._handle = handle
 
     def read(self) -> dict[str, Tensor]:
+        check_this_thread(self._handle)
         # State outside the pipeline, such as a generator's, is an error: it could not be restored.
         return {"_STATE": ops.SerializeIterator(self._handle, external_state_policy=2)}
 
     def write(self, tensors: dict[str, Tensor]) -> None:
+        check_this_thread(self._handle)
         ops.DeserializeIterator(self._handle, tensors["_STATE"])
 
 
@@ -134,9 +140,10 @@ class Iterator(Holder):
     @classmethod
     def _over(cls, dataset: Any) -> Iterator:
         context.refuse_after_fork("Iterating over a dataset")
+        check_this_thread(dataset._handle)
         with recording_to():
             handle = ops.AnonymousIteratorV3(**type_attrs(dataset._spec))
-            handle._kept = dataset._handle
+            handle._kept, handle._depth = dataset._handle, getattr(dataset._handle, "_depth", 0)
             if local.graph is None:
                 weakref.finalize(handle, _free, handle._key, [ops.Identity(handle)]).atexit = False
             ops.MakeIterator(dataset._handle, handle)
@@ -167,6 +174,7 @@ class Iterator(Holder):
         if local.graph is not None:
             return self._add_step()
         plan, inputs, pack = self._step
+        check_this_thread(self._handle)
         try:
             return pack(interruptible(run, plan, inputs))
         except errors.DataLossError as error:
@@ -176,7 +184,7 @@ class Iterator(Holder):
     def get_next_as_optional(self) -> Optional:
         """The next element as an Optional, which is empty at the end."""
         step = functools.partial(ops.IteratorGetNextAsOptional, self._handle, **type_attrs(self._spec))
-        return Optional._around(blocking(step), self._spec)
+        return Optional._around(blocking(step, self._handle), self._spec)
 
     def __iter__(self) -> Iterator:
         return self
@@ -233,8 +241,9 @@ class IteratorSpec(HolderSpec):
     _dtype = dtypes.resource
 
 
-def blocking(step: Any) -> Any:
-    """The result of an op that pulls elements: Ctrl-C ends it, and no gradient flows through it."""
+def blocking(step: Any, source: Tensor) -> Any:
+    """The result of an op that pulls from `source`: Ctrl-C ends it, and no gradient flows through it."""
+    check_this_thread(source)
     with recording_to():
         return interruptible(step) if local.graph is None else step()
 
