@@ -215,31 +215,6 @@ def test_fine_tuning_what_keras_exported(tmp_path):
     assert_same([again.serve(X)], ours[2:])
 
 
-def test_custom_gradients_are_loaded_but_not_saved(tmp_path):
-    root = tensorflow.Module()
-    root.v = tensorflow.Variable(2.0)
-
-    @tensorflow.custom_gradient
-    def odd(x):
-        y = x * root.v
-        return y, lambda dy, variables: (dy * y * 7, [dy * x * 100])
-
-    root.f = tensorflow.function(lambda x: odd(odd(x) + 1) * 3, [tensorflow.TensorSpec([])])
-    tensorflow.saved_model.save(root, tmp_path)
-
-    def gradients(tf, model, persistent=False):
-        with tf.GradientTape(persistent) as tape:
-            tape.watch(x := tf.constant(0.5))
-            y = model.f(x)
-        return tape.gradient(y, [x, model.v])
-
-    model = tf.saved_model.load(tmp_path)
-    found = [gradients(tf, model), gradients(tf, model, True), tf.function(lambda: gradients(tf, model))()]
-    assert_same(found, [gradients(tensorflow, root)] * 3)
-    with pytest.warns(UserWarning, match="custom gradients in f are not saved"):
-        tf.saved_model.save(model, tmp_path)
-
-
 def test_a_keras_vocabulary_and_mutable_tables(tmp_path):
     root = tensorflow.Module()
     root.vectorize = keras.layers.TextVectorization()

@@ -12,6 +12,7 @@ from tfbind._dispatch.plan import Plan, plan_for
 from tfbind._graph import nodes
 from tfbind._graph.collections import GraphCollections
 from tfbind._graph.default_session import session_for
+from tfbind._graph.gradient_names import name_gradients
 from tfbind._graph.graph_scopes import GraphScopes
 from tfbind._graph.operation import Operation, SymbolicTensor
 from tfbind._graph.scopes import using_graph
@@ -280,6 +281,10 @@ class Graph(GraphScopes, GraphCollections):
         for at in reversed(range(len(graph_def.node) if self._tripwires else 0)):
             if graph_def.node[at].name.startswith(HIDDEN):
                 del graph_def.node[at]
+        name_gradients((node, self._by_name.get(node.name)) for node in graph_def.node)
+        for definition in graph_def.library.function:
+            if function := self._functions.get(definition.signature.name):
+                name_gradients(zip(definition.node_def, (step.op for step in function.steps)))
         for node in graph_def.node if add_shapes else ():
             shapes = [tensor.shape.as_proto() for tensor in self._by_name[node.name].outputs]
             if shapes:

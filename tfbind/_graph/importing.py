@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from tfbind._graph.default import get_default_graph
+from tfbind._graph.gradient_names import gradient_name
 from tfbind._graph.graph import Graph
 from tfbind._native import errors, protos
 from tfbind._native.handles import call, new_buffer, own
@@ -92,6 +93,8 @@ def import_graph_def(
         added = graph._wrap_new_operations()
         for op in added:
             graph._apply_devices(op)
+        for op in added if any(map(gradient_name, graph_def.node)) else ():
+            op._gradient_type = gradient_name(op.node_def)
         if hasattr(graph, "_adopt_functions"):
             graph._adopt_functions(added, graph_def.library)
     count, names, indices = ffi.new("int*"), ffi.new("const char***"), ffi.new("int**")

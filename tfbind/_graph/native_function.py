@@ -14,7 +14,7 @@ from tfbind._graph.dataflow import MERGES, back_edges, is_dataflow
 from tfbind._graph.graph import Graph
 from tfbind._graph.operation import Operation
 from tfbind._graph.subgraph import Subgraph, valid_name
-from tfbind._graph.subgraph_order import READS
+from tfbind._graph.subgraph_order import RANDOM, READS
 from tfbind._native import protos
 from tfbind._native.handles import call, call_for_bytes, own
 from tfbind._native.library import ffi, lib
@@ -54,6 +54,20 @@ def steps_to(roots: Iterable[Operation], inputs: Sequence[Any], controls: bool =
     return steps
 
 
+def _spare_steps(graph: Subgraph, steps: Sequence[Step], inputs: Sequence[Any]) -> list[Step]:
+    """The harmless ops that no output needs. A custom gradient may, and the runtime skips them otherwise."""
+    known = {*(step.op for step in steps), *(tensor.op for tensor in inputs)}
+    found = []
+    for op in graph.get_operations():
+        if op in known or op.type == "Placeholder" or not op.outputs or is_dataflow(op.type):
+            continue
+        is_harmless = not op.plan.op.is_stateful or op.type in READS or op.type.startswith(RANDOM)
+        if is_harmless and known.issuperset([*(x.op for x in op.inputs), *op.control_inputs]):
+            known.add(op)
+            found.append(Step(op, op.plan, op.inputs, tuple(op.outputs), op.control_inputs))
+    return found
+
+
 def functions_in(plan: Plan) -> Iterator[NativeFunction]:
     """The functions among the attrs of an op."""
     for value in plan.attrs.values():
@@ -87,6 +101,8 @@ class NativeFunction:
         self.attrs = attrs or {}
         effects = graph.order.effects()
         self.steps = steps_to([*(tensor.op for tensor in outputs), *effects], inputs)
+        if any(step.op._gradient_rule for step in self.steps):
+            self.steps += _spare_steps(graph, self.steps, inputs)
         self.is_stateful = any(step.plan.op.is_stateful for step in self.steps)
         self.callees = list({found: None for step in self.steps for found in functions_in(step.plan)})
         for step in self.steps:

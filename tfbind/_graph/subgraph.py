@@ -52,6 +52,7 @@ class Subgraph(Graph):
     """
 
     building_function = True
+    extends_forward = False  # whether `forward` will be given more outputs, so that ops may be added to it
 
     def __init__(self, name: str, forward: Subgraph | None = None) -> None:
         super().__init__()
@@ -102,7 +103,7 @@ class Subgraph(Graph):
         return self.placeholder(tensor.dtype, tensor.shape, name, tensor._handle_data)
 
     def _add_constant(self, value: EagerTensor, name: str | None) -> Tensor:
-        if value.dtype._numpy is None:
+        if value.dtype._numpy is None or hasattr(value, "_is_asset"):
             return self._capture(value)
         tensor: Any = super()._add_constant(value, name)
         tensor.op._constant = value
@@ -133,6 +134,8 @@ class Subgraph(Graph):
     def _new_stand_in(self, tensor: Any) -> Tensor:
         value = None if hasattr(tensor, "_is_asset") else tensor  # a loader gives an asset another path
         if type(tensor) is not EagerTensor:
+            if self._forward and not self.extends_forward and tensor._key in self._forward.captures:
+                return self._capture(self._forward.captures[tensor._key][1])  # known wherever that has run
             if not self._can_see(tensor.graph):
                 is_inner = isinstance(tensor.graph, Subgraph) and tensor.graph._can_see(self)
                 raise (errors.InaccessibleTensorError if is_inner else TypeError)(
@@ -170,7 +173,12 @@ class Subgraph(Graph):
         self._embedded.clear()
 
     def _add_op(self, plan: Plan, inputs: Sequence[Any], name: str | None) -> Operation:
-        if self._forward and plan.type in _SHAPE_OPS and all(map(self._made_in_forward, inputs)):
+        if (
+            self._forward
+            and self.extends_forward
+            and plan.type in _SHAPE_OPS
+            and all(map(self._made_in_forward, inputs))
+        ):
             return self._forward._add_op(plan, inputs, name)
         op = super()._add_op(plan, inputs, name)
         if plan.op.is_stateful:

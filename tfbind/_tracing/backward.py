@@ -57,7 +57,7 @@ class Backward:
             if given and tensor._key in reached and tensor.dtype is not dtypes.resource
         ]
         graph = TracedGraph(f"{forward.graph.name}_grad", forward=forward.graph)
-        graph.compiled = forward.graph.compiled
+        graph.compiled, graph.extends_forward = forward.graph.compiled, True
         grads: dict[Any, Any] = {}
         with graph.building():
             for at in self.seeded:

@@ -78,8 +78,10 @@ def _build(step: Step, inputs: list[Tensor], values: dict[Any, Tensor], controls
             copy.set_shape(original.shape)
         if copy.dtype._numpy is None and copy._handle_data is None:
             copy._handle_data = original._handle_data
-    op._gradient_rule = _moved_rule(step, values)
-    _record(step, inputs, op.outputs, op._gradient_rule)
+    rule = _moved_rule(step, values)
+    op._gradient_type = step.op._gradient_type or op._gradient_type
+    op._gradient_rule = step.op._gradient_rule and rule
+    _record(step, inputs, op.outputs, rule)
     return op
 
 

@@ -19,6 +19,7 @@ from tfbind._dispatch import opdef
 from tfbind._dispatch.plan import Plan
 from tfbind._graph import dataflow
 from tfbind._graph.control_ops import CALL_OPS, CASE_OPS, IF_OPS, WHILE_OPS
+from tfbind._graph.gradient_names import gradient_name
 from tfbind._graph.native_function import NativeFunction
 from tfbind._graph.operation import Operation
 from tfbind._graph.tensor_protos import make_ndarray
@@ -193,6 +194,7 @@ class FunctionLibrary:
             return {"output:0": local.graph._add_constant(constant, node.name)}
         plan = self._plan(node, inputs)
         op = local.graph._add_op(plan, inputs, node.name)
+        op._gradient_type = gradient_name(node)
         shapes = node.attr["_output_shapes"].list.shape if "_output_shapes" in node.attr else ()
         for tensor, shape in zip(op.outputs, map(TensorShape, shapes)):
             if tensor.dtype._numpy is not None and tensor.shape.is_compatible_with(shape):
@@ -207,6 +209,9 @@ class FunctionLibrary:
     def _plan(self, node: Any, inputs: Sequence[Tensor]) -> Plan:
         definition = opdef.get(node.op)
         given = {name: attr_values.decode(x) for name, x in node.attr.items() if name in definition.attrs}
+        for name in (arg.number_attr or arg.type_list_attr for arg in definition.inputs if arg.is_list):
+            if name not in given and definition.attrs[name].HasField("default_value"):
+                given[name] = attr_values.decode(definition.attrs[name].default_value)
         lengths = tuple(
             given[arg.number_attr]
             if arg.number_attr

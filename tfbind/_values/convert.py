@@ -71,6 +71,8 @@ def _registered(value: Any, dtype: DType | None, hint: DType | None, name: str |
 def _first_tensor(value: Any, depth: int = 0) -> Operand | None:
     if isinstance(value, Operand):
         return value
+    if hasattr(type(value), "__tf_tensor__"):
+        return to_tensor(value)
     if depth > MAX_RANK:
         raise ValueError(f"The value is nested more than {MAX_RANK} deep, or contains itself.")
     found = (_first_tensor(item, depth + 1) for item in value) if isinstance(value, (list, tuple)) else ()
@@ -87,7 +89,7 @@ def _packed(value: Any, dtype: DType | None, depth: int = 0) -> Tensor:
     for item in value:
         if isinstance(item, Operand):
             parts.append(item if dtype in (None, item.dtype.base_dtype) else ops.Cast(item, DstT=dtype))
-        elif _first_tensor(item, depth) is None:
+        elif not isinstance(item, (list, tuple)) or _first_tensor(item, depth) is None:
             parts.append(as_operand(item, common))
         else:
             parts.append(_packed(item, dtype, depth + 1))

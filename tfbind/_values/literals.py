@@ -123,7 +123,7 @@ def _kinds(leaves: Any, whole: Any) -> set[str]:
     kinds = set(map(_kind, classes))
     if None not in kinds:
         return kinds  # type: ignore[return-value]
-    if any(issubclass(cls, Operand) for cls in classes):
+    if any(issubclass(cls, Operand) or hasattr(cls, "__tf_tensor__") for cls in classes):
         raise HoldsTensors
     for at, leaf in enumerate(leaves):
         if isinstance(leaf, np.ndarray) and not leaf.ndim:

@@ -14,6 +14,7 @@ from tfbind._variables.variable import Variable
 from tfbind.io._paths import local_path
 from tfbind.saved_model import _files, _structures
 from tfbind.saved_model._functions import LoadedFunction, SavedTrace
+from tfbind.saved_model._gradients import ForwardTensor
 from tfbind.saved_model._library import SavedGradient, SavedLibrary
 from tfbind.saved_model._objects import CallableObject, LoadedObject, LoadedResource, TableState, Unshared
 from tfbind.saved_model._options import LoadOptions
@@ -74,7 +75,7 @@ class _Loader:
             if entry.gradient_func in traces:
                 saved = traces[entry.gradient_func]
                 gradient = SavedGradient(entry.gradient_func, saved.output_signature, self._bound(saved))
-                self._library.gradients[entry.registered_op_type.encode()] = gradient
+                self._library.gradients[entry.registered_op_type] = gradient
         for at in sorted(self._made):
             if isinstance(resource := self._made[at], LoadedResource):
                 self._restore_state(resource, at)
@@ -162,8 +163,8 @@ class _Loader:
         bound = [self._get(at) for at in saved.bound_inputs]
         return [x.asset_path if isinstance(x, Asset) else getattr(x, "resource_handle", x) for x in bound]
 
-    def _make_captured_tensor(self, _: int, saved: Any, __: str) -> str:
-        return saved.name
+    def _make_captured_tensor(self, _: int, saved: Any, __: str) -> ForwardTensor:
+        return ForwardTensor(saved.concrete_function, saved.name)
 
     def _restore_state(self, resource: LoadedResource, at: int) -> None:
         states = {}

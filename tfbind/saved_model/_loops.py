@@ -9,6 +9,7 @@ from tfbind._graph.tensor_protos import make_tensor_proto
 from tfbind._native import protos
 from tfbind._values import dtypes
 
+ADDED_VARIABLES = 2
 _INT32 = dtypes.int32.as_datatype_enum
 
 
@@ -28,7 +29,7 @@ def _constant(definition: Any, name: str, value: int) -> str:
 
 
 def _add_scalars(attr: Any) -> None:
-    for _ in range(2):
+    for _ in range(ADDED_VARIABLES):
         attr.list.shape.insert(0, protos.TensorShapeProto())
 
 
@@ -50,7 +51,7 @@ def _take_more(definition: Any, is_body: bool) -> None:
 
 def _shifted(reference: str, loops: set[str]) -> str:
     node, _, index = reference.partition(":output:")
-    return f"{node}:output:{int(index) + 2}" if index and node in loops else reference
+    return f"{node}:output:{int(index) + ADDED_VARIABLES}" if index and node in loops else reference
 
 
 def add_counters(library: Any) -> None:

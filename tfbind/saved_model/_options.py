@@ -9,7 +9,7 @@ from tfbind.train._options import is_elsewhere, refuse
 
 
 class SaveOptions:
-    """`extra_tags` go beside "serve". Without `experimental_custom_gradients`, losing those is no warning."""
+    """`extra_tags` go beside "serve". Without `experimental_custom_gradients`, asking for one raises."""
 
     def __init__(
         self,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tfbind._graph.scopes import inside_function
@@ -17,6 +17,7 @@ from tfbind._values.tensor import EagerTensor, Tensor
 from tfbind._variables.variable import Variable
 from tfbind.io._paths import local_path
 from tfbind.saved_model import _files, _signatures, _structures
+from tfbind.saved_model._gradients import ForwardTensor, Gradients
 from tfbind.saved_model._options import SaveOptions
 from tfbind.saved_model._serving import ServingGraph
 from tfbind.saved_model._signatures import Signatures
@@ -77,7 +78,7 @@ def _keyword_parameters(names: list[str]) -> Any:
 class _Export:
     """Describes an object graph as a SavedObjectGraph, while a ServingGraph gets the nodes and functions."""
 
-    def __init__(self, root: Any, signatures: Any) -> None:
+    def __init__(self, root: Any, signatures: Any, options: SaveOptions) -> None:
         for value in ObjectGraph(root, _children).objects:  # tracing may make variables, so it comes first
             if isinstance(value, Function):
                 _traces(value)
@@ -89,6 +90,7 @@ class _Export:
         self.graph = ObjectGraph(root, lambda value: _children(value) | (extra if value is root else {}))
         self.contents = self.graph.contents()
         self.serving = ServingGraph()
+        self.gradients = Gradients(options.experimental_custom_gradients)
         self.proto = protos.SavedObjectGraph()
         self._nodes: dict[Any, int] = {}  # by the key of a tensor that functions may capture
         for at, value in enumerate(self.graph.objects):
@@ -111,6 +113,8 @@ class _Export:
             self.serving.add_variable(value, self.graph.key(at))
         elif isinstance(value, Tensor):
             node.constant.operation = self.serving.add_constant(value)
+        elif isinstance(value, ForwardTensor):
+            node.captured_tensor.concrete_function, node.captured_tensor.name = value
         elif isinstance(value, Asset):
             node.asset.asset_file_def_index = self.serving.add_asset(value.asset_path)
         elif isinstance(value, Resource):
@@ -159,6 +163,12 @@ class _Export:
                 saved.function_spec.CopyFrom(protos.FunctionSpec(**_keyword_parameters(names)))
 
     def _add_trace(self, path: str, concrete: ConcreteFunction) -> str:
+        name = self._add_function(path, concrete, concrete.captured_inputs)
+        for gradient in self.gradients.of(path, concrete._traced.function):
+            self._add_function(f"A custom gradient in {path}", *gradient)
+        return name
+
+    def _add_function(self, path: str, concrete: ConcreteFunction, bound: Sequence[Any]) -> str:
         name = concrete._traced.function.name
         outputs = concrete._traced.output_specs
         for key, spec in outputs.items() if type(outputs) is dict else ():
@@ -168,12 +178,14 @@ class _Export:
             canonicalized_input_signature=_structures.encode(concrete.structured_input_signature),
             output_signature=_structures.encode(outputs),
         )
-        saved.bound_inputs.extend(self._node_of(path, tensor) for tensor in concrete.captured_inputs)
+        saved.bound_inputs.extend(self._node_of(path, tensor) for tensor in bound)
         self.proto.concrete_functions[name].CopyFrom(saved)
         self.serving.add_function(path, concrete._traced.function)
         return name
 
     def _node_of(self, path: str, tensor: Any) -> int:
+        if isinstance(tensor, ForwardTensor):
+            return self.graph.add(tensor, "")
         if tensor._key not in self._nodes:
             if type(tensor) is not EagerTensor or tensor.dtype in (dtypes.resource, dtypes.variant):
                 variable = getattr(tensor, "_variable", lambda: None)()
@@ -184,7 +196,11 @@ class _Export:
                     f"{path} uses {what}, which the saved object does not lead to. Assign the variable or "
                     "table to an attribute of that object."
                 )
-            self._nodes[tensor._key] = self.graph.add(tensor, "")
+            value = tensor
+            if hasattr(tensor, "_is_asset"):  # of an Asset that only the function holds
+                value = Asset(tensor)
+                value._path = tensor
+            self._nodes[tensor._key] = self.graph.add(value, "")
         return self._nodes[tensor._key]
 
 
@@ -207,14 +223,9 @@ def save(
         raise ValueError(f"`obj` must be a Module, a layer or a Checkpoint, but got {obj!r}.")
     folder, options = local_path(export_dir), options or SaveOptions()
     with eagerly():
-        export = _Export(obj, signatures)
-        meta_graph = export.serving.finish(export.signatures, export.contents[_trackable.GRAPH_KEY])
-    if export.serving.custom_gradients and options.experimental_custom_gradients:
-        warnings.warn(
-            f"The custom gradients in {export.serving.custom_gradients[0]} are not saved: the loaded "
-            "function has the gradient of its ops.",
-            stacklevel=2,
-        )
+        export = _Export(obj, signatures, options)
+        object_graph = export.contents[_trackable.GRAPH_KEY]
+        meta_graph = export.serving.finish(export.signatures, object_graph, export.gradients)
     meta_graph.meta_info_def.tags.extend(["serve", *(options.extra_tags or ())])
     meta_graph.object_graph_def.CopyFrom(export.proto)
     with _files.writing(folder, meta_graph, export.serving.assets) as prefix:

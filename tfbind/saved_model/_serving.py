@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from tfbind._dispatch import opdef
+from tfbind._graph import gradient_names
 from tfbind._graph.graph import Graph
 from tfbind._graph.native_function import NativeFunction
 from tfbind._graph.subgraph import valid_name
@@ -19,6 +20,7 @@ from tfbind._values.sparse_tensor import SparseTensor
 from tfbind._values.tensor import Tensor
 from tfbind._variables.variable import Variable
 from tfbind.saved_model._files import INIT_OP, add_asset
+from tfbind.saved_model._gradients import Gradients, calls_python
 from tfbind.saved_model._loops import add_counters
 from tfbind.train._trackable import GRAPH_KEY
 from tfbind.train._trackable_resources import ANONYMOUS_TABLES
@@ -39,8 +41,8 @@ def tensor_info(value: Any) -> Any:
     return info
 
 
-def _annotate(definition: Any, function: NativeFunction) -> None:
-    """Add the shapes that a loader needs to differentiate the function, and name its tables."""
+def _annotate(definition: Any, function: NativeFunction, gradients: Mapping[int, str]) -> None:
+    """Add the shapes and gradients that a loader needs to differentiate the function, and name its tables."""
     shapes = definition.attr["_input_shapes"].list.shape
     del shapes[:]
     shapes.extend(tensor.shape.as_proto() for tensor in function.inputs)
@@ -49,13 +51,24 @@ def _annotate(definition: Any, function: NativeFunction) -> None:
         behind = tensor._handle_data
         if behind and tensor.dtype is dtypes.resource and not arg.handle_data:
             arg.handle_data.add(dtype=behind.dtype.as_datatype_enum, shape=behind.shape.as_proto())
-    outputs = {step.op.name: step.outputs for step in function.steps}
-    for node in definition.node_def:
-        if outputs.get(node.name) and node.op != "Const":
-            node.attr["_output_shapes"].list.shape.extend(x.shape.as_proto() for x in outputs[node.name])
+    for at, (node, step) in enumerate(zip(definition.node_def, function.steps, strict=True)):
+        if step.outputs and node.op != "Const":
+            node.attr["_output_shapes"].CopyFrom(
+                protos.AttrValue(list={"shape": [x.shape.as_proto() for x in step.outputs]})
+            )
+        if at in gradients:
+            node.attr[gradient_names.ATTR].s = gradients[at].encode()
         if node.op in _NAMED_TABLES:
             node.op = _NAMED_TABLES[node.op]
             node.attr["shared_name"].s = f"table_{os.urandom(6).hex()}".encode()
+
+
+def _strip_default_attrs(nodes: Iterable[Any]) -> None:
+    """An older server can then run the nodes, unless they use what it lacks."""
+    for node in nodes:
+        for name, attr in opdef.get(node.op).attrs.items():
+            if name in node.attr and attr.HasField("default_value") and node.attr[name] == attr.default_value:
+                del node.attr[name]
 
 
 class ServingGraph:
@@ -63,7 +76,6 @@ class ServingGraph:
 
     def __init__(self) -> None:
         self.assets: dict[str, str] = {}  # each file's path, by its name in the model
-        self.custom_gradients: list[str] = []  # the paths of the functions that have any
         self._graph = Graph()
         self._proto = protos.MetaGraphDef()
         self._functions: dict[str, NativeFunction] = {}
@@ -75,15 +87,9 @@ class ServingGraph:
 
     def add_function(self, path: str, function: NativeFunction) -> None:
         """Put a function into the library, with all that it calls."""
-        for callee in function.with_callees():
-            self._functions[callee.name] = callee
-            for step in callee.steps:
-                if "PyFunc" in step.op.type or "Callback" in step.op.type:
-                    raise ValueError(
-                        f"{path} calls Python by py_function or numpy_function, so it cannot be saved."
-                    )
-                if step.op._gradient_rule is not None and step.op.type == "IdentityN":
-                    self.custom_gradients.append(path)
+        if calls_python(function):
+            raise ValueError(f"{path} calls Python by py_function or numpy_function, so it cannot be saved.")
+        self._functions.update({callee.name: callee for callee in function.with_callees()})
         function._add_to_graph(self._graph)
 
     def _handle(self, name: str, dtype: dtypes.DType, shape: Any) -> Any:
@@ -161,7 +167,9 @@ class ServingGraph:
         saver.filename_tensor_name, saver.save_tensor_name = prefix.name, saved.name
         saver.restore_op_name, saver.version = restore.name, saver.V2
 
-    def finish(self, signatures: Mapping[str, ConcreteFunction], object_graph: bytes) -> Any:
+    def finish(
+        self, signatures: Mapping[str, ConcreteFunction], object_graph: bytes, gradients: Gradients
+    ) -> Any:
         """The MetaGraphDef."""
         graph, proto = self._graph, self._proto
         states: dict[str, Any] = {}
@@ -182,10 +190,19 @@ class ServingGraph:
         output.name, output.tensor_shape.unknown_rank = init.name, True
         proto.graph_def.CopyFrom(graph.as_graph_def(add_shapes=True))
         list_strings(proto.graph_def)
-        used = {"AddV2", *(node.op for node in proto.graph_def.node)}
-        for definition in proto.graph_def.library.function:
-            _annotate(definition, self._functions[definition.signature.name])
-            used.update(node.op for node in definition.node_def)
-        add_counters(proto.graph_def.library)
-        proto.meta_info_def.stripped_op_list.op.extend(opdef.get(name).proto for name in sorted(used))
+        library = proto.graph_def.library
+        for definition in library.function:
+            name = definition.signature.name
+            _annotate(definition, self._functions[name], gradients.names[name])
+        for name, function in gradients.functions.items():
+            library.registered_gradients.add(registered_op_type=name, gradient_func=function)
+        add_counters(library)
+        nodes = [
+            *proto.graph_def.node,
+            *(node for function in library.function for node in function.node_def),
+        ]
+        _strip_default_attrs(nodes)
+        used = sorted({node.op for node in nodes})
+        proto.meta_info_def.stripped_op_list.op.extend(opdef.get(name).proto for name in used)
+        proto.meta_info_def.stripped_default_attrs = True
         return proto

@@ -23,7 +23,7 @@ ANONYMOUS_TABLES = {
 
 
 class Asset(Trackable):
-    """A file that a SavedModel takes along. After loading, `asset_path` is the path of that copy."""
+    """A file that a SavedModel takes along. As a tensor it is `asset_path`: after loading, of that copy."""
 
     def __init__(self, path: Any) -> None:
         with init_scope():
@@ -42,6 +42,9 @@ class Asset(Trackable):
     def asset_path(self) -> Tensor:
         """The path, as a string tensor."""
         return self._path
+
+    def __tf_tensor__(self, dtype: Any = None, name: str | None = None) -> Tensor:
+        return to_tensor(self._path, dtype)
 
 
 class Resource(Trackable):
