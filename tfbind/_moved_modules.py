@@ -12,6 +12,7 @@ _HOMES = {
     "tfbind._core": "tfbind._values",
     **{f"tfbind._core.{name}": f"tfbind._values.{name}" for name in _VALUES},
     "tfbind._core.device_spec": "tfbind._runtime.device_spec",
+    "tfbind._tracing.composite_specs": "tfbind._api.tracing",
     "tfbind._graph.repeats": "tfbind._replay.repeats",
 }
 

@@ -13,6 +13,7 @@ from tfbind._values import dtypes, ops, static
 from tfbind._values.convert import as_sizes, convert_to_tensor
 from tfbind._values.nest import CompositeTensor
 from tfbind._values.shape import TensorShape
+from tfbind._values.specs import TensorSpec, TypeSpec, register
 from tfbind._values.tensor import HandleData, Tensor
 
 
@@ -31,6 +32,8 @@ class TensorArray(CompositeTensor):
     In a graph the elements are in `flow`, a tensor list. An array that is made eagerly keeps them in
     a Python list and changes in place, because each write would copy a tensor list.
     """
+
+    _holds_only_tensors = True
 
     def __init__(
         self,
@@ -125,10 +128,14 @@ class TensorArray(CompositeTensor):
         array._take(flow)
         return array
 
-    def _components(self) -> list[Any]:
+    @property
+    def _type_spec(self) -> TensorArraySpec:
+        return TensorArraySpec.from_value(self)
+
+    def _as_components(self) -> list[Any]:
         return [self.flow]
 
-    def _rebuild(self, components: list[Any]) -> TensorArray:
+    def _with_components(self, components: list[Any]) -> TensorArray:
         return self._with_flow(components[0], self._size)
 
     def _in_place(self) -> list[Any] | None:
@@ -335,3 +342,40 @@ class TensorArray(CompositeTensor):
 
     def __repr__(self) -> str:
         return f"<tf.TensorArray dtype={self._dtype.name} element_shape={self.element_shape}>"
+
+
+@register("tf.TensorArraySpec")
+class TensorArraySpec(TypeSpec):
+    """The elements of a TensorArray, and how it treats them."""
+
+    value_type = TensorArray
+
+    def __init__(
+        self,
+        element_shape: Any = None,
+        dtype: Any = dtypes.float32,
+        dynamic_size: bool = False,
+        infer_shape: bool = True,
+    ) -> None:
+        self._arguments = TensorShape(element_shape), dtypes.as_dtype(dtype), dynamic_size, infer_shape
+
+    @classmethod
+    def from_value(cls, value: Any) -> TensorArraySpec:
+        """The spec of a TensorArray."""
+        if not isinstance(value, TensorArray):
+            raise TypeError(f"`value` must be a TensorArray, but got a {type(value).__name__}.")
+        return cls(value.element_shape, value.dtype, value.dynamic_size, value._infer_shape)
+
+    def _serialize(self) -> tuple[Any, ...]:
+        return self._arguments
+
+    @property
+    def _component_specs(self) -> Any:
+        return [TensorSpec((), dtypes.variant)]
+
+    def _to_components(self, value: Any) -> Any:
+        return [value.flow]
+
+    def _from_components(self, components: Any) -> TensorArray:
+        shape, dtype, dynamic, infer = self._arguments
+        return TensorArray(dtype, None, dynamic, flow=components[0], infer_shape=infer, element_shape=shape)

@@ -8,6 +8,7 @@ import pytest
 import tensorflow
 from tensorflow.python.util import nest as reference_internals
 
+import tfbind
 from tfbind._values import nest
 
 Point = collections.namedtuple("Point", "y x")
@@ -51,11 +52,22 @@ class Pair(nest.CompositeTensor):
     left: object
     right: object
 
-    def _components(self):
-        return [self.left, self.right]
+    @property
+    def _type_spec(self):
+        return PairSpec()
 
-    def _rebuild(self, components):
-        return Pair(*components)
+
+class PairSpec(tfbind.TypeSpec):
+    value_type = Pair
+
+    def _serialize(self):
+        return ()
+
+    def _to_components(self, value):
+        return {"left": value.left, "right": [value.right]}
+
+    def _from_components(self, components):
+        return Pair(components["left"], *components["right"])
 
 
 PLAIN = {"b": 1, "a": 2}

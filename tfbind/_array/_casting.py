@@ -10,8 +10,10 @@ from tfbind._dispatch.op_functions import ByDType
 from tfbind._values import ops
 from tfbind._values.convert import as_operand, convert_to_tensor
 from tfbind._values.dtypes import DType, as_dtype
+from tfbind._values.indexed_slices import IndexedSlices
 from tfbind._values.nest import CompositeTensor
 from tfbind._values.operand import Operand
+from tfbind._values.sparse_tensor import SparseTensor
 from tfbind._values.tensor import EagerTensor, Tensor
 
 _Composite = TypeVar("_Composite", bound=CompositeTensor)
@@ -30,9 +32,8 @@ def cast(x: Any, dtype: Any, name: str | None = None) -> Any:
     """
     dtype = (dtype if type(dtype) is DType else as_dtype(dtype)).base_dtype
     if type(x) is not EagerTensor:
-        if isinstance(x, CompositeTensor) and hasattr(x, "values"):
-            parts = [cast(part, dtype, name) if part is x.values else part for part in x._components()]
-            return x._rebuild(parts)
+        if isinstance(x, (SparseTensor, IndexedSlices)):
+            return x.__composite_gradient__.replace_gradient_components(x, cast(x.values, dtype, name))
         if isinstance(x, Operand) and x.dtype.base_dtype is dtype:
             return x
         x = convert_to_tensor(x)

@@ -9,19 +9,14 @@ from tfbind._array._checks import as_int32
 from tfbind._native import errors
 from tfbind._values import dtypes, ops
 from tfbind._values.convert import as_operand
-from tfbind._values.indexed_slices import IndexedSlices
-from tfbind._values.nest import CompositeTensor
+from tfbind._values.sparse_tensor import SparseTensor
 from tfbind._values.static import static_value
 from tfbind._values.tensor import Tensor
 
 
 def is_sparse(value: Any) -> bool:
-    """Whether `value` is a SparseTensor, a class that lives above this package."""
-    return (
-        isinstance(value, CompositeTensor)
-        and hasattr(value, "dense_shape")
-        and not isinstance(value, IndexedSlices)
-    )
+    """Whether `value` is a SparseTensor."""
+    return isinstance(value, SparseTensor)
 
 
 def product(sizes: Any) -> Any:

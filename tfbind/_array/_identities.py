@@ -8,7 +8,7 @@ from typing import Any, TypeVar, overload
 from tfbind._runtime.state import recording_to
 from tfbind._values import ops
 from tfbind._values.convert import convert_to_tensor
-from tfbind._values.nest import CompositeTensor
+from tfbind._values.nest import CompositeTensor, map_structure
 from tfbind._values.tensor import Tensor
 
 _Composite = TypeVar("_Composite", bound=CompositeTensor)
@@ -16,7 +16,7 @@ _Composite = TypeVar("_Composite", bound=CompositeTensor)
 
 def _passed(op: Callable[..., Tensor], value: Any, name: str | None) -> Any:
     if isinstance(value, CompositeTensor):
-        return value._rebuild([_passed(op, part, name) for part in value._components()])
+        return map_structure(lambda part: _passed(op, part, name), value, expand_composites=True)
     x = convert_to_tensor(value)
     result = op(x, name=name)
     if x._handle_data is not None:

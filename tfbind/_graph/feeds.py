@@ -2,23 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from tfbind._graph.graph import Graph
 from tfbind._graph.operation import Operation, SymbolicTensor
 from tfbind._values import dtypes, literals, nest
-from tfbind._values.indexed_slices import IndexedSlices
-from tfbind._values.sparse_tensor import SparseTensor, SparseTensorValue
-
-
-class IndexedSlicesValue(NamedTuple):
-    """The arrays of an IndexedSlices, as a session feeds and fetches them."""
-
-    values: Any
-    indices: Any
-    dense_shape: Any
+from tfbind._values.indexed_slices import IndexedSlices, IndexedSlicesValue
 
 
 def checked_array(tensor: SymbolicTensor, value: Any) -> np.ndarray:
@@ -48,9 +39,10 @@ def checked_array(tensor: SymbolicTensor, value: Any) -> np.ndarray:
 
 def _add_feed(graph: Graph, target: Any, value: Any, feeds: dict[Any, np.ndarray]) -> None:
     if type(target) is not SymbolicTensor or target.graph is not graph:
-        if isinstance(target, (SparseTensor, IndexedSlices, tuple)):
-            parts = target if isinstance(target, tuple) else target._components()
-            values = [part for part in value if part is not None]
+        if isinstance(target, (nest.CompositeTensor, tuple)):
+            parts = target if isinstance(target, tuple) else nest.flatten(target._as_components())
+            given = nest.flatten(value._as_components()) if hasattr(value, "_as_components") else value
+            values = [part for part in given if part is not None]
             if len(values) != len(parts):
                 raise ValueError(f"{target!r} has {len(parts)} parts, but was fed {len(values)}.")
             for part, item in zip(parts, values):
@@ -87,7 +79,7 @@ class Fetches:
     def _add(self, item: Any) -> Any:
         """What stands for `item` until there are results: a key, None, or a composite with its keys."""
         if isinstance(item, nest.CompositeTensor):
-            return item, [self._add(part) for part in item._components()]
+            return item, [self._add(part) for part in nest.flatten(item._as_components())]
         try:
             element = self._graph.as_graph_element(item)
         except KeyError as error:
@@ -106,7 +98,7 @@ class Fetches:
         composite, parts = leaf[0], [self._result(part, values) for part in leaf[1]]
         if isinstance(composite, IndexedSlices):
             return IndexedSlicesValue(*(*parts, None)[:3])
-        return SparseTensorValue(*parts) if isinstance(composite, SparseTensor) else composite._rebuild(parts)
+        return composite._with_components(nest.pack_sequence_as(composite._as_components(), parts))
 
     def results(self, values: dict[Any, np.ndarray]) -> Any:
         """The structure, with an array or a scalar for each tensor and None for each operation."""

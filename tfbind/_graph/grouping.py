@@ -50,7 +50,7 @@ def _after(graph: Any, items: list[Any], device: str, name: str | None) -> Opera
 
 def _gated(item: Any) -> Any:
     if isinstance(item, nest.CompositeTensor):
-        return item._rebuild([ops.Identity(part) for part in item._components()])
+        return nest.map_structure(ops.Identity, item, expand_composites=True)
     if isinstance(item, Operation):
         return group(item)
     return None if item is None else ops.Identity(item, name="control_dependency")

@@ -73,7 +73,7 @@ class Batch:
             arguments = [graph.placeholder_like(tensor) for tensor in examples]
             results = work(arguments)
             self._sparse = [
-                (at, x, len(x._components())) for at, x in enumerate(results) if not isinstance(x, Tensor)
+                (at, x, len(x._as_components())) for at, x in enumerate(results) if not isinstance(x, Tensor)
             ]
             leaves = nest.flatten(results, expand_composites=True)
             outputs = list(map(_own_output, leaves))
@@ -89,5 +89,5 @@ class Batch:
         """
         outputs: list[Any] = self._route.run(keys, tensors)
         for at, like, count in self._sparse:
-            outputs[at : at + count] = [like._rebuild(outputs[at : at + count])]
+            outputs[at : at + count] = [like._with_components(outputs[at : at + count])]
         return outputs

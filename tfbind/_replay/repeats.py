@@ -38,7 +38,9 @@ class Repeats:
         kinds, tensors = tuple(map(type, items)), items
         if IndexedSlices in kinds:
             tensors = [
-                x for item in items for x in (item._components() if type(item) is IndexedSlices else (item,))
+                x
+                for item in items
+                for x in (item._as_components() if type(item) is IndexedSlices else (item,))
             ]
         try:
             keys = list(map(key_of, tensors))

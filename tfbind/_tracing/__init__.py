@@ -4,5 +4,5 @@ For other layers: `trace.trace` turns a callable into a function for a `func` at
 `library.FunctionLibrary` turns FunctionDefs back into functions that can be called and differentiated.
 """
 
-# They register the specs of composites, and the gradient rules of ops that hold functions.
-from tfbind._tracing import composite_specs, rules  # noqa: F401
+# It registers the gradient rules of ops that hold functions.
+from tfbind._tracing import rules  # noqa: F401

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from tfbind._values import nest
+from tfbind._values.composites import variables_in
 from tfbind._values.convert import convert_to_tensor, to_tensor
 from tfbind._values.operand import Operand
 from tfbind._values.specs import TensorSpec, TypeSpec, type_spec_from_value
@@ -77,7 +78,8 @@ def _split(value: Any, parts: list[Any], room: int) -> Any:
         return cls, repr(value)  # nan differs from itself, and 0.0 equals -0.0
     elif isinstance(value, _PARTS) or _is_array(value):
         parts.append(value if isinstance(value, _PARTS) else to_tensor(np.asarray(value)))
-        return 0
+        held = variables_in(value)
+        return (0, *map(Held, held)) if held else 0
     elif (kind := nest._KINDS[cls]) == nest._LEAF:
         return Held(value)
     else:

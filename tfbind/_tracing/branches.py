@@ -15,6 +15,7 @@ from tfbind._tracing.autograph.conversion import converted_in_trace
 from tfbind._tracing.trace import Traced, all_captured
 from tfbind._tracing.traced_graph import TracedGraph
 from tfbind._values import dtypes, nest, ops
+from tfbind._values.composites import is_rebuilt_by_spec
 from tfbind._values.convert import convert_to_tensor
 from tfbind._values.indexed_slices import IndexedSlices
 from tfbind._values.operand import Operand
@@ -73,15 +74,8 @@ def _alike(graphs: Sequence[TracedGraph], results: Sequence[Any]) -> list[Any]:
             elif mixed and leaf is not None:
                 with graph.building():
                     row[at] = convert_to_tensor(leaf)
-        if (
-            len(
-                {
-                    type(row[at]) if isinstance(row[at], nest.CompositeTensor) else row[at] is None
-                    for row in rows
-                }
-            )
-            > 1
-        ):
+        kinds = {type(x) if isinstance(x := row[at], nest.CompositeTensor) else x is None for row in rows}
+        if len(kinds) > 1:
             raise ValueError(f"The branches must return the same kinds of values, but give {list(column)}.")
     return [nest.pack_sequence_as(results[0], row) for row in rows]
 
@@ -119,7 +113,24 @@ def join(
             tensor._handle_data = HandleData(
                 behind[0].dtype, _common_shape([found.shape for found in behind])
             )
-    return traces[0].pack(outputs)
+    return _packed(traces, outputs)
+
+
+def _covering(*results: Any) -> Any:
+    """What stands for one result of all branches: the first, or else the spec that covers them."""
+    if not is_rebuilt_by_spec(results[0]):
+        return results[0]
+    first, *others = specs = [result._type_spec for result in results]
+    found = first.most_specific_common_supertype(others)
+    if found is None:
+        raise TypeError(f"The branches must return the same kinds of values, but one result has {specs}.")
+    return found
+
+
+def _packed(traces: Sequence[Traced], outputs: Sequence[Tensor]) -> Any:
+    like = nest.map_structure(_covering, *(traced.structured_outputs for traced in traces))
+    rest = iter(outputs)
+    return nest.map_structure(lambda leaf: None if leaf is None else next(rest), like, expand_composites=True)
 
 
 def cond(

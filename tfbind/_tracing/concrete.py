@@ -94,7 +94,7 @@ class ConcreteFunction:
         if at_once and self._route is not None:
             return self._pack(self._route.run(map(key_of, parts), parts))
         if not self._only_tensors:
-            parts = [x for spec, part in zip(self._specs, parts) for x in spec._to_components(part)]
+            parts = self.graph.fed(self._specs, parts)
         if at_once:
             launch = self._caller.launch
             if launch.is_plain and self._only_tensors and not self._datasets:

@@ -14,7 +14,7 @@ from tfbind._tracing.trace import trace
 from tfbind._values import dtypes, nest, ops
 from tfbind._values.convert import convert_to_tensor
 from tfbind._values.shape import TensorShape
-from tfbind._values.specs import TensorSpec, TypeSpec, type_spec_from_value
+from tfbind._values.specs import TensorSpec, TypeSpec, from_tensor_list, type_spec_from_value
 from tfbind._values.tensor import Tensor
 
 
@@ -23,12 +23,16 @@ class _Rows:
 
     def __init__(self, elems: Any) -> None:
         self._structure = elems
-        leaves = nest.flatten(elems)
-        if any(isinstance(leaf, nest.CompositeTensor) for leaf in leaves):
-            raise TypeError("`elems` must hold dense tensors only.")
-        self.tensors = tensors = [*map(convert_to_tensor, leaves)]
-        if not tensors or any(tensor._dims == () for tensor in tensors):
+        leaves = [
+            x if isinstance(x, nest.CompositeTensor) else convert_to_tensor(x) for x in nest.flatten(elems)
+        ]
+        if any(isinstance(x, Tensor) and x._dims == () for x in leaves) or not leaves:
             raise ValueError(f"`elems` must hold tensors of at least one axis, but got {elems!r}.")
+        self.specs = [type_spec_from_value(leaf) for leaf in leaves]
+        self._row_specs = [spec._unbatch() for spec in self.specs]
+        self.tensors = tensors = [
+            x for spec, leaf in zip(self.specs, leaves) for x in spec._to_batched_tensor_list(leaf)
+        ]
         lengths = {tensor._dims[0] for tensor in tensors if tensor._dims} - {None}
         if len(lengths) > 1:
             raise ValueError(f"The tensors of `elems` must be equally long, but have the lengths {lengths}.")
@@ -39,7 +43,8 @@ class _Rows:
         ]
 
     def __getitem__(self, index: Any) -> Any:
-        return nest.pack_sequence_as(self._structure, [array.read(index) for array in self._arrays])
+        row = from_tensor_list(self._row_specs, [array.read(index) for array in self._arrays])
+        return nest.pack_sequence_as(self._structure, row)
 
     def arrays(self, specs: Any, infer_shape: bool) -> list[TensorArray]:
         """An empty array of this length for each spec."""
@@ -80,10 +85,18 @@ def _written(arrays: list[TensorArray], index: Any, structure: Any, result: Any)
     return [array.write(index, value) for array, value in zip(arrays, nest.flatten(result))]
 
 
-def _as_spec(item: Any) -> TensorSpec:
-    if isinstance(item, TypeSpec) and not isinstance(item, TensorSpec):
-        raise TypeError(f"`fn_output_signature` must hold dtypes and TensorSpecs only, but has {item}.")
-    return item if isinstance(item, TensorSpec) else TensorSpec(None, dtypes.as_dtype(item))
+def _as_spec(item: Any) -> TypeSpec:
+    return item if isinstance(item, TypeSpec) else TensorSpec(None, dtypes.as_dtype(item))
+
+
+def _encoded(spec: TypeSpec, value: Any) -> list[Any]:
+    if isinstance(spec, TensorSpec):
+        return [value]
+    if not spec.is_compatible_with(value):
+        raise ValueError(
+            f"`fn` must return {spec}, but gave {type_spec_from_value(value)}. Set `fn_output_signature`."
+        )
+    return spec._to_tensor_list(value)
 
 
 def map_fn(
@@ -101,12 +114,20 @@ def map_fn(
     fn, rows = _checked(fn), _Rows(elems)
     signature = dtype if fn_output_signature is None else fn_output_signature
     if signature is None:
-        signature = nest.pack_sequence_as(elems, [tensor.dtype for tensor in rows.tensors])
-    arrays = rows.arrays(map(_as_spec, nest.flatten(signature)), infer_shape)
-    arrays = rows.loop(
-        0, lambda at, arrays: _written(arrays, at, signature, fn(rows[at])), arrays, parallel_iterations
-    )
-    result = rows.stacked(signature, arrays)
+        kinds = [spec.dtype if isinstance(spec, TensorSpec) else spec._unbatch() for spec in rows.specs]
+        signature = nest.pack_sequence_as(elems, kinds)
+    specs = [*map(_as_spec, nest.flatten(signature))]
+
+    def step(at: Any, arrays: list[TensorArray]) -> list[TensorArray]:
+        result = fn(rows[at])
+        nest.assert_same_structure(signature, result, check_types=False)
+        flat = [part for pair in zip(specs, nest.flatten(result)) for part in _encoded(*pair)]
+        return [array.write(at, part) for array, part in zip(arrays, flat)]
+
+    arrays = rows.arrays([part for spec in specs for part in spec._flat_tensor_specs], infer_shape)
+    stacked = rows.stacked([None] * len(arrays), rows.loop(0, step, arrays, parallel_iterations))
+    batched = [spec._batch(rows.known) for spec in specs]
+    result = nest.pack_sequence_as(signature, from_tensor_list(batched, stacked))
     return result if back_prop else without_gradient(result)
 
 

@@ -30,7 +30,7 @@ from tfbind._tracing.trace import XLA_ATTRS, Traced
 from tfbind._tracing.traced_graph import TracedGraph
 from tfbind._values import dtypes, nest
 from tfbind._values.shape import TensorShape
-from tfbind._values.specs import TypeSpec
+from tfbind._values.specs import TypeSpec, dense_specs, from_dense
 from tfbind._values.tensor import HandleData, Tensor, from_array
 
 _KEPT_ATTRS = ("_lower_using_switch_merge",)
@@ -250,10 +250,10 @@ def _compile_attrs(graph: TracedGraph) -> dict[str, Any]:
 def _rebuilt(spec: Any, flat: Any) -> Any:
     if not isinstance(spec, TypeSpec):
         return None
-    parts = [next(flat) for _ in spec._component_specs]
-    for tensor, part in zip(parts, spec._component_specs):
+    pairs = [(next(flat), part) for part in dense_specs(spec)]
+    for tensor, part in pairs:
         tensor.set_shape(part.shape)
-    return spec._from_components(parts)
+    return from_dense(spec, (tensor for tensor, _ in pairs))
 
 
 def functions_of(op: Operation) -> dict[str, Any]:

@@ -11,10 +11,11 @@ from tfbind._tracing.branches import as_count, as_predicate, lowering
 from tfbind._tracing.trace import Traced, all_captured
 from tfbind._tracing.traced_graph import TracedGraph
 from tfbind._values import nest, ops
+from tfbind._values.composites import is_rebuilt_by_spec
 from tfbind._values.convert import convert_to_tensor
 from tfbind._values.nest import listed
 from tfbind._values.shape import TensorShape
-from tfbind._values.specs import TensorSpec, TypeSpec, type_spec_from_value
+from tfbind._values.specs import TensorSpec, TypeSpec, dense_specs
 from tfbind._values.tensor import Tensor
 
 Flat = Callable[[list[Any]], Any]
@@ -81,6 +82,27 @@ def _converted(value: Any, dtype: Any = None) -> Any:
     return value if isinstance(value, nest.CompositeTensor) else convert_to_tensor(value, dtype_hint=dtype)
 
 
+def _read(value: Any, dtype: Any = None) -> Any:
+    """A tensor, or a composite all of whose parts are tensors."""
+    value = _converted(value, dtype)
+    if all(isinstance(part, Tensor) for part in nest.flatten(value, expand_composites=True)):
+        return value
+    return nest.map_structure(convert_to_tensor, value, expand_composites=True)
+
+
+def _template(value: Any, invariant: Any, name: str) -> Any:
+    """What a loop variable is rebuilt from: itself, or the spec that it keeps to."""
+    if not is_rebuilt_by_spec(value):
+        return value
+    if invariant is not None and not isinstance(invariant, TypeSpec):
+        if not hasattr(value, "_shape_invariant_to_type_spec"):
+            raise TypeError(f"The shape invariant of {name}, a {type(value).__name__}, must be a spec.")
+        invariant = value._shape_invariant_to_type_spec(TensorShape(invariant))
+    if invariant is not None and not value._type_spec.is_subtype_of(invariant):
+        raise ValueError(f"{name} starts as {value._type_spec}, which does not fit {invariant}.")
+    return value._type_spec if invariant is None else invariant
+
+
 def _invariant_shapes(value: Any, invariant: Any, name: str) -> list[TensorShape]:
     """The shapes that the tensors of one loop variable keep to."""
     if isinstance(value, Tensor):
@@ -89,8 +111,10 @@ def _invariant_shapes(value: Any, invariant: Any, name: str) -> list[TensorShape
         if not value.shape.is_subtype_of(shape):
             raise ValueError(f"{name} starts with the shape {value.shape}, which does not fit {shape}.")
         return [shape]
-    spec = invariant if isinstance(invariant, TypeSpec) else type_spec_from_value(value)
-    shapes = [part.shape for part in spec._component_specs]
+    if isinstance(value, TypeSpec):
+        return [part.shape for part in dense_specs(value)]
+    spec = invariant if isinstance(invariant, TypeSpec) else value._type_spec
+    shapes = [part.shape for part in dense_specs(spec)]
     if invariant is not None and spec is not invariant:  # a shape says only that the sizes vary
         return [TensorShape(None if shape.rank is None else [None] * shape.rank) for shape in shapes]
     return shapes
@@ -100,29 +124,37 @@ class LoopState:
     """Loop variables, each a tensor or a composite, as one list of tensors."""
 
     def __init__(self, values: Sequence[Any], invariants: Sequence[Any], names: Sequence[str]) -> None:
-        self._values, self._names = [*map(_converted, values)], names
-        self.tensors = [*map(convert_to_tensor, nest.flatten(self._values, expand_composites=True))]
-        self._shapes = [*map(_invariant_shapes, self._values, invariants, names)]
+        self._values, self._names = [*map(_read, values)], names
+        self.tensors = nest.flatten(self._values, expand_composites=True)
+        self._templates = [*map(_template, self._values, invariants, names)]
+        self._shapes = [*map(_invariant_shapes, self._templates, invariants, names)]
         self.shapes = [shape for shapes in self._shapes for shape in shapes]
 
     def values(self, tensors: list[Tensor]) -> list[Any]:
         """The variables that these tensors make up."""
-        return nest.pack_sequence_as(self._values, tensors, expand_composites=True)
+        return nest.pack_sequence_as(self._templates, tensors, expand_composites=True)
 
     def checked(self, results: Sequence[Any]) -> list[Tensor]:
         """The tensors of the variables after an iteration, which must not have changed their kinds."""
         tensors = []
-        for start, result, shapes, name in zip(self._values, results, self._shapes, self._names):
+        for at, (start, result) in enumerate(zip(self._values, results)):
+            template, shapes, name = self._templates[at], self._shapes[at], self._names[at]
             if result is None:
                 raise ValueError(f"{name} is None after an iteration, but must stay a tensor.")
-            result = _converted(result, start.dtype)
+            result = _read(result, getattr(start, "dtype", None))
             if not isinstance(result, Tensor if isinstance(start, Tensor) else type(start)):
                 raise TypeError(f"{name} starts as {start!r}, but is {result!r} after an iteration.")
-            if result.dtype.base_dtype is not start.dtype.base_dtype:
+            if isinstance(template, TypeSpec):
+                if not result._type_spec.is_subtype_of(template):
+                    raise ValueError(
+                        f"{name} is {template} before an iteration, but {result._type_spec} after it. To let "
+                        "it vary, give `shape_invariants` a spec with None for the sizes that change."
+                    )
+            elif result.dtype.base_dtype is not start.dtype.base_dtype:
                 raise TypeError(
                     f"{name} starts as {start.dtype.name}, but is {result.dtype.name} after an iteration."
                 )
-            parts = [*map(convert_to_tensor, nest.flatten(result, expand_composites=True))]
+            parts = nest.flatten(result, expand_composites=True)
             for part, shape in zip(parts, shapes, strict=True):
                 if part.dtype._numpy is not None and not part.shape.is_subtype_of(shape):
                     raise ValueError(

@@ -13,7 +13,7 @@ from tfbind._tracing import callbacks
 from tfbind._tracing.object_table import ObjectTable
 from tfbind._values import dtypes, literals, nest, ops
 from tfbind._values.convert import convert_to_tensor
-from tfbind._values.specs import TensorSpec, TypeSpec
+from tfbind._values.specs import TensorSpec, TypeSpec, dense_specs, dense_values, from_dense
 from tfbind._values.tensor import Tensor
 from tfbind.autodiff._closures import Closure
 from tfbind.autodiff._record import Record
@@ -142,12 +142,12 @@ def _wrapped(
     specs = [x if isinstance(x, TypeSpec) else TensorSpec(None, x) for x in ([kinds] if single else kinds)]
     values = [x if isinstance(x, nest.CompositeTensor) else convert_to_tensor(x) for x in inp]
     template = [x if isinstance(x, nest.CompositeTensor) else None for x in values]
-    inputs = nest.flatten(values, expand_composites=True)
+    inputs = [*map(convert_to_tensor, nest.flatten(values, expand_composites=True))]
 
     def flat(tensors: list[Tensor]) -> list[Tensor]:
         return call(nest.pack_sequence_as(template, tensors, expand_composites=True), specs, single)
 
-    parts = [part for spec in specs for part in spec._component_specs]
+    parts = dense_specs(specs)
     if local.graph is None:
         outputs = _as_op(flat, inputs)
     else:
@@ -162,7 +162,7 @@ def _wrapped(
     for tensor, part in zip(outputs, parts):
         tensor.set_shape(part.shape)
     remaining = iter(outputs)
-    results = [spec._from_components([next(remaining) for _ in spec._component_specs]) for spec in specs]
+    results = [from_dense(spec, remaining) for spec in specs]
     return results[0] if single else results or None
 
 
@@ -191,7 +191,7 @@ def py_function(
     def call(values: list[Any], specs: list[TypeSpec], single: bool) -> list[Tensor]:
         returned = func(*values)
         results = [returned] if single else _results(returned, len(specs))
-        return [part for spec, result in zip(specs, results) for part in spec._to_components(result)]
+        return [convert_to_tensor(x) for pair in zip(specs, results) for x in dense_values(*pair)]
 
     call.__name__ = getattr(func, "__name__", type(func).__name__)
     return _wrapped(call, inp, Tout, name, differentiable=True)

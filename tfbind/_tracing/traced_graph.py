@@ -14,7 +14,8 @@ from tfbind._graph.scopes import init_scope
 from tfbind._graph.subgraph import Subgraph
 from tfbind._graph.subgraph_extension import extend
 from tfbind._runtime.state import local, recording_to
-from tfbind._values.specs import TypeSpec
+from tfbind._values.convert import convert_to_tensor
+from tfbind._values.specs import TypeSpec, dense_specs, dense_values, from_dense
 from tfbind._values.tensor import EagerTensor, Tensor
 from tfbind._variables.variable import Variable
 
@@ -35,6 +36,7 @@ class TracedGraph(Subgraph):
         self.created_variables = False
         self.autograph: bool = getattr(self.outer_graph, "autograph", False)
         self.argument_values: dict[Any, Tensor] = {}  # by placeholder, during the call that is being traced
+        self.held_variables: dict[int, Any] = {}  # inside composite arguments: weakly, by flat position
         self._read: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
         self.closures: set[Any] = set()  # of the Python functions that running this graph calls
         # While it is built: the recorders outside, each with the ops here that it has since been told of.
@@ -134,10 +136,25 @@ class TracedGraph(Subgraph):
     def argument(self, spec: TypeSpec, name: str, value: Any = None) -> Any:
         """A symbolic value of this spec, whose tensors become the next inputs. `value` is the actual one."""
         name = getattr(spec, "name", None) or name
-        parts = [self.placeholder(part.dtype, part.shape, name) for part in spec._component_specs]
-        self.inputs += parts
-        if value is not None and not isinstance(value, TypeSpec):
-            for inner, outer in zip(parts, spec._to_components(value)):
+        specs, parts = dense_specs(spec), []
+        actual = (
+            [None] * len(specs) if value is None or isinstance(value, TypeSpec) else dense_values(spec, value)
+        )
+        for part, outer in zip(specs, actual):
+            if isinstance(outer, Variable):  # it is captured, as one that is an argument by itself
+                self.held_variables[len(self.inputs) + len(self.held_variables)] = weakref.ref(outer)
+                parts.append(outer)
+                continue
+            parts.append(inner := self.placeholder(part.dtype, part.shape, name))
+            self.inputs.append(inner)
+            if outer is not None:
                 inner._handle_data = outer._handle_data
                 self.argument_values[inner._key] = outer
-        return spec._from_components(parts)
+        return from_dense(spec, iter(parts))
+
+    def fed(self, specs: list[TypeSpec], values: Any) -> list[Tensor]:
+        """The tensors for the inputs that `argument` made for these specs."""
+        flat = [leaf for pair in zip(specs, values) for leaf in dense_values(*pair)]
+        if any(flat[at] is not held() for at, held in self.held_variables.items()):
+            raise TypeError(f"{self.name} was traced for a composite that holds other variables.")
+        return [convert_to_tensor(x) for at, x in enumerate(flat) if at not in self.held_variables]

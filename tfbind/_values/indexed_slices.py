@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from tfbind._values import ops
+from tfbind._values import dtypes, ops
+from tfbind._values.composites import ThroughValues
 from tfbind._values.convert import convert_to_tensor
 from tfbind._values.dtypes import DType
 from tfbind._values.nest import CompositeTensor
 from tfbind._values.shape import TensorShape
-from tfbind._values.static import static_value
+from tfbind._values.specs import TensorSpec, TypeSpec, register
+from tfbind._values.static import static_value, with_known_sizes
 from tfbind._values.tensor import Tensor
 
 if TYPE_CHECKING:
@@ -17,8 +19,23 @@ if TYPE_CHECKING:
     from tfbind._graph.operation import Operation
 
 
+class IndexedSlicesValue(NamedTuple):
+    """The arrays of an IndexedSlices, as a session feeds and fetches them."""
+
+    values: Any
+    indices: Any
+    dense_shape: Any
+
+
+class _ThroughRows(ThroughValues):
+    def replace_gradient_components(self, value: Any, component_grads: Any) -> Any:
+        return IndexedSlices(component_grads, value.indices, value.dense_shape)
+
+
 class IndexedSlices(CompositeTensor):
     """A tensor of `dense_shape` that is zero but for rows `indices`, to which `values` are added."""
+
+    __composite_gradient__ = _ThroughRows()
 
     def __init__(self, values: Any, indices: Any, dense_shape: Any = None) -> None:
         self.values = values
@@ -56,10 +73,17 @@ class IndexedSlices(CompositeTensor):
         """The graph of the values."""
         return self.values.graph
 
-    def _components(self) -> list[Any]:
+    @property
+    def _type_spec(self) -> IndexedSlicesSpec:
+        values, indices, *rest = map(convert_to_tensor, self._as_components())
+        shape = TensorShape([None]).concatenate(values.shape[1:]).merge_with(self.shape)
+        sizes_dtype = rest[0].dtype if rest else None
+        return IndexedSlicesSpec(shape, values.dtype, indices.dtype, sizes_dtype, indices.shape)
+
+    def _as_components(self) -> list[Any]:
         return [self.values, self.indices] + ([] if self.dense_shape is None else [self.dense_shape])
 
-    def _rebuild(self, components: Any) -> IndexedSlices:
+    def _with_components(self, components: Any) -> IndexedSlices:
         return IndexedSlices(*components)
 
     def __tf_tensor__(self, dtype: DType | None = None, name: str | None = None) -> Tensor:
@@ -74,3 +98,40 @@ class IndexedSlices(CompositeTensor):
     def __repr__(self) -> str:
         shape = "" if self.dense_shape is None else f", dense_shape={self.dense_shape}"
         return f"IndexedSlices(indices={self.indices}, values={self.values}{shape})"
+
+
+@register("tf.IndexedSlicesSpec")
+class IndexedSlicesSpec(TypeSpec):
+    """The dense shape and the dtypes of IndexedSlices. `dense_shape_dtype` is None if they have none."""
+
+    value_type = IndexedSlices
+
+    def __init__(
+        self,
+        shape: Any = None,
+        dtype: Any = dtypes.float32,
+        indices_dtype: Any = dtypes.int64,
+        dense_shape_dtype: Any = None,
+        indices_shape: Any = None,
+    ) -> None:
+        self.shape, self.dtype = TensorShape(shape), dtypes.as_dtype(dtype)
+        self._indices_dtype = dtypes.as_dtype(indices_dtype)
+        self._dense_shape_dtype = None if dense_shape_dtype is None else dtypes.as_dtype(dense_shape_dtype)
+        self._indices_shape = TensorShape(indices_shape).with_rank(1)
+
+    def _serialize(self) -> tuple[Any, ...]:
+        return self.shape, self.dtype, self._indices_dtype, self._dense_shape_dtype, self._indices_shape
+
+    @property
+    def _component_specs(self) -> Any:
+        values = TensorSpec(self._indices_shape.concatenate(self.shape[1:]), self.dtype)
+        specs = [values, TensorSpec(self._indices_shape, self._indices_dtype)]
+        if self._dense_shape_dtype is not None:
+            specs.append(TensorSpec([self.shape.rank], self._dense_shape_dtype))
+        return specs
+
+    def _to_components(self, value: Any) -> Any:
+        return value._as_components()
+
+    def _from_components(self, components: Any) -> IndexedSlices:
+        return IndexedSlices(*components[:2], *(with_known_sizes(x, self.shape) for x in components[2:]))

@@ -5,24 +5,28 @@ from __future__ import annotations
 import reprlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, MappingView, MutableMapping, Sequence
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from typing_extensions import Self
+from typing import Any
 
 
 class CompositeTensor:
-    """A value made of several tensors. It is a leaf unless `expand_composites` is set."""
+    """A value made of tensors, as its `_type_spec` describes. It is a leaf unless `expand_composites` is set.
+
+    Its components are a nest of tensors, variables and other composites. A class overrides the two methods
+    below where it can spare the spec, or knows more of a value than the spec does.
+    """
 
     __slots__ = ()
 
-    def _components(self) -> list[Any]:
-        """The tensors inside, as a flat list."""
-        raise NotImplementedError(f"{type(self).__name__} must define _components.")
+    @property
+    def _type_spec(self) -> Any:
+        raise NotImplementedError(f"{type(self).__name__} must define _type_spec.")
 
-    def _rebuild(self, components: list[Any]) -> Self:
+    def _as_components(self) -> Any:
+        return self._type_spec._to_components(self)
+
+    def _with_components(self, components: Any) -> Any:
         """A value like this one around other components."""
-        raise NotImplementedError(f"{type(self).__name__} must define _rebuild.")
+        return self._type_spec._from_components(components)
 
 
 # A node is opened when its kind is above a floor: _LEAF to expand composites, _COMPOSITE to keep them whole.
@@ -40,7 +44,7 @@ class Large(Exception):
 
 
 def _classify(cls: type) -> int:
-    if issubclass(cls, CompositeTensor):
+    if getattr(cls, "_with_components", None):  # a composite, or its spec, which opens into specs
         return _COMPOSITE
     if issubclass(cls, Mapping):
         return _MAPPING
@@ -83,7 +87,7 @@ def _children(node: Any, kind: int) -> Any:
             children.append(node[key])
         return children
     if kind == _COMPOSITE:
-        return node._components()
+        return [node._as_components()]
     if kind == _ATTRS:
         return [getattr(node, field.name) for field in type(node).__attrs_attrs__]
     if kind == _CUSTOM:
@@ -99,7 +103,7 @@ def _keys(node: Any, kind: int) -> Any:
         return node._fields
     if kind == _ATTRS:
         return [field.name for field in type(node).__attrs_attrs__]
-    return range(len(_children(node, kind)))
+    return range(1 if kind == _COMPOSITE else len(_children(node, kind)))
 
 
 def _like(node: Any, kind: int, children: list[Any]) -> Any:
@@ -121,7 +125,7 @@ def _like(node: Any, kind: int, children: list[Any]) -> Any:
             mapping[key] = value
         return mapping
     if kind == _COMPOSITE:
-        return node._rebuild(children)
+        return node._with_components(children[0])
     if kind == _CUSTOM:
         return cls.__tf_unflatten__(node.__tf_flatten__()[0], tuple(children))
     return cls(*children)
@@ -293,7 +297,11 @@ def _match(
         return
     if kind <= floor and other_kind <= floor:
         return
-    if type(first) is not type(second):
+    if kind == other_kind == _COMPOSITE:
+        ours, theirs = (getattr(node, "_type_spec", node) for node in (first, second))
+        if ours.most_specific_common_supertype([theirs]) is None:
+            raise ValueError(_mismatch(path, repr(ours), repr(theirs)))
+    elif type(first) is not type(second):
         error: type[Exception] | None = None
         if min(kind, other_kind) <= _COMPOSITE:
             error = ValueError if found is None else TypeError

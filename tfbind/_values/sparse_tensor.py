@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tfbind._values import dtypes, ops
 from tfbind._values.arithmetic import divisible
+from tfbind._values.composites import ThroughValues
 from tfbind._values.convert import convert_to_tensor
 from tfbind._values.nest import CompositeTensor
 from tfbind._values.shape import TensorShape
-from tfbind._values.static import static_value
+from tfbind._values.specs import ShapedSpec, TensorSpec, register
+from tfbind._values.static import static_value, with_known_sizes
 from tfbind._values.tensor import Tensor
 
 if TYPE_CHECKING:
@@ -23,6 +26,10 @@ class SparseTensorValue(NamedTuple):
     indices: Any
     values: Any
     dense_shape: Any
+
+    @property
+    def _type_spec(self) -> SparseTensorSpec:
+        return SparseTensorSpec.from_value(self)
 
 
 def _check_parts(indices: Tensor, values: Tensor, dense_shape: Tensor) -> None:
@@ -41,6 +48,8 @@ class SparseTensor(CompositeTensor):
     """
 
     __array_priority__ = 100  # NumPy's `*` yields to ours
+    __composite_gradient__ = ThroughValues()
+    _holds_only_tensors = True
 
     def __init__(self, indices: Any, values: Any, dense_shape: Any) -> None:
         if isinstance(indices, Tensor) and indices.dtype.base_dtype is not dtypes.int64:
@@ -113,25 +122,29 @@ class SparseTensor(CompositeTensor):
 
     def with_values(self, new_values: Any) -> SparseTensor:
         """A SparseTensor with other values at the same positions."""
-        return self._rebuild([self._indices, new_values, self._dense_shape])
+        return self._with_components([self._indices, new_values, self._dense_shape])
 
     def consumers(self) -> list[Operation]:
         """The operations that take any of the parts, in a graph."""
-        return list(dict.fromkeys(op for part in self._components() for op in part.consumers()))
+        return list(dict.fromkeys(op for part in self._as_components() for op in part.consumers()))
 
     def eval(self, feed_dict: Any = None, session: Any = None) -> SparseTensorValue:
         """Run the graph for this tensor, in `session` or else the default one."""
         if session is not None:
-            return SparseTensorValue(*session.run(self._components(), feed_dict))
+            return SparseTensorValue(*session.run(self._as_components(), feed_dict))
         if not hasattr(self._values, "eval"):
             raise NotImplementedError("An eager SparseTensor has no eval(). Call numpy() on its parts.")
         # One run for all three parts, which may come from a random or stateful op.
-        return SparseTensorValue(*self.graph._default_session().run(self._components(), feed_dict))
+        return SparseTensorValue(*self.graph._default_session().run(self._as_components(), feed_dict))
 
-    def _components(self) -> list[Any]:
+    @property
+    def _type_spec(self) -> SparseTensorSpec:
+        return SparseTensorSpec(self._shape, self.dtype)
+
+    def _as_components(self) -> list[Any]:
         return [self._indices, self._values, self._dense_shape]
 
-    def _rebuild(self, components: Any) -> SparseTensor:
+    def _with_components(self, components: Any) -> SparseTensor:
         if not all(isinstance(part, Tensor) for part in components[::2]):
             return SparseTensorValue(*components)  # type: ignore[return-value]
         rebuilt = SparseTensor(*components)
@@ -141,7 +154,7 @@ class SparseTensor(CompositeTensor):
 
     def __mul__(self, dense: Any) -> SparseTensor:
         dense = convert_to_tensor(dense, self.dtype)
-        return self.with_values(ops.SparseDenseCwiseMul(*self._components(), dense, name="mul"))
+        return self.with_values(ops.SparseDenseCwiseMul(*self._as_components(), dense, name="mul"))
 
     __rmul__ = __mul__
 
@@ -151,4 +164,49 @@ class SparseTensor(CompositeTensor):
         return self.with_values(quotient)
 
     def __repr__(self) -> str:
-        return "SparseTensor(indices={!s}, values={!s}, dense_shape={!s})".format(*self._components())
+        return "SparseTensor(indices={!s}, values={!s}, dense_shape={!s})".format(*self._as_components())
+
+
+@register("tf.SparseTensorSpec")
+class SparseTensorSpec(ShapedSpec):
+    """The dense shape and the dtype of a SparseTensor."""
+
+    value_type = SparseTensor
+
+    @classmethod
+    def from_value(cls, value: Any) -> SparseTensorSpec:
+        """The spec of a SparseTensor."""
+        return (value if isinstance(value, SparseTensor) else SparseTensor.from_value(value))._type_spec
+
+    @property
+    def _component_specs(self) -> Any:
+        rank = self.shape.rank
+        indices, dense_shape = TensorSpec([None, rank], dtypes.int64), TensorSpec([rank], dtypes.int64)
+        return [indices, TensorSpec([None], self.dtype), dense_shape]
+
+    def _to_components(self, value: Any) -> Any:
+        return [value.indices, value.values, value.dense_shape]
+
+    def _from_components(self, components: Any) -> Any:
+        indices, values, dense_shape = components
+        if not isinstance(dense_shape, Tensor):
+            return SparseTensorValue(*components)
+        sparse = SparseTensor(indices, values, with_known_sizes(dense_shape, self.shape))
+        sparse.set_shape(self.shape)
+        return sparse
+
+    @property
+    def _flat_tensor_specs(self) -> list[TensorSpec]:
+        return [TensorSpec(None, dtypes.variant)]
+
+    def _to_tensor_list(self, value: Any) -> list[Tensor]:
+        return [ops.SerializeSparse(*self._to_components(value), out_type=dtypes.variant)]
+
+    def _to_batched_tensor_list(self, value: Any) -> list[Tensor]:
+        return [ops.SerializeManySparse(*self._to_components(value), out_type=dtypes.variant)]
+
+    def _from_compatible_tensor_list(self, tensor_list: Sequence[Tensor]) -> SparseTensor:
+        parts = ops.DeserializeSparse(tensor_list[0], dtype=self.dtype)
+        for part, expected in zip(parts, self._component_specs):
+            part.set_shape(expected.shape)
+        return self._from_components(parts)

@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from tfbind._values import dtypes, nest, ops
-from tfbind._values.convert import as_operand
+from tfbind._values.convert import as_operand, convert_to_tensor
 from tfbind._values.layout import layout_of
 from tfbind._values.operand import Operand
 from tfbind._values.shape import TensorShape
-from tfbind._values.tensor import Tensor
+from tfbind._values.tensor import EagerTensor, Tensor
 
 _NESTED = {list, tuple}
 
@@ -66,3 +66,13 @@ def element_shape(shape: TensorShape) -> Tensor:
     dims = shape._dims
     sizes = -1 if dims is None else tuple(-1 if size is None else size for size in dims)
     return as_operand(sizes, dtypes.int32)
+
+
+def with_known_sizes(dense_shape: Tensor, shape: TensorShape) -> Tensor:
+    """A symbolic `dense_shape` in which the sizes that `shape` knows are constants."""
+    dims = shape._dims
+    if type(dense_shape) is EagerTensor or not dims or set(dims) == {None}:
+        return dense_shape
+    if None not in dims:
+        return convert_to_tensor(dims, dense_shape.dtype)
+    return ops.Pack([dense_shape[axis] if size is None else size for axis, size in enumerate(dims)])

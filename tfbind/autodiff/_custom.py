@@ -13,6 +13,7 @@ from tfbind._dispatch.gate import execute
 from tfbind._dispatch.plan import plan_for
 from tfbind._runtime.state import local, recording_to
 from tfbind._values import nest, ops
+from tfbind._values.composites import carriers, gradient_carriers, with_carriers
 from tfbind._values.convert import convert_to_tensor
 from tfbind._values.indexed_slices import IndexedSlices
 from tfbind._values.operand import Operand
@@ -48,30 +49,15 @@ class _VariableWatcher:
         return False
 
 
-def _carrier(item: Any) -> Tensor | None:
-    """The tensor through which the gradient of a leaf flows. A plain value has none."""
-    if isinstance(item, nest.CompositeTensor):
-        return item.values if hasattr(item, "values") else item._components()[0]  # type: ignore[attr-defined]
-    return item._as_tensor() if isinstance(item, Operand) else None
-
-
-def _carried_by(item: Any, tensor: Tensor | None) -> Any:
-    """`item` with another carrier."""
-    if not isinstance(item, nest.CompositeTensor) or tensor is None:
-        return tensor
-    parts = item._components()
-    old = getattr(item, "values", parts[0])
-    return item._rebuild([tensor if part is old else part for part in parts])
+def _carriers(structure: Any) -> list[Any]:
+    """The tensors through which the gradients of a nest flow, with None for each plain value."""
+    return [x._as_tensor() if isinstance(x, Operand) else None for x in carriers(structure, True)]
 
 
 def _as_gradient(grad: Any, op: Record, at: int) -> Any:
     if grad is None or isinstance(grad, (Tensor, IndexedSlices)):
         return grad
-    return (
-        _carrier(grad)
-        if isinstance(grad, nest.CompositeTensor)
-        else convert_to_tensor(grad, None, op.input_dtype(at))
-    )
+    return convert_to_tensor(grad, None, op.input_dtype(at))
 
 
 def _takes_variables(grad_fn: Callable[..., Any]) -> bool:
@@ -127,19 +113,21 @@ def _call(f: Callable[..., Any], args: Sequence[Any], kwargs: dict[str, Any], re
         raise TypeError(f"A function with a custom gradient must return (result, grad_fn), not {returned!r}.")
     result, grad_fn = returned
     leaves = nest.flatten(args)
-    for item in leaves + nest.flatten(kwargs):
+    for item in carriers([args, kwargs], True):
         watcher.variables.pop(id(item), None)
     variables = sorted(watcher.variables.values(), key=lambda variable: variable._serial)
     if variables and not _takes_variables(grad_fn):
         names = [variable.name for variable in variables]
         raise TypeError(f"The function reads the variables {names}, so its grad_fn must take `variables`.")
-    carriers = [_carrier(item) for item in leaves + variables]
-    flowing, count = [at for at, tensor in enumerate(carriers) if tensor is not None], len(leaves)
-    results = nest.flatten(result)
-    composites = [item if isinstance(item, nest.CompositeTensor) else None for item in results]
+    inputs, count, results = _carriers(leaves + variables), len(leaves), nest.flatten(result)
+    # Only composites are kept for the backward pass: they say how to split and join gradients.
+    arguments, wholes = (
+        [x if isinstance(x, nest.CompositeTensor) else None for x in xs] for xs in (leaves, results)
+    )
+    flowing = [at for at, tensor in enumerate(inputs) if tensor is not None]
 
     def backward(*upstream: Any) -> list[Any]:
-        upstream = tuple(map(_carried_by, composites, upstream))
+        upstream = tuple(with_carriers(wholes, iter(upstream), True))
         grads, of_variables = (
             grad_fn(*upstream, variables=variables) if variables else (grad_fn(*upstream), ())
         )
@@ -149,17 +137,14 @@ def _call(f: Callable[..., Any], args: Sequence[Any], kwargs: dict[str, Any], re
                 f"grad_fn must give gradients for {count} arguments and {len(variables)} variables, "
                 f"but gave {len(grads)} and {len(of_variables)}."
             )
-        grads = [*grads, *of_variables]
+        grads = [*gradient_carriers(arguments, grads, True), *of_variables]
         return [grads[at] for at in flowing]
 
     if not results:
         return result
-    outputs: list[Any] = [
-        convert_to_tensor(item) if whole is None else _carrier(whole)
-        for item, whole in zip(results, composites)
-    ]
-    copies = _attach(outputs, [tensor for tensor in carriers if tensor is not None], backward)
-    return nest.pack_sequence_as(result, list(map(_carried_by, composites, copies)))
+    outputs = [*map(convert_to_tensor, carriers(results, True))]
+    copies = _attach(outputs, [inputs[at] for at in flowing], backward)
+    return with_carriers(result, iter(copies), True)
 
 
 class _Decorated:
@@ -191,20 +176,22 @@ def custom_gradient(f: Callable[..., Any] | None = None) -> Callable[..., Any]:
 
 def _recomputing(f: Callable[..., Any], args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
     def grad_fn(*upstream: Any, variables: Sequence[Variable] = ()) -> Any:
-        leaves = nest.flatten(args)
+        leaves = carriers(args, True)
         # Without this wait, a graph would merge the second computation with the first.
-        waits = [grad for grad in upstream if isinstance(grad, Tensor)]
+        waits = [grad for grad in carriers(upstream, True) if isinstance(grad, Tensor)]
         with contextlib.nullcontext() if local.graph is None else local.graph.control_dependencies(waits):
-            fresh = {at: ops.Identity(t) for at, t in enumerate(map(_carrier, leaves)) if t is not None}
+            fresh = {at: ops.Identity(t) for at, t in enumerate(_carriers(args)) if t is not None}
         sources = [*fresh.values(), *variables]
         with GradientTape(watch_accessed_variables=False) as tape:
             tape.watch(sources)
-            again = [_carried_by(item, fresh[at]) if at in fresh else item for at, item in enumerate(leaves)]
-            result = f(*nest.pack_sequence_as(args, again), **kwargs)
-        seeded = [pair for pair in zip(nest.flatten(result), upstream) if pair[1] is not None]
+            again = (fresh.get(at, item) for at, item in enumerate(leaves))
+            result = f(*with_carriers(args, again, True), **kwargs)
+        seeded = [
+            pair for pair in zip(carriers(result, True), carriers(upstream, True)) if pair[1] is not None
+        ]
         grads = tape.gradient([target for target, _ in seeded], sources, [grad for _, grad in seeded])
         by_position = dict(zip(fresh, grads))
-        of_args = [by_position.get(at) for at in range(len(leaves))]
+        of_args = with_carriers(nest.flatten(args), map(by_position.get, range(len(leaves))), True)
         return (of_args, grads[len(fresh) :]) if variables else of_args
 
     return _call(lambda *args, **kwargs: (f(*args, **kwargs), grad_fn), args, kwargs, recorded=False)

@@ -12,6 +12,7 @@ from tfbind._native.bases import Scope
 from tfbind._native.library import lib
 from tfbind._runtime.state import local, record_to, recording_to
 from tfbind._values import dtypes, nest
+from tfbind._values.composites import carriers, gradient_carriers, with_carriers
 from tfbind._values.convert import convert_to_tensor
 from tfbind._values.tensor import Tensor
 from tfbind._variables.variable import Variable
@@ -85,9 +86,10 @@ class ForwardAccumulator(Scope):
         self._tangents: dict[Any, tuple[Tensor, Any]] = {}  # by key, with a weak reference to the tensor
         self._spared: deque[int] = deque()
         self._closures: set[Closure] = set()
-        self._variables = [primal for primal in nest.flatten(primals) if isinstance(primal, Variable)]
+        self._variables = [primal for primal in carriers(primals) if isinstance(primal, Variable)]
         nest.assert_same_structure(primals, tangents)
-        for primal, tangent in zip(nest.flatten(primals), nest.flatten(tangents)):
+        wholes = nest.flatten(primals)
+        for primal, tangent in zip(carriers(wholes), gradient_carriers(wholes, nest.flatten(tangents))):
             tensor = traced_tensor(primal, "primals")
             if tensor._key in self._tangents:
                 raise ValueError(f"{primal!r} is among the primals twice. Give it the sum of its tangents.")
@@ -161,7 +163,7 @@ class ForwardAccumulator(Scope):
         """The Jacobian-vector products of tensors that were computed in the block, in their structure."""
         zeros = UnconnectedGradients(unconnected_gradients) is UnconnectedGradients.ZERO
         if local.graph is not None:
-            flat = [traced_tensor(primal, "primals") for primal in nest.flatten(primals)]
+            flat = [traced_tensor(primal, "primals") for primal in carriers(primals)]
             catch_up(flat, lambda recorder: recorder is self)
         for closure in self._closures:
             closure.refuse([variable.handle._key for variable in self._variables])
@@ -172,4 +174,4 @@ class ForwardAccumulator(Scope):
                 return self._tangents[tensor._key][0]
             return filled_like(tensor, 0) if zeros else None
 
-        return nest.map_structure(product, primals)
+        return with_carriers(primals, map(product, carriers(primals)))

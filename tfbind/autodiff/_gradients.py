@@ -10,6 +10,7 @@ from tfbind._graph.grouping import tuple_
 from tfbind._graph.operation import Operation
 from tfbind._runtime.state import local
 from tfbind._values import nest, ops
+from tfbind._values.composites import carriers, gradient_carriers, with_carriers
 from tfbind._values.convert import convert_to_tensor
 from tfbind._values.indexed_slices import IndexedSlices
 from tfbind._values.nest import listed
@@ -80,6 +81,10 @@ def _enclosing(graph: Any) -> Iterator[Any]:
         graph = getattr(graph, "outer_graph", None)
 
 
+def _opened(values: list[Any]) -> list[Any]:
+    return [part for x in values for part in (carriers(x) if isinstance(x, nest.CompositeTensor) else [x])]
+
+
 def graph_gradients(
     ys: Any,
     xs: Any,
@@ -99,17 +104,19 @@ def graph_gradients(
             f"`aggregation_method` must be an AggregationMethod, but got {aggregation_method!r}."
         )
     zeros = UnconnectedGradients(unconnected_gradients) is UnconnectedGradients.ZERO
-    ys = [convert_to_tensor(getattr(y, "values", y)) for y in listed(ys)]
     nest.refuse_endless(xs)
+    ys, given = listed(ys), listed(xs)
     weights = [None] * len(ys) if grad_ys is None else listed(grad_ys)
     if len(weights) != len(ys):
         raise ValueError(f"`grad_ys` has {len(weights)} items for {len(ys)} in `ys`.")
+    weights = gradient_carriers(ys, weights)
+    ys, xs = [*map(convert_to_tensor, _opened(ys))], _opened(given)
     builder = local.graph if local.graph.building_function or not ys else getattr(ys[0], "graph", local.graph)
     # A branch, a loop's body or a function may differentiate the graphs around it too.
     graphs, originals = list(_enclosing(builder)), Originals()
     with builder.as_default(), builder.name_scope(name or "gradients") as prefix:
         ys = [originals(_visible(y, builder)) for y in ys]
-        sources = [originals(_visible(traced_tensor(x, "xs"), builder)) for x in listed(xs)]
+        sources = [originals(_visible(traced_tensor(x, "xs"), builder)) for x in xs]
         stopped = [] if stop_gradients is None else listed(stop_gradients)
         stops = {
             graph._operation_for(item)
@@ -120,7 +127,7 @@ def graph_gradients(
         keys = {source._key for source in sources if source.dtype._differentiable}
         needed = set(keys)
         for closure in {closure for graph in graphs for closure in getattr(graph, "closures", ())}:
-            closure.watch(x for x in listed(xs) if isinstance(x, Variable))
+            closure.watch(x for x in xs if isinstance(x, Variable))
             closure.refuse(keys)
         path = ancestors(ys, originals, stops.__contains__)
         records = list(reached_records(path, needed, lambda x: x.dtype._differentiable))
@@ -138,7 +145,10 @@ def graph_gradients(
         finally:
             steps.close()
         builder._scopes.name = prefix
-        return [_finished(source, grads.get(source._key), zeros) for source in sources]
+        found = iter([_finished(source, grads.get(source._key), zeros) for source in sources])
+        return [
+            with_carriers(x, found) if isinstance(x, nest.CompositeTensor) else next(found) for x in given
+        ]
 
 
 def _finished(source: Tensor, grad: Any, zeros: bool) -> Any:

@@ -11,10 +11,10 @@ from typing import Any, TypeVar, overload
 from tfbind._native.bases import Scope
 from tfbind._runtime.state import NOT_RECORDING, local, record_to, recording, recording_to
 from tfbind._values import nest
+from tfbind._values.composites import carriers, gradient_carriers, with_carriers
 from tfbind._values.convert import convert_to_tensor
 from tfbind._values.indexed_slices import IndexedSlices
 from tfbind._values.operand import Operand
-from tfbind._values.sparse_tensor import SparseTensor
 from tfbind._values.tensor import EagerTensor, Tensor
 from tfbind._variables.variable import Variable
 from tfbind.autodiff import _jacobian
@@ -44,8 +44,8 @@ def traced_tensor(value: Any, role: str) -> Tensor:
         return value.handle
     if isinstance(value, Tensor):
         return value
-    if isinstance(value, nest.CompositeTensor) and hasattr(value, "values"):
-        return value.values
+    if hasattr(value, "__composite_gradient__") and len(inside := carriers(value)) == 1:
+        return traced_tensor(inside[0], role)
     raise (ValueError if role == "watch" else TypeError)(
         f"`{role}` takes tensors and variables, but got {type(value).__name__}: {value!r}."
     )
@@ -123,7 +123,7 @@ class GradientTape(Scope):
 
     def watch(self, tensor: Any) -> None:
         """Record the ops on a tensor, a variable, or any nest of them. Integers have no gradient."""
-        for item in (tensor,) if isinstance(tensor, Tensor) else nest.flatten(tensor):
+        for item in (tensor,) if isinstance(tensor, Tensor) else carriers(tensor, any_composite=True):
             if isinstance(item, Variable):
                 self._log.watch_variable(item)
             elif (item := traced_tensor(item, "watch")).dtype._differentiable:
@@ -187,16 +187,12 @@ class GradientTape(Scope):
                 pass
             else:
                 return self._gradients(_seeds(target, output_gradients), keys)
-        flat = [sources] if isinstance(sources, Operand) else nest.flatten(sources)
+        flat = [sources] if isinstance(sources, Operand) else carriers(sources)
         leaves = [traced_tensor(source, "sources") for source in flat]
         results = self._gradients(_seeds(target, output_gradients), [leaf._key for leaf in leaves])
-        for at, source in enumerate(flat):
-            if results[at] is None and unconnected_gradients is UnconnectedGradients.ZERO:
-                results[at] = filled_like(leaves[at], 0)
-            if results[at] is not None and isinstance(source, nest.CompositeTensor):
-                parts = source._components()
-                results[at] = source._rebuild([results[at] if part is leaves[at] else part for part in parts])
-        return results[0] if isinstance(sources, Operand) else nest.pack_sequence_as(sources, results)
+        if unconnected_gradients is UnconnectedGradients.ZERO:
+            results = [filled_like(leaf, 0) if grad is None else grad for leaf, grad in zip(leaves, results)]
+        return results[0] if isinstance(sources, Operand) else with_carriers(sources, iter(results))
 
     def _gradients(self, seeds: dict[Any, Any], sources: list[Any]) -> list[Any]:
         results = backward_in_one_call(self._log, seeds, sources)
@@ -301,17 +297,20 @@ class GradientTape(Scope):
 def _seeds(target: Any, output_gradients: Any) -> dict[Any, Any]:
     """The first gradients, by key. None stands for ones in the layout of that key."""
     if local.graph is not None:
-        flat = [traced_tensor(item, "target") for item in nest.flatten(target)]
+        flat = [traced_tensor(item, "target") for item in carriers(target)]
         catch_up(flat, lambda recorder: isinstance(recorder, GradientTape))
     if output_gradients is None and isinstance(target, Tensor):
         dtype = target.dtype
         if type(target) is EagerTensor and dtype.is_floating:
             return {target._key: None}
         return {target._key: filled_like(target, 1)} if dtype._differentiable else {}
-    targets = [traced_tensor(item, "target") for item in nest.flatten(target)]
-    weights = [None] * len(targets) if output_gradients is None else nest.flatten(output_gradients)
-    if len(weights) != len(targets):
-        raise ValueError(f"`output_gradients` has {len(weights)} items for {len(targets)} targets.")
+    targets = [traced_tensor(item, "target") for item in carriers(target)]
+    weights: list[Any] = [None] * len(targets)
+    if output_gradients is not None:
+        wholes, weights = nest.flatten(target), nest.flatten(output_gradients)
+        if len(weights) != len(wholes):
+            raise ValueError(f"`output_gradients` has {len(weights)} items for {len(wholes)} targets.")
+        weights = gradient_carriers(wholes, weights)
     grads: dict[Any, Any] = {}
     for tensor, weight in zip(targets, weights):
         if not tensor.dtype._differentiable:
@@ -324,7 +323,6 @@ def _seeds(target: Any, output_gradients: Any) -> dict[Any, Any]:
         if weight is None:
             weight = filled_like(tensor, 1)
         elif not isinstance(weight, IndexedSlices):
-            weight = weight.values if isinstance(weight, SparseTensor) else weight
             weight = convert_to_tensor(weight, dtype_hint=tensor.dtype)
         grads[tensor._key] = add(grads[tensor._key], weight) if tensor._key in grads else weight
     return grads

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from tfbind._tracing.autograph.conversion import converted
-from tfbind._tracing.composite_specs import SparseTensorSpec
 from tfbind._values import dtypes, nest, ops
 from tfbind._values.convert import convert_to_tensor
 from tfbind._values.shape import TensorShape
@@ -92,8 +91,8 @@ def padded_batch(dataset: Any, size: Any, shapes: Any, values: Any, drop: Any, n
 
 
 def _sliceable(dataset: Any) -> Any:
-    """The dataset with each sparse tensor boxed row by row."""
-    if not any(isinstance(leaf, SparseTensorSpec) for leaf in nest.flatten(dataset.element_spec)):
+    """The dataset with each composite boxed row by row."""
+    if all(isinstance(leaf, TensorSpec) for leaf in nest.flatten(dataset.element_spec)):
         return dataset
     return dataset.map(lambda *element: to_flat(element, by_rows=True))
 

@@ -391,8 +391,13 @@ class DatasetSpec(HolderSpec):
     def _serialize(self) -> tuple[Any, ...]:
         return self._element_spec, self._shape
 
-    def _with_shape(self, shape: TensorShape) -> DatasetSpec:
-        return DatasetSpec(self._element_spec, shape)
+    def _batch(self, batch_size: int | None) -> DatasetSpec:
+        return DatasetSpec(self._element_spec, TensorShape([batch_size]).concatenate(self._shape))
+
+    def _unbatch(self) -> DatasetSpec:
+        if self._shape.rank == 0:
+            raise ValueError(f"Only values with at least one axis can be sliced, but got {self}.")
+        return DatasetSpec(self._element_spec, self._shape[1:])
 
 
 def _calls(count: Any) -> Tensor:

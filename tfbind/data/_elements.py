@@ -5,35 +5,15 @@ A list is a value here and not a nest, so that `[1, 2]` is one tensor. `normaliz
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from typing import Any
 
-from tfbind._tracing.composite_specs import SparseTensorSpec
 from tfbind._values import dtypes, nest, ops
 from tfbind._values.convert import convert_to_tensor
 from tfbind._values.shape import TensorShape
 from tfbind._values.sparse_tensor import SparseTensor
-from tfbind._values.specs import TensorSpec, TypeSpec, type_spec_from_value
+from tfbind._values.specs import NoneTensorSpec, TensorSpec, TypeSpec, from_tensor_list, type_spec_from_value
 from tfbind._values.tensor import Tensor
-
-
-class NoneTensorSpec(TypeSpec):
-    """The spec of a None inside an element."""
-
-    value_type = type(None)
-
-    def _serialize(self) -> tuple[Any, ...]:
-        return ()
-
-    @property
-    def _component_specs(self) -> list[TensorSpec]:
-        return []
-
-    def _from_components(self, components: Sequence[Tensor]) -> None:  # noqa: ARG002
-        return None
-
-    def _to_components(self, value: Any) -> list[Tensor]:  # noqa: ARG002
-        return []
 
 
 class HolderSpec(TypeSpec):
@@ -48,33 +28,14 @@ class HolderSpec(TypeSpec):
     def _serialize(self) -> tuple[Any, ...]:
         return (self._element_spec,)
 
-    def _key(self) -> tuple[Any, ...]:
-        return self._shape._dims, *nest.flatten_with_paths(self._element_spec)
-
-    def _matches(self, other: Any, shapes_match: Any) -> bool:
-        return (
-            type(other) is type(self)
-            and shapes_match(self._shape, other._shape)
-            and specs_match(self._element_spec, other._element_spec, shapes_match)
-        )
-
-    def most_specific_common_supertype(self, others: Iterable[Any]) -> Any:
-        """The narrowest spec that covers this one and `others`, or None if there is none."""
-        others = list(others)
-        if not all(self._matches(other, lambda *_: True) for other in others):
-            return None
-        shape = self._shape
-        for other in others:
-            shape = shape.most_specific_compatible_shape(other._shape)
-        common = type(self)(common_spec(self._element_spec, *(other._element_spec for other in others)))
-        common._shape = shape
-        return common
-
     @property
-    def _component_specs(self) -> list[TensorSpec]:
+    def _component_specs(self) -> Any:
         return [TensorSpec(self._shape, self._dtype)]
 
-    def _from_components(self, components: Sequence[Tensor]) -> Any:
+    def _to_components(self, value: Any) -> Any:
+        return [value._handle]
+
+    def _from_components(self, components: Any) -> Any:
         return self.value_type._around(components[0], self._element_spec)
 
     @classmethod
@@ -88,6 +49,7 @@ class Holder(nest.CompositeTensor):
 
     _handle: Any
     _spec: Any
+    _holds_only_tensors = True
 
     @classmethod
     def _around(cls, handle: Any, spec: Any) -> Any:
@@ -100,23 +62,26 @@ class Holder(nest.CompositeTensor):
         """The specs of an element, nested as it is."""
         return self._spec
 
-    def _components(self) -> list[Any]:
+    def _as_components(self) -> list[Any]:
         return [self._handle]
 
-    def _rebuild(self, components: list[Any]) -> Any:
+    def _with_components(self, components: list[Any]) -> Any:
         [handle] = components
         if isinstance(handle, Tensor) and handle is not self._handle:
             vars(handle).setdefault("_kept", self._handle)
         return self._around(handle, self._spec)
 
 
-def specs_match(first: Any, second: Any, shapes_match: Any = lambda *_: True) -> bool:
-    """Whether two element specs have the same nesting, kinds and dtypes, and shapes that pass the test."""
+def specs_match(first: Any, second: Any, compatible: bool = False) -> bool:
+    """Whether two element specs have the same nesting, kinds and dtypes, and if asked compatible shapes."""
     try:
         nest.assert_same_structure(first, second)
     except (TypeError, ValueError):
         return False
-    return all(a._matches(b, shapes_match) for a, b in zip(nest.flatten(first), nest.flatten(second)))
+    return all(
+        a.is_compatible_with(b) if compatible else a.most_specific_common_supertype([b]) is not None
+        for a, b in zip(nest.flatten(first), nest.flatten(second))
+    )
 
 
 def common_spec(first: Any, *others: Any) -> Any:
@@ -169,12 +134,8 @@ def spec_of(element: Any) -> Any:
 
 
 def flat_specs(spec: Any) -> list[TensorSpec]:
-    """The specs of the tensors that stand for an element. A sparse tensor is boxed in one."""
-    boxed = [TensorSpec(None, dtypes.variant)]
-    leaves = nest.flatten(spec)
-    return [
-        part for x in leaves for part in (boxed if isinstance(x, SparseTensorSpec) else x._component_specs)
-    ]
+    """The specs of the tensors that stand for an element. A sparse or ragged tensor is boxed in one."""
+    return [part for leaf in nest.flatten(spec) for part in leaf._flat_tensor_specs]
 
 
 def type_attrs(spec: Any, types: str = "output_types") -> dict[str, Any]:
@@ -187,30 +148,12 @@ def to_flat(element: Any, by_rows: bool = False) -> list[Tensor]:
     """The tensors for a normalized element. With `by_rows`, each can be sliced along its first axis."""
     flat = []
     for leaf in nest.flatten(element):
-        if isinstance(leaf, SparseTensor):
-            box = ops.SerializeManySparse if by_rows else ops.SerializeSparse
-            flat.append(box(leaf.indices, leaf.values, leaf.dense_shape, out_type=dtypes.variant))
-        elif leaf is not None:
-            flat += [leaf] if isinstance(leaf, Tensor) else leaf._components()
+        spec = _leaf_spec(leaf)
+        flat += spec._to_batched_tensor_list(leaf) if by_rows else spec._to_tensor_list(leaf)
     return flat
 
 
-def _unboxed(spec: SparseTensorSpec, box: Tensor) -> SparseTensor:
-    parts = ops.DeserializeSparse(box, dtype=spec.dtype)
-    for part, expected in zip(parts, spec._component_specs):
-        part.set_shape(expected.shape)
-    return spec._from_components(parts)
-
-
-def from_flat(spec: Any, flat: Sequence[Tensor]) -> Any:
-    """The element that these tensors stand for."""
-    tensors, leaves = iter(flat), []
-    for leaf in nest.flatten(spec):
-        if isinstance(leaf, SparseTensorSpec):
-            leaves.append(_unboxed(leaf, next(tensors)))
-        else:
-            leaves.append(leaf._from_components([next(tensors) for _ in leaf._component_specs]))
-    return nest.pack_sequence_as(spec, leaves)
+from_flat = from_tensor_list
 
 
 def packer(spec: Any) -> Callable[[list[Any]], Any]:
@@ -224,30 +167,11 @@ def packer(spec: Any) -> Callable[[list[Any]], Any]:
     return lambda flat: from_flat(spec, flat)
 
 
-def _reshaped(spec: Any, change: Callable[[TensorShape], TensorShape]) -> Any:
-    def reshape(leaf: Any) -> Any:
-        if isinstance(leaf, (TensorSpec, SparseTensorSpec)):
-            return type(leaf)(change(leaf.shape), leaf.dtype)
-        if isinstance(leaf, NoneTensorSpec):
-            return leaf
-        if not hasattr(leaf, "_with_shape"):
-            raise TypeError(f"Values of {leaf} cannot be batched or sliced.")
-        return leaf._with_shape(change(leaf._shape))
-
-    return nest.map_structure(reshape, spec)
-
-
 def batched_spec(spec: Any, size: int | None) -> Any:
     """The spec of `size` elements, stacked."""
-    return _reshaped(spec, TensorShape([size]).concatenate)
+    return nest.map_structure(lambda leaf: leaf._batch(size), spec)
 
 
 def row_spec(spec: Any) -> Any:
     """The spec of a slice of an element along its first axis."""
-
-    def row(shape: TensorShape) -> TensorShape:
-        if shape.rank == 0:
-            raise ValueError(f"Only tensors with at least one axis can be sliced, but the element is {spec}.")
-        return shape[1:]
-
-    return _reshaped(spec, row)
+    return nest.map_structure(lambda leaf: leaf._unbatch(), spec)

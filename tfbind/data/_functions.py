@@ -12,7 +12,6 @@ from tfbind._tracing.autograph.conversion import converted
 from tfbind._tracing.trace import Traced
 from tfbind._tracing.traced_graph import TracedGraph
 from tfbind._values import nest
-from tfbind._values.shape import TensorShape
 from tfbind._values.specs import TensorSpec
 from tfbind.data._elements import (
     common_spec,
@@ -60,7 +59,7 @@ class ElementFunction:
 
     def returning_scalar(self, dtype: Any) -> ElementFunction:
         """This function, whose result must be one scalar of `dtype`."""
-        if not specs_match(TensorSpec((), dtype), self.spec, TensorShape.is_compatible_with):
+        if not specs_match(TensorSpec((), dtype), self.spec, compatible=True):
             raise ValueError(f"`{self._role}` must return one {dtype.name} scalar, but returns {self.spec}.")
         return self
 

@@ -68,6 +68,15 @@ class Optional(Holder):
         return dtypes.variant
 
     @property
+    def _element_spec(self) -> Any:
+        """A loop may start with an empty optional whose spec it learns later, as Keras's does."""
+        return self._spec
+
+    @_element_spec.setter
+    def _element_spec(self, spec: Any) -> None:
+        self._spec = spec
+
+    @property
     def _type_spec(self) -> OptionalSpec:
         return OptionalSpec(self._spec)
 
@@ -250,7 +259,7 @@ def blocking(step: Any, source: Tensor) -> Any:
 
 def _to_numpy(leaf: Any) -> Any:
     if isinstance(leaf, SparseTensor):
-        return SparseTensorValue(*(part.numpy() for part in leaf._components()))
+        return SparseTensorValue(*(part.numpy() for part in leaf._as_components()))
     return None if leaf is None else leaf.numpy()
 
 

@@ -25,7 +25,7 @@ def _listed(datasets: Any) -> list[Any]:
 def choose(cls: Any, datasets: Any, choices: Any, stop_on_empty: bool) -> Any:
     """See Dataset.choose_from_datasets."""
     datasets, found = _listed(datasets), checked_dataset(choices, "choice_dataset").element_spec
-    if not specs_match(TensorSpec((), dtypes.int64), found, TensorShape.is_compatible_with):
+    if not specs_match(TensorSpec((), dtypes.int64), found, compatible=True):
         raise TypeError(f"`choice_dataset` must give int64 scalars, but gives {found}.")
     spec = common_spec(*(dataset.element_spec for dataset in datasets))
     return cls._make(

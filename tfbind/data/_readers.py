@@ -8,7 +8,6 @@ from typing import Any
 from tfbind._runtime import context
 from tfbind._values import dtypes, ops
 from tfbind._values.convert import convert_to_tensor
-from tfbind._values.shape import TensorShape
 from tfbind._values.specs import TensorSpec
 from tfbind._values.static import static_value
 from tfbind._values.tensor import Tensor
@@ -41,7 +40,7 @@ class _Reader(Dataset):
 
         given = None if isinstance(filenames, Dataset) else static_value(local_paths(filenames, "filenames"))
         if isinstance(filenames, Dataset):
-            if not specs_match(_RECORD, filenames.element_spec, TensorShape.is_compatible_with):
+            if not specs_match(_RECORD, filenames.element_spec, compatible=True):
                 raise TypeError(f"`filenames` must give single strings, but gives {filenames.element_spec}.")
         elif parallel is not None:
             filenames = Dataset.from_tensor_slices(ops.Reshape(local_paths(filenames, "filenames"), (-1,)))

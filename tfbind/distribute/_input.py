@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 
 from tfbind._tracing.branches import cond
-from tfbind._tracing.composite_specs import SparseTensorSpec
 from tfbind._values import dtypes, nest, ops
 from tfbind._values.convert import convert_to_tensor
-from tfbind._values.sparse_tensor import SparseTensor
+from tfbind._values.sparse_tensor import SparseTensor, SparseTensorSpec
 from tfbind._values.specs import TensorSpec
 from tfbind._values.tensor import Tensor
 from tfbind.data._base import checked_dataset

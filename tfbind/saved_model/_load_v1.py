@@ -12,13 +12,13 @@ from typing import Any
 from tfbind._array import zeros
 from tfbind._graph.graph import Graph
 from tfbind._native import protos
-from tfbind._tracing.composite_specs import SparseTensorSpec
 from tfbind._tracing.concrete import ConcreteFunction
 from tfbind._tracing.library import FunctionLibrary
 from tfbind._tracing.trace import Traced
 from tfbind._tracing.traced_graph import TracedGraph
 from tfbind._values import dtypes, nest
 from tfbind._values.shape import TensorShape
+from tfbind._values.sparse_tensor import SparseTensorSpec
 from tfbind._values.specs import TensorSpec
 from tfbind._values.tensor import Tensor
 from tfbind._variables.variable import Variable
@@ -75,7 +75,7 @@ def _signature(run: Runner, kept: Any, key: str, saved: Any) -> ConcreteFunction
             spec, parts = _spec(info, name), [next(flat) for _ in _names(info)]
             if type(spec) is TensorSpec and parts[0].shape.is_compatible_with(spec.shape):
                 parts[0].set_shape(spec.shape)
-            results[name] = spec._from_components(parts)
+            results[name] = nest.pack_sequence_as(spec, parts, expand_composites=True)
         return results
 
     return _concrete(key, ((), {name: _spec(info, name) for name, info in inputs}), body, kept)

@@ -15,13 +15,14 @@ from tfbind._graph.tensor_protos import list_strings
 from tfbind._native import protos
 from tfbind._tracing.call import call_op
 from tfbind._tracing.concrete import ConcreteFunction
-from tfbind._values import dtypes, ops
+from tfbind._values import dtypes, nest, ops
 from tfbind._values.sparse_tensor import SparseTensor
 from tfbind._values.tensor import Tensor
 from tfbind._variables.variable import Variable
 from tfbind.saved_model._files import INIT_OP, add_asset
 from tfbind.saved_model._gradients import Gradients, calls_python
 from tfbind.saved_model._loops import add_counters
+from tfbind.saved_model._structures import encode_spec
 from tfbind.train._trackable import GRAPH_KEY
 from tfbind.train._trackable_resources import ANONYMOUS_TABLES
 
@@ -29,7 +30,12 @@ _NAMED_TABLES = {anonymous: named for named, anonymous in ANONYMOUS_TABLES.items
 
 
 def tensor_info(value: Any) -> Any:
-    """The TensorInfo of a graph's tensor, dense or sparse."""
+    """The TensorInfo of a graph's tensor or composite."""
+    if isinstance(value, nest.CompositeTensor) and not isinstance(value, SparseTensor):
+        parts = [*map(tensor_info, nest.flatten(value, expand_composites=True))]
+        return protos.TensorInfo(
+            composite_tensor={"type_spec": encode_spec(value._type_spec), "components": parts}
+        )
     info = protos.TensorInfo(
         dtype=value.dtype.base_dtype.as_datatype_enum, tensor_shape=value.shape.as_proto()
     )

@@ -11,7 +11,7 @@ from tfbind._tracing.function import Function
 from tfbind._tracing.trace import Traced
 from tfbind._tracing.traced_graph import TracedGraph
 from tfbind._values import nest
-from tfbind._values.specs import TensorSpec
+from tfbind._values.specs import TensorSpec, dense_specs, from_dense
 from tfbind._values.tensor import Tensor
 
 
@@ -58,11 +58,11 @@ def _named_outputs(result: Any, key: str) -> dict[str, Tensor]:
 
 def argument_names(concrete: ConcreteFunction) -> list[str]:
     """A distinct name for each tensor that a function takes."""
-    specs = [part for spec in concrete._specs for part in spec._component_specs]
+    specs = dense_specs(concrete._specs)
     counts: collections.Counter[str] = collections.Counter()
     names = []
     for spec, tensor in zip(specs, concrete.inputs):
-        name = spec.name or tensor.op.name
+        name = getattr(spec, "name", None) or tensor.op.name
         names.append(f"{name}_{counts[name]}" if counts[name] else name)
         counts[name] += 1
     return names
@@ -78,13 +78,13 @@ def as_signature(function: Any, key: str) -> ConcreteFunction:
             f"but is {function!r}."
         )
     names = argument_names(function)
-    parts = [part for spec in function._specs for part in spec._component_specs]
-    specs = {name: TensorSpec.from_spec(part, name) for name, part in zip(names, parts)}
+    parts = dense_specs(function._specs)
+    specs = {name: TensorSpec(part.shape, part.dtype, name) for name, part in zip(names, parts)}
     graph = TracedGraph("signature_wrapper")
     with graph.building():
         given = {name: graph.argument(specs[name], name) for name in sorted(specs)}
         flat = iter([given[name] for name in names])
-        values = [x._from_components([next(flat) for _ in x._component_specs]) for x in function._specs]
+        values = [from_dense(spec, flat) for spec in function._specs]
         outputs = _named_outputs(function._call_parts(values), key)
     return ConcreteFunction(Traced(graph, outputs), ((), specs))
 

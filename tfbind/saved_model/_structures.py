@@ -8,20 +8,59 @@ from collections.abc import Mapping
 from typing import Any
 
 from tfbind._graph.tensor_protos import make_ndarray, make_tensor_proto
+from tfbind._namespaces import load
 from tfbind._native import protos
-from tfbind._tracing.composite_specs import IndexedSlicesSpec, SparseTensorSpec, TensorArraySpec
 from tfbind._values import dtypes
 from tfbind._values.shape import TensorShape
-from tfbind._values.specs import TensorSpec
+from tfbind._values.specs import REGISTERED, TensorSpec, TypeSpec, dense_specs, registered_name
 from tfbind._values.tensor import EagerTensor, from_array
 
 _SCALARS = {bool: "bool_value", int: "int64_value", float: "float64_value", str: "string_value"}
-_COMPOSITES: dict[Any, int] = {SparseTensorSpec: 1, IndexedSlicesSpec: 2, TensorArraySpec: 4}
+# The specs that the format knows by a number, each with its module. It knows all others by their names.
+_NUMBERED = {
+    1: ("SparseTensorSpec", "_values.sparse_tensor"),
+    2: ("IndexedSlicesSpec", "_values.indexed_slices"),
+    4: ("TensorArraySpec", "_tensor_array"),
+    5: ("DatasetSpec", "data._dataset"),
+    6: ("IteratorSpec", "data._iterator"),
+    7: ("OptionalSpec", "data._iterator"),
+    9: ("VariableSpec", "_values.specs"),
+}
+_NUMBERS = {(name, f"tfbind.{module}"): number for number, (name, module) in _NUMBERED.items()}
+_BY_NAME, _EXTENSION_TYPE = 12, 13
 _Kind = inspect.Parameter
 
 
 class Unsupported(ValueError):
     """A value that the format, or tfbind, has no form for."""
+
+
+def encode_spec(spec: TypeSpec) -> Any:
+    """The TypeSpecProto of the spec of a composite."""
+    cls = type(spec)
+    number = _NUMBERS.get((cls.__name__, cls.__module__))
+    name = cls.__name__ if number else registered_name(cls)
+    if name is None:
+        raise Unsupported(
+            f"a SavedModel cannot describe a {cls.__qualname__}, whose class has no registered name. Give an "
+            "ExtensionType a `__name__` such as 'my_project.MyType'"
+        )
+    return {
+        "type_spec_class": number or (_EXTENSION_TYPE if hasattr(cls, "_field_names") else _BY_NAME),
+        "type_spec_class_name": name,
+        "type_state": encode(spec._serialize()),
+        "num_flat_components": len(dense_specs(spec)),
+    }
+
+
+def _decode_spec(proto: Any) -> TypeSpec:
+    cls = REGISTERED.get(proto.type_spec_class_name)
+    if proto.type_spec_class in _NUMBERED:
+        name, module = _NUMBERED[proto.type_spec_class]
+        cls = getattr(load(f"tfbind.{module}"), name)
+    if cls is None:
+        raise Unsupported(f"tfbind has no {proto.type_spec_class_name or 'such kind of spec'}")
+    return cls._deserialize(decode(proto.type_state))
 
 
 def encode(value: Any) -> Any:
@@ -35,10 +74,8 @@ def encode(value: Any) -> Any:
     if isinstance(value, TensorSpec):
         shape, dtype = value.shape.as_proto(), value.dtype.as_datatype_enum
         return make(tensor_spec_value={"name": value.name or "", "shape": shape, "dtype": dtype})
-    if type(value) in _COMPOSITES:
-        spec = {"type_spec_class": _COMPOSITES[type(value)], "type_spec_class_name": type(value).__name__}
-        spec |= {"type_state": encode(value._serialize()), "num_flat_components": len(value._component_specs)}
-        return make(type_spec_value=spec)
+    if isinstance(value, TypeSpec):
+        return make(type_spec_value=encode_spec(value))
     if isinstance(value, TensorShape):
         return make(tensor_shape_value=value.as_proto())
     if isinstance(value, dtypes.DType):
@@ -79,10 +116,7 @@ def decode(proto: Any) -> Any:
         return dtypes.as_dtype(value)
     if kind in ("tensor_value", "numpy_value"):
         return constant(value)
-    for spec_class, number in _COMPOSITES.items():
-        if number == value.type_spec_class:
-            return spec_class(*decode(value.type_state))
-    raise Unsupported(f"tfbind has no {value.type_spec_class_name or 'such kind of spec'}")
+    return _decode_spec(value)
 
 
 def constant(tensor_proto: Any) -> EagerTensor:

@@ -17,9 +17,9 @@ def as_sparse(value: Any) -> SparseTensor:
 
 def parts(value: Any) -> list[Tensor]:
     """Indices, values and shape, in the order that ops take them."""
-    return as_sparse(value)._components()
+    return as_sparse(value)._as_components()
 
 
 def like(original: SparseTensor, indices: Any, values: Any) -> SparseTensor:
     """Other entries in the same shape."""
-    return original._rebuild([indices, values, original.dense_shape])
+    return original._with_components([indices, values, original.dense_shape])

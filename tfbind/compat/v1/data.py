@@ -13,7 +13,6 @@ from tfbind._tracing.interpreter import run_steps
 from tfbind._tracing.trace import Traced
 from tfbind._tracing.traced_graph import TracedGraph
 from tfbind._values import nest, ops
-from tfbind._values.shape import TensorShape
 from tfbind._values.tensor import Tensor
 from tfbind.compat._fallback import fall_back
 from tfbind.data._base import checked_dataset, keeps_resources
@@ -86,7 +85,7 @@ class Iterator(_data.Iterator, _Described):
     def make_initializer(self, dataset: Any, name: str | None = None) -> Operation:
         """An operation that starts this iterator on `dataset`."""
         found = checked_dataset(dataset, "dataset").element_spec
-        if not specs_match(self._spec, found, TensorShape.is_compatible_with):
+        if not specs_match(self._spec, found, compatible=True):
             raise TypeError(f"The iterator gives {self._spec}, but the dataset has {found}.")
         return ops.MakeIterator(dataset._handle, self._handle, name=name)
 

@@ -139,8 +139,8 @@ def _described(value: Any) -> Any:
 
 def infer(fn: Callable[..., Any], args: Any, kwargs: dict[str, Any]) -> Any:
     """What `fn` returns, as KerasTensors, found by running it on placeholders in a graph that is dropped."""
-    from tfbind._tracing.composite_specs import SparseTensorSpec
     from tfbind._tracing.traced_graph import TracedGraph
+    from tfbind._values.sparse_tensor import SparseTensorSpec
     from tfbind._values.specs import TensorSpec
 
     graph = TracedGraph("inference")
