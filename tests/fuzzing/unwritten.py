@@ -8,7 +8,7 @@ import tfbind as tf
 _M_PERTURB = -6
 
 
-def _bytes_of(work, filling):
+def bytes_of(work, filling):
     mallopt = ctypes.CDLL(None).mallopt
     mallopt(_M_PERTURB, filling)
     try:
@@ -21,10 +21,10 @@ def _bytes_of(work, filling):
 
 def abort_if_unwritten(work):
     """End the process if what `work` returns changes with the filling, and only with that."""
-    first = _bytes_of(work, 0x41)
-    other = _bytes_of(work, 0xBD)
+    first = bytes_of(work, 0x41)
+    other = bytes_of(work, 0xBD)
     if first != other and all(
-        _bytes_of(work, 0x41) == first and _bytes_of(work, 0xBD) == other for _ in range(10)
+        bytes_of(work, 0x41) == first and bytes_of(work, 0xBD) == other for _ in range(10)
     ):
         os.write(2, b"Check failed: a result holds unwritten memory")
         os.abort()

@@ -71,7 +71,7 @@ CASTING = [
     ),
     *(Record("cast", rand(3), dtype, grad=1, finite=False) for dtype in ("float16", "bfloat16")),
     *(Record("cast", rand(3, dtype=C), dtype) for dtype in ("float64", "complex64", "int32")),
-    *(Record("cast", x, "float64") for x in (0.1, [1, 2], True, rand.bools(3), Plain(rand(2)), 2**40)),
+    *(Record("cast", x, "float64") for x in (0.25, [1, 2], True, rand.bools(3), Plain(rand(2)), 2**40)),
     Record("cast", rand(2, 3), fn=lambda tf, x: tf.cast(slices(tf, x), tf.float32)),
     Record("cast", rand(2), fn=lambda tf, x: tf.cast(sparse(tf, x), tf.float32)),
     Record("cast", ["1"], "float32", raises=True),

@@ -3,10 +3,6 @@
 # Ops whose gradient is by convention not the derivative, so that finite differences cannot confirm it.
 NOT_A_DERIVATIVE: dict[str, str] = {
     "at_edges": "Math at ties, poles, infinities and NaN. Each function has another record where it is smooth.",
-    **dict.fromkeys(
-        ["Cumprod", "EuclideanNorm", "MulNoNan", "SquaredDifference", "Xdivy", "Xlog1py", "Xlogy"],
-        "For complex inputs only, where TensorFlow's gradient leaves out a conjugate.",
-    ),
     "ImageProjectiveTransformV2": "The gradient is warped back, which only approximates the transpose.",
     "ImageProjectiveTransformV3": "The gradient is warped back, which only approximates the transpose.",
     "cast": "To 16-bit floats only: their steps are coarser than a finite difference.",

@@ -52,18 +52,21 @@ RECORDS += [
 ]
 
 BROADCASTING = "add subtract multiply divide truediv divide_no_nan multiply_no_nan pow floordiv floormod maximum minimum squared_difference atan2 xdivy xlogy xlog1py"
+AT_ZERO = ("math.pow", "math.xdivy")  # where TensorFlow's slope is wrong
 for name in [f"math.{name}" for name in BROADCASTING.split()] + ["realdiv", "truncatediv"]:
     RECORDS += [
         Record(name, positive(2, 1, 3), positive(4, 1)),
-        at_edges(name, EDGES[:, None] + 0 * np.ones(8), np.tile(EDGES, (8, 1))),
+        at_edges(
+            name, EDGES[:, None] + 0 * np.ones(8), np.tile(EDGES, (8, 1)), grad=int(name not in AT_ZERO)
+        ),
     ]
 RECORDS += [
     Record(f"math.{name}", rand(2, 3, dtype=C), rand(3, dtype=C))
     for name in "add subtract multiply divide divide_no_nan pow".split()
 ]
-# For these, TensorFlow's gradient leaves out the conjugate.
+# For these, TensorFlow's gradient leaves out the conjugate: see autodiff/test_true_derivatives.py.
 RECORDS += [
-    Record(f"math.{name}", rand(2, 3, dtype=C), rand(3, dtype=C), finite=False)
+    Record(f"math.{name}", rand(2, 3, dtype=C), rand(3, dtype=C), grad=0)
     for name in "multiply_no_nan squared_difference xdivy xlogy xlog1py".split()
 ]
 RECORDS += [
@@ -98,6 +101,8 @@ RECORDS += [
     Record("math.floordiv", rand.ints(2), 0, raises=True),
     Record("math.divide_no_nan", rand(2), rand.ints(2), raises=True),
     Record("math.pow", rand(4), 3),
+    at_edges("math.pow", EDGES[:, None] + 0 * np.ones(6), np.tile(EDGES[2:], (8, 1))),
+    at_edges("math.xdivy", EDGES[2:, None] + 0 * np.ones(8), np.tile(EDGES, (6, 1))),
     Record("math.pow", rand.ints(3), -1, raises=True),
     Record("math.round", np.array([0.5, 1.5, 2.5, -0.5])),
     Record("math.round", rand(2, dtype=C), raises=True),

@@ -24,9 +24,10 @@ def distributions(*shape):
     return values / values.sum(-1, keepdims=True)
 
 
+ROUNDED = 100  # TensorFlow rounds a constant to float32 on its way to float64
 ACTIVATIONS = [
     *(
-        Record(f"nn.{name}", x)
+        Record(f"nn.{name}", x, tol=ROUNDED if name in ("leaky_relu", "gelu") and x.size else 1)
         for name in (
             "relu",
             "relu6",
@@ -46,11 +47,11 @@ ACTIVATIONS = [
     Record("nn.relu", [-1, 2]),
     Record("nn.crelu", rand(2, 3), axis=0),
     Record("nn.leaky_relu", rand.ints(4, low=-3), alpha=0.1),
-    Record("nn.gelu", rand(2, 3), approximate=True),
+    Record("nn.gelu", rand(2, 3), approximate=True, tol=ROUNDED),
     Record("nn.gelu", rand.ints(2), raises=True),
     Record("nn.silu", rand(2, 3), grad=1),
     Record("nn.swish", rand(2, 3), rand(), grad=1),
-    Record("nn.swish", rand(2, 3), 0.7, grad=1),
+    Record("nn.swish", rand(2, 3), 0.7, grad=1, tol=ROUNDED),
     Record("nn.bias_add", rand(2, 3), rand(3)),
     Record("nn.bias_add", rand(2, 3, 4), rand(4), "NWC"),
     Record("nn.bias_add", rand(2, 3, 4, 2), rand(3), "NCHW"),
@@ -130,7 +131,7 @@ def fused_batch_norm(op, layout, training):
 
 
 NORMALIZATION = [
-    # The variance treats the mean as a constant, which is right for first derivatives only.
+    # TensorFlow's variance treats the mean as a constant, which is right for first derivatives only.
     Record("nn.moments", rand(2, 3, 4), [0, -1], grad=1),
     Record("nn.moments", rand(2, 3), 1, keepdims=True, grad=1),
     Record("nn.moments", rand(2, 3, dtype=f16), [0, 1], grad=1),

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tests.harness.record import Record, Samples
+from tests.harness.record import Const, Record, Samples
 
 rand = Samples(__name__)
 f32 = np.float32
@@ -83,8 +83,8 @@ STATELESS = [
         "random.stateless_parameterized_truncated_normal",
         [2, 3],
         SEED,
-        rand(3),
-        rand(low=1),
+        Const(rand(3)),  # TensorFlow's gradients of these two are wrong
+        Const(rand(low=1)),
         rand(2, 1, high=-1),
         rand(3, low=1),
         finite=False,

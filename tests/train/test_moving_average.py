@@ -22,7 +22,7 @@ def test_eagerly_and_in_a_function(traced):
             seen.append(ema.average(weight).numpy())
         return seen
 
-    assert_matches(run)
+    assert_matches(run, tol=100)  # TensorFlow rounds the decay to float32
     assert_matches(lambda tf: tf.train.ExponentialMovingAverage(0.5).apply([tf.Variable(1)]))
 
 

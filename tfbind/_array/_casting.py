@@ -7,8 +7,8 @@ from typing import Any, TypeVar, overload
 import numpy as np
 
 from tfbind._dispatch.op_functions import ByDType
-from tfbind._values import ops
-from tfbind._values.convert import as_operand, convert_to_tensor
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import as_operand, convert_to_tensor, warn_of_dropped_part
 from tfbind._values.dtypes import DType, as_dtype
 from tfbind._values.indexed_slices import IndexedSlices
 from tfbind._values.nest import CompositeTensor
@@ -21,14 +21,22 @@ _Composite = TypeVar("_Composite", bound=CompositeTensor)
 _CAST = ByDType("Cast", "DstT")
 
 
+def _convert_for(value: Any, dtype: DType) -> Tensor:
+    """`value` as a tensor to be cast to `dtype`. Python's floats reach 64 bits unrounded."""
+    is_wide = dtype is dtypes.float64 or dtype is dtypes.complex128
+    return convert_to_tensor(
+        value, None, dtype if is_wide and isinstance(value, (float, list, tuple)) else None
+    )
+
+
 @overload
 def cast(x: _Composite, dtype: Any, name: str | None = None) -> _Composite: ...  # type: ignore[overload-overlap]
 @overload
 def cast(x: object, dtype: Any, name: str | None = None) -> Tensor: ...
 def cast(x: Any, dtype: Any, name: str | None = None) -> Any:
-    """`x` in another dtype. Floats are cut towards zero for integers, and a complex `x` gives its real part.
+    """`x` in another dtype. Floats are cut towards zero for integers.
 
-    A SparseTensor or IndexedSlices keeps its form.
+    Dropping an imaginary part warns. A SparseTensor or IndexedSlices keeps its form.
     """
     dtype = (dtype if type(dtype) is DType else as_dtype(dtype)).base_dtype
     if type(x) is not EagerTensor:
@@ -36,13 +44,18 @@ def cast(x: Any, dtype: Any, name: str | None = None) -> Any:
             return x.__composite_gradient__.replace_gradient_components(x, cast(x.values, dtype, name))
         if isinstance(x, Operand) and x.dtype.base_dtype is dtype:
             return x
-        x = convert_to_tensor(x)
-    return x if x.dtype is dtype else _CAST[dtype.as_datatype_enum](x, name)
+        x = _convert_for(x, dtype)
+    source = x.dtype
+    if source is dtype:
+        return x
+    if source.is_complex and not dtype.is_complex:
+        warn_of_dropped_part(source, dtype)
+    return _CAST[dtype.as_datatype_enum](x, name)
 
 
 def cast_tensor(value: Any, dtype: DType) -> Tensor:
     """`value` as a tensor of `dtype`, whatever its own. Unlike `cast`, this reads a variable in any case."""
-    x = convert_to_tensor(value)
+    x = value if type(value) is EagerTensor else _convert_for(value, dtype)
     return x if x.dtype is dtype else ops.Cast(x, DstT=dtype)
 
 
@@ -73,7 +86,8 @@ def _clamped(x: Tensor, target: DType) -> Tensor:
 
 def saturate_cast(value: Any, dtype: Any, name: str | None = None) -> Tensor:
     """`cast`, after clipping `value` to the range that `dtype` can hold."""
-    x, dtype = convert_to_tensor(value), as_dtype(dtype).base_dtype
+    dtype = as_dtype(dtype).base_dtype
+    x = _convert_for(value, dtype)
     if x.dtype.is_complex:
         real = ops.Real(x, Tout=x.dtype.real_dtype)
         if dtype.is_complex:
@@ -81,5 +95,6 @@ def saturate_cast(value: Any, dtype: Any, name: str | None = None) -> Tensor:
             return ops.Complex(
                 *(saturate_cast(part, dtype.real_dtype) for part in parts), Tout=dtype, name=name
             )
+        warn_of_dropped_part(x.dtype, dtype)
         x = real
     return cast(_clamped(x, dtype.real_dtype), dtype, name)

@@ -38,6 +38,8 @@ def range(
         if any(each.name not in _WIDTH for each in found):
             raise TypeError(f"A range needs real numbers, but got {[each.name for each in found]}.")
         wanted = max(found, key=lambda each: _WIDTH[each.name])
+        if wanted is dtypes.float64:  # a Python float was rounded to float32 above
+            parts = [start, limit, delta]
     if type(start) is type(limit) is type(delta) is int and delta and (limit - start) // delta >= 2**60:
         # The size in bytes could wrap around in the allocator.
         message = f"A range from {start} to {limit} in steps of {delta} is too long for any memory."

@@ -5,6 +5,8 @@ from __future__ import annotations
 import contextlib
 import math
 import struct
+import sys
+import warnings
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -79,6 +81,16 @@ def _first_tensor(value: Any, depth: int = 0) -> Operand | None:
     return next((item for item in found if item is not None), None)
 
 
+def warn_of_dropped_part(source: DType, target: DType) -> None:
+    """Warn of a cast from complex to real, at the line of the user's that asks for it."""
+    frame: Any = sys._getframe()
+    level = 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("tfbind."):
+        frame, level = frame.f_back, level + 1
+    message = f"Casting {source.name} to {target.name} drops the imaginary part. math.real does so silently."
+    warnings.warn(message, RuntimeWarning, stacklevel=level)
+
+
 def _packed(value: Any, dtype: DType | None, depth: int = 0) -> Tensor:
     """A nested list with tensors in it. Those are cast if `dtype` is given, and must agree if not."""
     first = _first_tensor(value, depth)
@@ -88,6 +100,8 @@ def _packed(value: Any, dtype: DType | None, depth: int = 0) -> Tensor:
     parts = []
     for item in value:
         if isinstance(item, Operand):
+            if item.dtype.is_complex and not common.is_complex and dtype:
+                warn_of_dropped_part(item.dtype, dtype)
             parts.append(item if dtype in (None, item.dtype.base_dtype) else ops.Cast(item, DstT=dtype))
         elif not isinstance(item, (list, tuple)) or _first_tensor(item, depth) is None:
             parts.append(as_operand(item, common))

@@ -87,7 +87,7 @@ def yuv_to_rgb(images: Any) -> Tensor:
 
 def adjust_brightness(image: Any, delta: Any) -> Tensor:
     """`image` plus `delta`, which is on the scale of 0 to 1 whatever the dtype."""
-    floats, dtype = in_floats(image)
+    floats, dtype = in_floats(image, takes_float64=True)
     return convert_image_dtype(ops.AddV2(floats, cast(delta, floats.dtype)), dtype, saturate=True)
 
 
@@ -99,8 +99,10 @@ def adjust_contrast(images: Any, contrast_factor: Any) -> Tensor:
 
 def adjust_gamma(image: Any, gamma: Any = 1, gain: Any = 1) -> Tensor:
     """gain * image ** gamma, on the scale of 0 to 1."""
-    floats, dtype = in_floats(image)
+    floats, dtype = in_floats(image, takes_float64=True)
     at_least(gamma, 0, "gamma")
+    if dtype is dtypes.float64:  # as for every other dtype, the two may be float32 tensors
+        gamma, gain = cast(gamma, dtype), cast(gain, dtype)
     return convert_image_dtype(ops.Mul(gain, ops.Pow(floats, gamma)), dtype, saturate=True)
 
 

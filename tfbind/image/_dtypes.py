@@ -34,9 +34,9 @@ def convert_image_dtype(image: Any, dtype: Any, saturate: bool = False, name: st
     return image if gain == 1 else ops.Mul(image, gain, name=name)
 
 
-def in_floats(image: Any) -> tuple[Tensor, DType]:
-    """`image` as float16 or float32, for the kernels that adjust it, and the dtype that it had."""
+def in_floats(image: Any, takes_float64: bool = False) -> tuple[Tensor, DType]:
+    """`image` in a float dtype of the kernels that adjust it, and the dtype that it had."""
     image = convert_to_tensor(image)
     dtype = image.dtype
-    kept = dtype is dtypes.float32 or dtype is dtypes.float16
+    kept = dtype is dtypes.float32 or dtype is dtypes.float16 or (takes_float64 and dtype is dtypes.float64)
     return image if kept else convert_image_dtype(image, dtypes.float32), dtype

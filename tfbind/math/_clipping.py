@@ -112,7 +112,8 @@ def _clip_together(t_list: Any, clip_norm: Any, use_norm: Any, name: str | None)
     all_values = _all_values(t_list)
     if use_norm is None:
         use_norm = global_norm(all_values)
-    norm = convert_to_tensor(use_norm, dtype_hint=dtypes.float32)
+    is_wide = any(values is not None and values.dtype is dtypes.float64 for values in all_values)
+    norm = convert_to_tensor(use_norm, dtype_hint=dtypes.float64 if is_wide else dtypes.float32)
     limit = convert_to_tensor(clip_norm, dtype_hint=norm.dtype)
     if limit.dtype is not norm.dtype:
         limit = ops.Cast(limit, DstT=norm.dtype)

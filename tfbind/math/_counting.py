@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from tfbind._array._casting import cast_tensor
 from tfbind._array._checks import asserted
 from tfbind._values import dtypes, ops
 from tfbind._values.convert import as_sizes, convert_to_tensor
@@ -105,7 +106,7 @@ def confusion_matrix(
     if weights is None:
         weights = ops.Cast(ops.OnesLike(columns), DstT=dtype)
     else:
-        weights = ops.Cast(weights, DstT=dtype)
+        weights = cast_tensor(weights, dtypes.as_dtype(dtype))
         if not weights.shape.is_compatible_with(columns.shape):
             raise ValueError(f"`weights` has shape {weights.shape}, but `predictions` has {columns.shape}.")
     known = None if num_classes is None else static_value(num_classes)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import math
-import struct
 from typing import Any
 
+from tfbind._array._casting import cast_tensor
 from tfbind._values import dtypes, ops
 from tfbind._values.convert import convert_to_tensor
 from tfbind._values.tensor import Tensor
@@ -38,7 +38,10 @@ def crelu(features: Any, axis: int = -1, name: str | None = None) -> Tensor:
 def leaky_relu(features: Any, alpha: Any = 0.2, name: str | None = None) -> Tensor:
     """`features` where positive, and `alpha * features` elsewhere."""
     x = convert_to_tensor(features)
-    if x.dtype.is_integer:
+    dtype = x.dtype
+    if dtype is dtypes.float64:  # the op holds its alpha in float32. Relu has its second derivative
+        return ops.SelectV2(x > 0.0, ops.Relu(x), x * float(alpha), name=name or "LeakyRelu")
+    if dtype.is_integer:
         x = ops.Cast(x, DstT=dtypes.float32)
     return ops.LeakyRelu(x, alpha=alpha if type(alpha) is float else float(alpha), name=name)
 
@@ -53,12 +56,7 @@ def selu(features: Any, name: str | None = None) -> Tensor:
     return ops.Selu(features, name=name)
 
 
-def _single(value: float) -> float:
-    """A constant at float32 precision, which is what TensorFlow's gelu has in every dtype."""
-    return struct.unpack("f", struct.pack("f", value))[0]
-
-
-_CUBIC, _SLOPE, _ROOT_HALF = _single(0.044715), math.sqrt(2 / math.pi), _single(math.sqrt(0.5))
+_CUBIC, _SLOPE, _ROOT_HALF = 0.044715, math.sqrt(2 / math.pi), math.sqrt(0.5)
 
 
 def gelu(features: Any, approximate: bool = False, name: str | None = None) -> Tensor:
@@ -78,8 +76,7 @@ def silu(features: Any, beta: Any = 1.0) -> Tensor:
     x = convert_to_tensor(features)
     if type(beta) is float and beta == 1:
         return ops.Mul(x, ops.Sigmoid(x))
-    beta = convert_to_tensor(beta)
-    return ops.Mul(x, ops.Sigmoid((beta if beta.dtype is x.dtype else ops.Cast(beta, DstT=x.dtype)) * x))
+    return ops.Mul(x, ops.Sigmoid(cast_tensor(beta, x.dtype) * x))
 
 
 swish = silu

@@ -106,7 +106,8 @@ def _replicas() -> int:
 
 
 def _weighted(losses: Tensor, sample_weight: Any) -> Tensor:
-    weights = cast(sample_weight, dtypes.float32)
+    dtype = dtypes.float64 if losses.dtype is dtypes.float64 else dtypes.float32
+    weights = cast(sample_weight, dtype)
     if weights._dims != () and (weights._dims is None or losses._dims is None):
         # The same as below, once the ranks are known.
         shape, rank = ops.Shape(weights), ops.Rank(weights)
@@ -119,7 +120,7 @@ def _weighted(losses: Tensor, sample_weight: Any) -> Tensor:
             weights = ops.Squeeze(weights, squeeze_dims=(-1,))
         elif extra == -1:
             weights = ops.ExpandDims(weights, -1)
-    return cast(cast(losses, dtypes.float32) * weights, losses.dtype)
+    return cast(cast(losses, dtype) * weights, losses.dtype)
 
 
 def compute_average_loss(

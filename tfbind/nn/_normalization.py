@@ -29,11 +29,15 @@ def moments(
     x = convert_to_tensor(x)
     wide, axes = _summable(x), _axes(x, axes)
     mean = ops.Mean(wide, axes, keep_dims=True, name=name and f"{name}/mean")
-    squares = ops.SquaredDifference(wide, ops.StopGradient(mean))
-    variance = ops.Mean(squares, axes, keep_dims=bool(keepdims), name=name and f"{name}/variance")
+    # Around a fixed centre, the backward pass is spared a sum over `x`. The variance is less by the square of
+    # the mean's distance from that centre, which is 0 but has a second derivative.
+    centre = ops.StopGradient(mean)
+    spread = ops.Mean(ops.SquaredDifference(wide, centre), axes, keep_dims=bool(keepdims))
     if not keepdims:
-        mean = ops.Reshape(mean, shape_of(variance))
-        mean.set_shape(variance.shape)
+        mean = ops.Reshape(mean, shape_of(spread))
+        mean.set_shape(spread.shape)
+        centre = ops.StopGradient(mean)
+    variance = ops.Sub(spread, ops.SquaredDifference(mean, centre), name=name and f"{name}/variance")
     return (mean, variance) if wide is x else (cast(mean, x.dtype), cast(variance, x.dtype))
 
 

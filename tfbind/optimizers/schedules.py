@@ -8,9 +8,10 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from tfbind import _configs
+from tfbind._array._casting import cast_tensor
 from tfbind._namespaces import serve_lazily
 from tfbind._values import dtypes, ops
-from tfbind._values.convert import convert_to_tensor
+from tfbind._values.convert import as_operand, convert_to_tensor
 from tfbind._values.tensor import Tensor
 
 if TYPE_CHECKING:
@@ -65,7 +66,7 @@ class _BuiltIn(LearningRateSchedule):
         rate = convert_to_tensor(self.initial_learning_rate)
         if not rate.dtype.is_floating:
             rate = ops.Cast(rate, DstT=dtypes.float32)
-        return rate, ops.Cast(step, DstT=rate.dtype)
+        return rate, cast_tensor(step, rate.dtype)
 
 
 def _positive(name: str, steps: Any) -> Any:
@@ -146,8 +147,8 @@ class PiecewiseConstantDecay(_BuiltIn):
 
     def __call__(self, step: Any) -> Tensor:
         boundaries = convert_to_tensor(self.boundaries, dtype_hint=dtypes.float64)
-        passed = ops.Cast(step, DstT=boundaries.dtype)[..., None] > boundaries
-        values = convert_to_tensor(self.values, dtype_hint=dtypes.float32)
+        passed = cast_tensor(step, boundaries.dtype)[..., None] > boundaries
+        values = as_operand(self.values, None, dtypes.float32)  # float64 tensors among them stay so
         return ops.GatherV2(values, ops.Sum(ops.Cast(passed, DstT=dtypes.int32), -1), 0)
 
 

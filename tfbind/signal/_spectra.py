@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+from tfbind._array._casting import cast_tensor
 from tfbind._array._checks import need_rank
 from tfbind._values import dtypes, ops
 from tfbind._values.convert import convert_to_tensor
@@ -146,7 +147,7 @@ def linear_to_mel_weight_matrix(
             "0 <= `lower_edge_hertz` < `upper_edge_hertz` <= `sample_rate` / 2 must hold, "
             f"but they are {low}, {high} and {rate}."
         )
-    nyquist = ops.Cast(sample_rate, DstT=dtype) / 2
+    nyquist = cast_tensor(sample_rate, dtype) / 2
     bins = _mel(_evenly(0.0, nyquist, as_size(num_spectrogram_bins, "num_spectrogram_bins")))[1:, None]
     lowest, highest = (_mel(convert_to_tensor(edge, dtype)) for edge in (lower_edge_hertz, upper_edge_hertz))
     edges = _evenly(lowest, highest, bands + 2)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
+from tfbind._array._casting import cast_tensor
 from tfbind._array._checks import same
 from tfbind._values import dtypes, ops
 from tfbind._values.tensor import Tensor
@@ -49,7 +50,7 @@ def kaiser_window(
 ) -> Tensor:
     """The Kaiser window, which a larger `beta` makes narrower."""
     length, dtype = _checked(window_length, dtype)
-    beta = ops.Cast(beta, DstT=dtype)
+    beta = cast_tensor(beta, dtype)
     places = ramp(length, dtype) * 2 / as_float(length - 1, dtype) - 1
     inner = beta * ops.Sqrt(ops.Relu(1 - places * places))
     return _one_if_single(ops.Exp(inner - beta) * ops.BesselI0e(inner) / ops.BesselI0e(beta), length, name)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from tfbind._array._casting import cast_tensor
 from tfbind._native import protos
 from tfbind._values import dtypes, ops
 from tfbind._values.convert import convert_to_tensor
@@ -66,7 +67,7 @@ def text(name: str, data: Any, step: Any = None, description: str | None = None)
 def _buckets(data: Any, count: Any) -> Tensor:
     """A row of (left edge, right edge, number of values) for each of `count` buckets of equal width."""
     wide = dtypes.float64
-    values = ops.Cast(ops.Reshape(data, (-1,)), DstT=wide)
+    values = ops.Reshape(cast_tensor(data, wide), (-1,))
     count = ops.Maximum(ops.Cast(count, DstT=dtypes.int32), 0)
     empty = ops.Equal(ops.Size(values), 0)
     low, high = (ops.SelectV2(empty, 0.0, extreme(values, 0)) for extreme in (ops.Min, ops.Max))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from tfbind._array._casting import cast_tensor
 from tfbind._graph.collections import GraphKeys
 from tfbind._graph.default import get_default_graph
 from tfbind._graph.grouping import group
@@ -55,6 +56,15 @@ class ExponentialMovingAverage:
                 local.graph.add_to_collection(GraphKeys.MOVING_AVERAGE_VARIABLES, source)
             return Variable(start, trainable=False, name=self.average_name(source))
 
+    def _share(self, dtype: dtypes.DType) -> Any:
+        """1 - decay, worked out in at least 32 bits."""
+        wide = dtype if dtype is dtypes.float64 else dtypes.float32
+        decay = cast_tensor(self._decay, wide)
+        if self._num_updates is not None:
+            count = cast_tensor(self._num_updates, wide)
+            decay = ops.Minimum(decay, (1 + count) / (10 + count))
+        return cast_tensor(1 - decay, dtype)
+
     def apply(self, var_list: Any = None) -> Any:
         """Update the averages of these variables or tensors, by default the graph's trainable variables."""
         if var_list is None:
@@ -63,16 +73,13 @@ class ExponentialMovingAverage:
         for source in sources:
             if not source.dtype.is_floating:
                 raise TypeError(f"Only floats have a moving average, but got {source!r}.")
-        decay = ops.Cast(self._decay, DstT=dtypes.float32)
-        if self._num_updates is not None:
-            count = ops.Cast(self._num_updates, DstT=dtypes.float32)
-            decay = ops.Minimum(decay, (1 + count) / (10 + count))
+        shares = {dtype: self._share(dtype) for dtype in dict.fromkeys(x.dtype.base_dtype for x in sources)}
         updates = []
         for source in sources:
             if source.ref() not in self._averages:
                 self._averages[source.ref()] = self._new_average(source)
             average = self._averages[source.ref()]
-            change = (average - source) * ops.Cast(1 - decay, DstT=average.dtype)
+            change = (average - source) * shares[source.dtype.base_dtype]
             updates.append(average.assign_sub(change, read_value=False))
         return None if local.graph is None else group(updates, name=self._name)
 

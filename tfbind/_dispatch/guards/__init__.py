@@ -22,6 +22,7 @@ from tfbind._dispatch.guards import (
     resources,
     sampling,
     sparse,
+    unwritten,
     variables,
 )
 from tfbind._dispatch.guards.call import Call
@@ -33,23 +34,16 @@ from tfbind._values.tensor import Tensor
 Guard = Callable[[Plan, Sequence[Tensor], "str | None"], Any]
 FAMILIES = (arrays, images, lists, networks, resources, sampling, sparse, variables)
 _STAND_INS: dict[str, Guard] = {
+    **unwritten.STAND_INS,
     "AssignVariableOp": variables.assign,
     "ConjugateTranspose": arrays.conjugate_transpose,
     "Conv2DBackpropFilter": networks.convolution_gradient,
     "Conv3DBackpropFilterV2": networks.convolution_gradient,
     "Conv3DBackpropInputV2": networks.convolution_gradient,
-    "DepthwiseConv2dNativeBackpropFilter": partial(arrays.zeroed_if_empty, 2),
-    "DepthwiseConv2dNativeBackpropInput": partial(arrays.zeroed_if_empty, 2, shared=1),
     "GatherV2": arrays.gather,
     "LookupTableExport": resources.export,
     "LookupTableExportV2": resources.export,
-    "MatrixSolveLs": partial(arrays.zeroed_if_empty, 0),
-    "MaxPoolGrad": partial(arrays.zeroed_if_empty, 2, shared=1),
-    "MaxPoolGradV2": partial(arrays.zeroed_if_empty, 2, shared=1),
     "ResourceGather": variables.gather,
-    "SparseSegmentMeanGrad": partial(arrays.zeroed_if_empty, 1),
-    "SparseSegmentSqrtNGrad": partial(arrays.zeroed_if_empty, 1),
-    "SparseSegmentSumGrad": partial(arrays.zeroed_if_empty, 1),
     "SplitV": arrays.split,
     "TensorListScatterIntoExistingList": lists.scatter,
     "TridiagonalSolve": arrays.tridiagonal_solve,

@@ -62,17 +62,6 @@ def tridiagonal_solve(plan: Plan, inputs: Sequence[Tensor], name: str | None) ->
     return execute(plan, inputs, name)
 
 
-def zeroed_if_empty(at: int, plan: Plan, inputs: Sequence[Tensor], name: str | None, shared: int = 0) -> Any:
-    """Execute an op whose kernel leaves its result unwritten if input `at` is empty. Zeros are right then.
-
-    The first `shared` axes of that input are the result's too.
-    """
-    result, dims = execute(plan, inputs, name), inputs[at]._dims
-    if dims is not None and None not in dims[shared:] and 0 not in dims[shared:]:
-        return result
-    return ops.SelectV2(ops.Equal(ops.Size(inputs[at], out_type=dtypes.int64), 0), 0, result)
-
-
 def _has_logarithm(input: np.ndarray) -> bool:
     # The kernel takes square roots until every eigenvalue is near 1, so it never ends if one is 0.
     return bool(np.isfinite(input).all() and np.linalg.eigvals(input).all())

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from tfbind._dispatch.gate import execute
-from tfbind._dispatch.guards.arrays import zeroed_if_empty
 from tfbind._dispatch.guards.checks import (
     INT32_MAX,
     Check,
@@ -16,6 +15,7 @@ from tfbind._dispatch.guards.checks import (
     shapes,
     within,
 )
+from tfbind._dispatch.guards.unwritten import zeroed_if_empty
 from tfbind._dispatch.plan import Plan
 from tfbind._runtime.state import local
 from tfbind._values import dtypes, ops

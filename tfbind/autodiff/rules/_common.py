@@ -10,6 +10,11 @@ def conj(x: Tensor) -> Tensor:
     return ops.Conj(x) if x.dtype.is_complex else x
 
 
+def real_part(x: Tensor) -> Tensor:
+    """Of the gradient of a result that is real in a complex dtype, the part that counts, in that dtype."""
+    return (x + ops.Conj(x)) * 0.5 if x.dtype.is_complex else x
+
+
 def total(x: Tensor) -> Tensor:
     """The sum of all elements, at any rank."""
     return ops.Sum(ops.Reshape(x, (-1,)), 0)

@@ -6,7 +6,7 @@ from tfbind._values import ops
 from tfbind._values.tensor import Tensor
 from tfbind.autodiff._record import Record
 from tfbind.autodiff._registry import rule
-from tfbind.autodiff.rules._common import conj
+from tfbind.autodiff.rules._common import conj, real_part
 
 
 @rule("Add", "AddV2", broadcasts=True)
@@ -33,7 +33,7 @@ def _mul(op: Record, grad: Tensor) -> Any:
 @rule("MulNoNan", inputs=True, broadcasts=True)
 def _mul_no_nan(op: Record, grad: Tensor) -> Any:
     x, y = op.inputs
-    return lambda: ops.MulNoNan(grad, y), lambda: ops.MulNoNan(x, grad)
+    return lambda: ops.MulNoNan(grad, conj(y)), lambda: ops.MulNoNan(conj(x), grad)
 
 
 @rule("RealDiv", "Div", inputs=(1,), outputs=True, broadcasts=True)
@@ -67,12 +67,20 @@ def _pow(op: Record, grad: Tensor) -> Any:
         usable = ops.NotEqual(x, 0) if x.dtype.is_complex else ops.Greater(x, 0)
         return grad * conj(op.outputs[0]) * ops.Log(ops.SelectV2(usable, x, 1))
 
-    return lambda: ops.Mul(ops.Mul(grad, y), ops.Pow(x, ops.Sub(y, 1))), by_exponent
+    def by_base() -> Tensor:
+        base = x
+        if x.dtype.is_complex:  # for which the kernel's 0 ** 0 is NaN
+            base = ops.SelectV2(ops.Equal(x, 0) & ops.Equal(y, 1), 1, x)
+        # The derivatives of a whole power reach x ** -1, which is infinite at zero. Its factor is 0 then, and
+        # MulNoNan keeps the product 0, in its own derivatives too.
+        return ops.MulNoNan(ops.Pow(base, ops.Sub(y, 1)), ops.MulNoNan(grad, y))
+
+    return by_base, by_exponent
 
 
 @rule("SquaredDifference", inputs=True, broadcasts=True)
 def _squared_difference(op: Record, grad: Tensor) -> Any:
-    half = ops.Mul(grad, ops.Sub(*op.inputs))
+    half = ops.Mul(real_part(grad), ops.Sub(*op.inputs))
     whole = ops.AddV2(half, half)
     return whole, lambda: ops.Neg(whole)
 
@@ -122,20 +130,20 @@ def _atan2(op: Record, grad: Tensor) -> Any:
 
 @rule("Xdivy", inputs=True, broadcasts=True)
 def _xdivy(op: Record, grad: Tensor) -> Any:
-    x, y = op.inputs
-    is_nonzero = ops.Cast(ops.NotEqual(x, 0), DstT=grad.dtype)
-    return lambda: grad * ops.Xdivy(is_nonzero, y), lambda: grad * ops.Xdivy(-x, ops.Square(y))
+    x, y = map(conj, op.inputs)
+    has_slope = ops.Cast(ops.NotEqual(x, 0) | ops.NotEqual(y, 0), DstT=grad.dtype)
+    return lambda: grad * ops.Xdivy(has_slope, y), lambda: grad * ops.Xdivy(-x, ops.Square(y))
 
 
 @rule("Xlogy", inputs=True, broadcasts=True)
 def _xlogy(op: Record, grad: Tensor) -> Any:
-    x, y = op.inputs
+    x, y = map(conj, op.inputs)
     return lambda: grad * ops.Log(y), lambda: grad * ops.Xdivy(x, y)
 
 
 @rule("Xlog1py", inputs=True, broadcasts=True)
 def _xlog1py(op: Record, grad: Tensor) -> Any:
-    x, y = op.inputs
+    x, y = map(conj, op.inputs)
     return lambda: grad * ops.Log1p(y), lambda: grad * ops.Xdivy(x, y + 1)
 
 

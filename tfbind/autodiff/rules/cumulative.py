@@ -6,6 +6,7 @@ from tfbind._values import dtypes, ops
 from tfbind._values.tensor import Tensor
 from tfbind.autodiff._record import Record
 from tfbind.autodiff._registry import rule
+from tfbind.autodiff.rules._common import conj
 
 
 def _backward(op: Record) -> dict[str, bool]:
@@ -19,9 +20,9 @@ def _cumsum(op: Record, grad: Tensor) -> Any:
 
 @rule("Cumprod", inputs=True, outputs=True)
 def _cumprod(op: Record, grad: Tensor) -> Any:
-    x, axis = op.inputs
+    x, axis = conj(op.inputs[0]), op.inputs[1]
     backward = _backward(op)
-    divided = ops.DivNoNan(ops.Cumsum(op.outputs[0] * grad, axis, **backward), x)
+    divided = ops.DivNoNan(ops.Cumsum(conj(op.outputs[0]) * grad, axis, **backward), x)
     # A zero cannot be divided out. Only the first one matters, and its products are taken again without it.
     is_zero = ops.Equal(x, 0)
     zeros_so_far = ops.Cumsum(ops.Cast(is_zero, DstT=dtypes.int32), axis, reverse=op.get_attr("reverse"))

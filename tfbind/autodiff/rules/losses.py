@@ -25,10 +25,13 @@ def _sparse_cross_entropy(op: Record, grad: Tensor | None, slope_grad: Tensor | 
 
 @rule("SoftmaxCrossEntropyWithLogits", inputs=(0,), outputs=(1,), zeros=False, broadcasts=True)
 def _cross_entropy(op: Record, grad: Tensor | None, slope_grad: Tensor | None) -> Any:
-    def for_labels() -> Tensor:  # as in TensorFlow, the labels get nothing through the second output
-        if grad is None:
-            return ops.ZerosLike(op.outputs[1])
-        return ops.ExpandDims(grad, -1) * -ops.LogSoftmax(op.inputs[0])
+    def for_labels() -> Any:
+        result = None if grad is None else ops.ExpandDims(grad, -1) * -ops.LogSoftmax(op.inputs[0])
+        if slope_grad is None:
+            return result
+        # The second output stands for softmax(logits) * sum(labels) - labels, with labels that sum to 1.
+        mixed = ops.Sum(slope_grad * ops.Softmax(op.inputs[0]), -1, keep_dims=True) - slope_grad
+        return mixed if result is None else result + mixed
 
     return lambda: _for_logits(op, grad, slope_grad), for_labels
 

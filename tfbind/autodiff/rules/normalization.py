@@ -13,6 +13,23 @@ def _lrn(op: Record, grad: Tensor) -> Any:
     return ops.LRNGrad(grad, op.inputs[0], op.outputs[0], **op.attrs("depth_radius", "bias", "alpha", "beta"))
 
 
+def _channel_axes(op: Record) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """The axes that are averaged over, and the shape in which a vector of channels broadcasts."""
+    layout = op.get_attr("data_format")
+    axes = tuple(axis for axis, letter in enumerate(layout) if letter != ord("C"))
+    return axes, tuple(1 if axis in axes else -1 for axis in range(len(layout)))
+
+
+def _through_statistics(op: Record, for_mean: Any, for_variance: Any) -> Tensor:
+    """The part of the gradient of `x` that comes by the batch's mean and its unbiased variance."""
+    (axes, per_channel), x = _channel_axes(op), ops.Cast(op.inputs[0], DstT=op.input_dtype(1))
+    count = ops.Cast(ops.Prod(ops.GatherV2(ops.Shape(x), axes, 0), 0), DstT=x.dtype)
+    a, b = (0.0 if part is None else ops.Reshape(part, per_channel) for part in (for_mean, for_variance))
+    centred = x - ops.Mean(x, axes, keep_dims=True)
+    slope = a / count + centred * b * 2.0 / ops.Maximum(count - 1.0, 1.0)
+    return ops.Cast(slope * op.get_attr("exponential_avg_factor"), DstT=op.input_dtype(0))
+
+
 @rule(
     "FusedBatchNorm",
     "FusedBatchNormV2",
@@ -21,14 +38,17 @@ def _lrn(op: Record, grad: Tensor) -> Any:
     outputs=(3, 4, 5),
     zeros=False,
 )
-def _batch_norm(op: Record, grad: Tensor | None, *_: Any) -> Any:
+def _batch_norm(op: Record, grad: Tensor | None, for_mean: Any, for_variance: Any, *_: Any) -> Any:
     x, scale, _offset, *statistics = op.inputs
-    if grad is None:  # as in TensorFlow, nothing flows back through the batch's mean and variance
+    if grad is None:
         grad = ops.ZerosLike(x)
     attrs = op.attrs("epsilon", "data_format", "is_training")
     backward = getattr(ops, op.type.replace("Norm", "NormGrad"))
     if attrs["is_training"]:
-        return backward(grad, x, scale, *op.outputs[3:], **attrs)[:3]
+        dx, dscale, doffset = backward(grad, x, scale, *op.outputs[3:], **attrs)[:3]
+        if for_mean is not None or for_variance is not None:
+            dx += _through_statistics(op, for_mean, for_variance)
+        return dx, dscale, doffset
     layout = attrs["data_format"]
     if not layout.startswith(b"NC"):
         return backward(grad, x, scale, *statistics, *op.outputs[5:], **attrs)[:3]
@@ -43,9 +63,7 @@ def _batch_norm(op: Record, grad: Tensor | None, *_: Any) -> Any:
 @rule("FusedBatchNormGrad", "FusedBatchNormGradV2", "FusedBatchNormGradV3", inputs=True, zeros=False)
 def _batch_norm_grad(op: Record, for_dx: Any, for_dscale: Any, for_doffset: Any, *_: Any) -> Any:
     """With z = (x - mean) * r, the op gives scale * r * project(g), sum(g * z) and sum(g)."""
-    layout, dtype, training = op.get_attr("data_format"), op.input_dtype(1), op.get_attr("is_training")
-    axes = tuple(axis for axis, letter in enumerate(layout) if letter != ord("C"))
-    per_channel = tuple(1 if axis in axes else -1 for axis in range(len(layout)))
+    (axes, per_channel), dtype, training = _channel_axes(op), op.input_dtype(1), op.get_attr("is_training")
     g, x, a = (
         ops.Cast(part, DstT=op.input_dtype(2))
         for part in (*op.inputs[:2], ops.ZerosLike(op.inputs[1]) if for_dx is None else for_dx)

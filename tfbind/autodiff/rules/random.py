@@ -33,5 +33,7 @@ def _truncated_normal(op: Record, grad: Tensor) -> Any:
     quantile = ops.Minimum(ops.Maximum((at_z - at_low) / (at_high - at_low), limits.tiny), 1 - limits.eps)
     by_low = ops.Exp((z * z - low * low) * 0.5 + ops.Log1p(-quantile))
     by_high = ops.Exp((z * z - high * high) * 0.5 + ops.Log(quantile))
-    # As in TensorFlow, the bounds are taken to move along with the mean and the standard deviation.
-    return None, None, grad, grad * z, grad * by_low, grad * by_high
+    # The bounds stay where they are when the mean or the deviation moves. An infinite one has no effect.
+    by_mean = 1 - by_low - by_high
+    by_stddev = z - ops.MulNoNan(low, by_low) - ops.MulNoNan(high, by_high)
+    return None, None, grad * by_mean, grad * by_stddev, grad * by_low, grad * by_high

@@ -8,7 +8,7 @@ from tfbind._values.static import static_value
 from tfbind._values.tensor import Tensor
 from tfbind.autodiff._record import Record
 from tfbind.autodiff._registry import rule
-from tfbind.autodiff.rules._common import axis_mask, conj, product_of_others
+from tfbind.autodiff.rules._common import axis_mask, conj, product_of_others, real_part
 
 
 def _static_axes(op: Record) -> list[int] | None:
@@ -68,7 +68,7 @@ def _extreme(op: Record, grad: Tensor) -> Any:
 
 @rule("EuclideanNorm", inputs=True, outputs=True)
 def _euclidean_norm(op: Record, grad: Tensor) -> Any:
-    (scale,) = _aligned(op, ops.DivNoNan(grad, op.outputs[0]))
+    (scale,) = _aligned(op, ops.DivNoNan(real_part(grad), op.outputs[0]))
     return op.inputs[0] * scale
 
 

@@ -88,20 +88,20 @@ def compute_weighted_loss(
     loss_collection: Any = _LOSSES,
     reduction: str = _DEFAULT,
 ) -> Tensor:
-    """`losses * weights`, reduced. It is computed in float32."""
+    """`losses * weights`, reduced. It is computed in float32, or in float64 if the losses are."""
     Reduction.validate(reduction)
     with tf.name_scope(scope or "weighted_loss"):
-        losses, weights = tf.convert_to_tensor(losses), tf.cast(weights, tf.float32)
+        losses = tf.convert_to_tensor(losses)
+        dtype = tf.float64 if losses.dtype is tf.float64 else tf.float32
+        weights = tf.cast(weights, dtype)
         _check_weights(weights, losses)
-        loss = weighted = tf.cast(losses, tf.float32) * weights
+        loss = weighted = tf.cast(losses, dtype) * weights
         if reduction != Reduction.NONE:
             loss = tf.reduce_sum(weighted)
         if reduction == Reduction.SUM_OVER_BATCH_SIZE:
-            loss = math.divide_no_nan(loss, tf.cast(tf.size(losses), tf.float32), "value")
+            loss = math.divide_no_nan(loss, tf.cast(tf.size(losses), dtype), "value")
         elif reduction in (Reduction.MEAN, _DEFAULT):
-            shares = (
-                weights if reduction == Reduction.MEAN else tf.cast(tf.not_equal(weights, 0.0), tf.float32)
-            )
+            shares = weights if reduction == Reduction.MEAN else tf.cast(tf.not_equal(weights, 0.0), dtype)
             loss = math.divide_no_nan(loss, tf.reduce_sum(tf.ones_like(weighted) * shares), "value")
         loss = tf.cast(loss, losses.dtype)
         add_loss(loss, loss_collection)

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import functools
+import math
 from typing import Any
 
 from tfbind._runtime.state import local
 from tfbind._values import ops
+from tfbind._values.operand import Operand
 from tfbind.optimizers import schedules
 
 
@@ -42,9 +44,8 @@ def natural_exp_decay(
     name: str | None = None,
 ) -> Any:
     """learning_rate · exp(-decay_rate · global_step / decay_steps)."""
-    return exponential_decay(
-        learning_rate, global_step, decay_steps, ops.Exp(-1.0 * decay_rate), staircase, name
-    )
+    factor = ops.Exp(-1.0 * decay_rate) if isinstance(decay_rate, Operand) else math.exp(-decay_rate)
+    return exponential_decay(learning_rate, global_step, decay_steps, factor, staircase, name)
 
 
 def inverse_time_decay(

@@ -6,12 +6,13 @@ import threading
 import weakref
 from typing import Any
 
+from tfbind._array._casting import cast_tensor
 from tfbind._dispatch import opdef
 from tfbind._graph.grouping import group
 from tfbind._graph.scopes import control_dependencies
 from tfbind._runtime.state import local
-from tfbind._values import ops
-from tfbind._values.convert import convert_to_tensor
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import as_operand, convert_to_tensor
 from tfbind.compat.v1.train._optimizer import Optimizer
 
 
@@ -50,6 +51,13 @@ class _Native(Optimizer):
             for name, attribute in self._settings.items()
         }
 
+    def _scalar(self, name: str, dtype: dtypes.DType) -> Any:
+        """A scalar of this step. A Python float reaches float64 as it is, not as `_prepare` rounds it."""
+        given = getattr(self, self._settings[name]) if name in self._settings else None
+        if dtype is dtypes.float64 and type(given) is float:
+            return as_operand(given, dtype)
+        return cast_tensor(self._scalars[name], dtype)
+
     def _attrs(self) -> dict[str, Any]:
         return {}
 
@@ -61,9 +69,7 @@ class _Native(Optimizer):
 
     def _native(self, variable: Any, grad: Any, indices: Any = None) -> Any:
         dtype = variable.dtype.base_dtype
-        inputs = {
-            name: x if x.dtype is dtype else ops.Cast(x, DstT=dtype) for name, x in self._scalars.items()
-        }
+        inputs = {name: self._scalar(name, dtype) for name in self._scalars}
         inputs.update({name: self.get_slot(variable, slot) for name, (slot, _) in self._state.items()})
         inputs.update(var=variable, grad=grad, delta=grad, indices=indices)
         op_type = f"{'Resource' * variable._is_resource}{'Sparse' * (indices is not None)}Apply{self._op}"
@@ -87,11 +93,11 @@ class GradientDescentOptimizer(_Native):
         self._learning_rate = learning_rate
 
     def _resource_apply_sparse_duplicate_indices(self, grad: Any, handle: Any, indices: Any) -> Any:
-        steps = grad * ops.Cast(self._scalars["alpha"], DstT=grad.dtype)
+        steps = grad * self._scalar("alpha", grad.dtype)
         return ops.ResourceScatterSub(handle, indices, steps)
 
     def _apply_sparse_duplicate_indices(self, grad: Any, var: Any) -> Any:
-        steps = grad.values * ops.Cast(self._scalars["alpha"], DstT=grad.dtype)
+        steps = grad.values * self._scalar("alpha", grad.dtype)
         return ops.ScatterSub(var, grad.indices, steps, use_locking=self._use_locking)
 
 
@@ -150,6 +156,10 @@ class AdamOptimizer(_Native):
         super()._prepare()
         powers = map(convert_to_tensor, self._get_beta_accumulators())
         self._scalars.update(zip(("beta1_power", "beta2_power"), powers))
+
+    def _scalar(self, name: str, dtype: dtypes.DType) -> Any:
+        # The powers are float32 variables, and undo the bias only of betas that are rounded alike.
+        return cast_tensor(self._scalars[name], dtype) if "beta" in name else super()._scalar(name, dtype)
 
     def _apply_sparse(self, grad: Any, var: Any) -> Any:
         # The means of every row decay in each step, so this is the dense update.
@@ -320,7 +330,10 @@ class FtrlOptimizer(_Native):
     def _slot_op_name(self, slot_name: str) -> str:
         return self._slot_op_names[slot_name]
 
-    def _prepare(self) -> None:
-        super()._prepare()
-        scalars = self._scalars  # the op has no `beta`, which acts as a further L2 penalty
-        scalars["l2"] += scalars.pop("beta") / (2.0 * ops.Maximum(scalars["lr"], 1e-36))
+    def _scalar(self, name: str, dtype: dtypes.DType) -> Any:
+        if name != "l2":
+            return super()._scalar(name, dtype)
+        # The op has no `beta`, which acts as a further L2 penalty.
+        wide = dtype if dtype is dtypes.float64 else dtypes.float32
+        l2, beta, rate = (_Native._scalar(self, each, wide) for each in ("l2", "beta", "lr"))
+        return cast_tensor(l2 + beta / (2.0 * ops.Maximum(rate, 1e-36)), dtype)
