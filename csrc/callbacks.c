@@ -48,11 +48,33 @@ static void answer(const tfb_request* request, int code, const char* message) {
   free(done);
 }
 
-/* The rest of the caller's graph may run inside this call. */
-void tfb_answer(const tfb_request* request, int code, const char* message) {
+int tfb_input_count(const tfb_request* request) { return TF_NumInputs(request->context); }
+
+tfb_key tfb_input(const tfb_request* request, int64_t index) {
+  TF_Tensor* tensor;
+  TF_Status* status = take_status();
+  TF_GetInput(request->context, index, &tensor, status);
+  tfb_key failure = finish(status, 0);
+  if (failure) return failure;
+  int64_t dims[TFB_MAX_RANK + 1];
+  int rank = TF_NumDims(tensor);
+  for (int i = 0; i < rank; i++) dims[i] = TF_Dim(tensor, i);
+  return adopt_tensor(tensor, TF_TensorType(tensor), rank, dims);
+}
+
+/* The caller keeps the tensors of `keys` alive. The rest of the op's graph may run inside this call. */
+void tfb_answer(const tfb_request* request, const void* keys, int64_t count, int code, const char* message) {
+  TF_Status* status = take_status();
+  TF_SetStatus(status, code, message);
+  for (int i = 0; i < count && TF_GetCode(status) == TF_OK; i++) {
+    TF_Tensor* tensor = TFE_TensorHandleResolve(tfb_handle(((const tfb_key*)keys)[i]), status);
+    if (tensor) TF_SetOutput(request->context, i, tensor, status), TF_DeleteTensor(tensor);
+  }
   WITHOUT_GIL_IF(true)
-  answer(request, code, message);
+  answer(request, TF_GetCode(status), TF_Message(status));
   END_WITHOUT_GIL
+  TF_SetStatus(status, TF_OK, "");
+  finish(status, 0);
 }
 
 static void request_callback(void* token, TF_OpKernelContext* kernel_context, TF_AsyncOpKernelDoneCallback* done) {

@@ -53,12 +53,12 @@ int64_t tfb_live_tensors(void);
 tfb_key tfb_from_memory(int64_t dtype, const void* dims, int64_t rank, const void* data, int64_t size);
 tfb_key tfb_read(tfb_key key, void* target, size_t size);
 
-/* sequences.c. `value` is a Python object that should be nested as `dims`. */
-typedef enum { TFB_NOT_PLAIN, TFB_WIDE, TFB_NARROW /* all fit an int32, or are finite as float32 */ } tfb_reading;
-/* Fills `data` with bools, int64s or doubles, as `dtype` says. Ints also count as doubles. */
-tfb_reading tfb_read_numbers(tfb_address value, const void* dims, int64_t rank, int64_t dtype, void* data);
-/* May return TFB_NOT_PLAIN. With `is_flat`, `value` is one list of all `count` strings. */
-tfb_key tfb_from_strings(tfb_address value, bool is_flat, const void* dims, int64_t rank, int64_t count);
+/* sequences.c. The first two may return TFB_NOT_PLAIN. */
+enum { TFB_NOT_PLAIN };
+/* From a Python object that should be nested as `dims`. `dtype` is bool, string, or a signed int or float of 32 or 64 bits. */
+tfb_key tfb_from_nested(tfb_address value, tfb_address kin, int64_t dtype, const void* dims, int64_t rank, int64_t count);
+/* From the memory of a NumPy array of the kind O, S or U. */
+tfb_key tfb_from_strings(const char* items, int kind, int64_t item_size, const void* dims, int64_t rank, int64_t count);
 tfb_key tfb_read_strings(tfb_key key, void* objects, int64_t count); /* into a new NumPy array of objects */
 
 /* bases.c. Each appends a class to a Python list. */
@@ -123,7 +123,9 @@ typedef struct {
 } tfb_request;
 void tfb_define_callback_op(const char* name, bool stateful, TF_Status* status);
 int tfb_send_requests_to(int pipe);
-void tfb_answer(const tfb_request* request, int code, const char* message);
+int tfb_input_count(const tfb_request* request);
+tfb_key tfb_input(const tfb_request* request, int64_t index);
+void tfb_answer(const tfb_request* request, const void* keys, int64_t count, int code, const char* message);
 
 /* listening.c */
 void tfb_narrow_binds(const char* address, int port);

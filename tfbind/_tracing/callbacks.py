@@ -13,12 +13,12 @@ import weakref
 from collections.abc import Callable
 from typing import Any
 
-from tfbind._graph.scopes import using_graph
 from tfbind._native import errors
-from tfbind._native.handles import call, own
+from tfbind._native.handles import call
 from tfbind._native.library import ffi, lib
 from tfbind._runtime import at_exit, context, interrupts
-from tfbind._values import host
+from tfbind._runtime.state import local
+from tfbind._values.layout import checked_key, packer
 from tfbind._values.tensor import Tensor, wrap
 
 STATEFUL_OP, STATELESS_OP = "TfbindPyFunc", "TfbindPyFuncStateless"
@@ -46,12 +46,8 @@ def code_of(error: BaseException) -> int:
     return next((code for kinds, code in _CODES if isinstance(error, kinds)), errors.UNKNOWN)
 
 
-def _inputs(kernel: Any) -> list[Tensor]:
-    found, tensors = ffi.new("TF_Tensor**"), []
-    for at in range(lib.TF_NumInputs(kernel)):
-        call(lib.TF_GetInput, kernel, at, found)
-        tensors.append(wrap(host.adopt_native(own(found[0], lib.TF_DeleteTensor))))
-    return tensors  # type: ignore[return-value]
+def _inputs(request: Any) -> list[Tensor]:
+    return [wrap(checked_key(lib.tfb_input(request, at))) for at in range(lib.tfb_input_count(request))]
 
 
 class _Server:
@@ -74,9 +70,10 @@ class _Server:
         self._idle += 1
 
     def _serve(self) -> None:
-        while data := os.read(self._pipe, ffi.sizeof("tfb_request")):
-            request = ffi.new("tfb_request*")
-            ffi.memmove(request, data, len(data))
+        size, pointer = ffi.sizeof("tfb_request"), ffi.typeof("tfb_request*")
+        while data := os.read(self._pipe, size):
+            request = ffi.new(pointer)
+            ffi.memmove(request, data, size)
             with self._lock:
                 self._idle -= 1
                 if not self._idle:
@@ -91,32 +88,31 @@ class _Server:
     def _run(self, request: Any) -> None:
         try:
             try:
-                inputs = _inputs(request.context)
+                inputs = _inputs(request)
             finally:
                 self._running.add(request)
             callback = registry.get(request.token)
             if callback is None:
                 raise errors.NotFoundError(None, None, "The Python function of this op no longer exists.")
-            with using_graph(None):
-                outputs = [host.resolve(tensor._key) for tensor in callback(inputs)]
+            local.graph = None  # also where the process builds a graph by default
+            outputs = callback(inputs)
+            keys = packer(len(outputs))(*[tensor._key for tensor in outputs])
         except BaseException as error:  # whatever happens, the runtime must get an answer
-            self._answer(request, [], code_of(error), str(error))
+            self._answer(request, code_of(error), str(error))
         else:
-            self._answer(request, outputs, errors.OK, "")
+            self._answer(request, errors.OK, "", keys)
 
-    def _answer(self, request: Any, outputs: list[Any], code: int, message: str) -> None:
+    def _answer(self, request: Any, code: int, message: str, keys: bytes = b"") -> None:
         try:
             self._running.remove(request)
         except KeyError:
             return
-        for at, tensor in enumerate(outputs):
-            call(lib.TF_SetOutput, request.context, at, tensor)
-        lib.tfb_answer(request, code, message.encode(errors="replace"))
+        lib.tfb_answer(request, keys, len(keys) // 8, code, message.encode(errors="replace"))
 
     def _abandon(self, reason: str) -> None:
         """Stop the runtime's wait for the callbacks that are running. Their results will be dropped."""
         for request in list(self._running) if os.getpid() == self._process else ():
-            self._answer(request, [], errors.CANCELLED, reason)
+            self._answer(request, errors.CANCELLED, reason)
 
     def _stop(self) -> None:
         """These threads freeze at exit, and freeing an iterator would then wait for them for ever."""

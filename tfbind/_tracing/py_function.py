@@ -40,6 +40,7 @@ class _Callback:
         self.fn, self.differentiable, self._closure = fn, differentiable, closure
         self.keeps_tapes = False  # until a gradient is built, or a tape sees the op run
         self._tapes = ObjectTable()
+        self._no_ticket = literals.from_python(-1, dtypes.int64)
 
     def _taped(self, inputs: list[Tensor]) -> tuple[GradientTape, list[Tensor], list[Tensor]]:
         with GradientTape(persistent=True, watch_accessed_variables=False) as tape:
@@ -58,7 +59,7 @@ class _Callback:
 
     def __call__(self, inputs: list[Tensor]) -> list[Tensor]:
         if not (self.keeps_tapes and self.differentiable):
-            return [*self._run(inputs), convert_to_tensor(-1, dtypes.int64)]
+            return [*self._run(inputs), self._no_ticket]
         self._tapes.sweep()
         kept = self._taped(inputs)
         return [*kept[2], self._tapes.issue(kept)]
@@ -143,9 +144,11 @@ def _wrapped(
     values = [x if isinstance(x, nest.CompositeTensor) else convert_to_tensor(x) for x in inp]
     template = [x if isinstance(x, nest.CompositeTensor) else None for x in values]
     inputs = [*map(convert_to_tensor, nest.flatten(values, expand_composites=True))]
+    is_flat = all(x is None for x in template)
 
     def flat(tensors: list[Tensor]) -> list[Tensor]:
-        return call(nest.pack_sequence_as(template, tensors, expand_composites=True), specs, single)
+        given = tensors if is_flat else nest.pack_sequence_as(template, tensors, expand_composites=True)
+        return call(given, specs, single)
 
     parts = dense_specs(specs)
     if local.graph is None:
@@ -198,7 +201,11 @@ def py_function(
 
 
 def _from_numpy(value: Any, dtype: dtypes.DType) -> Tensor:
-    tensor = convert_to_tensor(value if dtype is dtypes.string else literals.as_array(value))
+    tensor = (
+        convert_to_tensor(value)
+        if dtype is dtypes.string
+        else literals.from_numpy(literals.as_array(value), None)
+    )
     if tensor.dtype is not dtype:
         raise TypeError(f"`Tout` says {dtype.name}, but the function returned {tensor.dtype.name}.")
     return tensor
@@ -223,7 +230,7 @@ def numpy_function(
         return results[0] if len(results) == 1 else results
 
     def call(values: list[Any], specs: list[Any], single: bool) -> list[Tensor]:
-        results = _results(func(*(value.numpy() for value in values)), len(specs), single)
+        results = _results(func(*[value.numpy() for value in values]), len(specs), single)
         return [_from_numpy(result, spec.dtype) for result, spec in zip(results, specs)]
 
     return _wrapped(call, inp, Tout, name, False, stateful)

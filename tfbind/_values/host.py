@@ -30,12 +30,19 @@ def _memory(array: np.ndarray) -> Any:
         return ffi.from_buffer(array.reshape(-1).view(np.uint8))
 
 
-def _encoded(item: Any) -> bytes:
-    if isinstance(item, bytes):
-        return item
-    if isinstance(item, str):
-        return str.encode(item)
-    raise ValueError(f"A string tensor holds bytes or str, not {type(item).__name__}.")
+def _from_strings(array: np.ndarray, dims: tuple[int, ...]) -> int:
+    element = array.dtype.newbyteorder("=") if array.dtype.kind in "SU" else np.dtype(object)
+    items = np.require(array, element, "CA")
+    kind, size = ord(element.kind), items.itemsize
+    key = lib.tfb_from_strings(ffi.from_buffer(items), kind, size, _packed(dims), len(dims), items.size)
+    if key != lib.TFB_NOT_PLAIN:
+        return key
+    for item in items.ravel().tolist():
+        if isinstance(item, str):
+            str.encode(item)  # raises for a surrogate
+        elif not isinstance(item, bytes):
+            raise ValueError(f"A string tensor holds bytes or str, not {type(item).__name__}.")
+    raise ValueError("The array holds a character that is outside Unicode.")
 
 
 def from_array(array: np.ndarray, dtype: dtypes.DType, dims: tuple[int, ...] | None = None) -> int:
@@ -43,11 +50,7 @@ def from_array(array: np.ndarray, dtype: dtypes.DType, dims: tuple[int, ...] | N
     if dims is None:
         dims = array.shape
     if dtype is dtypes.string:
-        items = array.ravel().tolist()
-        shape = _packed(dims), len(dims), len(items)
-        if (key := lib.tfb_from_strings(id(items), True, *shape)) == lib.TFB_NOT_PLAIN:
-            items = [_encoded(item) for item in items]
-            key = lib.tfb_from_strings(id(items), True, *shape)
+        key = _from_strings(array, dims)
     elif array.nbytes <= _FEW_BYTES and array.dtype is dtype._numpy:
         data = array.tobytes()  # quicker than asking for its order and its address
         key = lib.tfb_from_memory(dtype.as_datatype_enum, _packed(dims), len(dims), data, len(data))
@@ -60,21 +63,14 @@ def from_array(array: np.ndarray, dtype: dtypes.DType, dims: tuple[int, ...] | N
     return key if key >= NUMBERED else checked_key(key)
 
 
-def from_plain_strings(value: Any, dims: tuple[int, ...]) -> int | None:
-    """The key of a new tensor, if `value` is only str and bytes, in lists and tuples of these sizes."""
-    key = lib.tfb_from_strings(id(value), False, _packed(dims), len(dims), math.prod(dims))
-    return None if key == lib.TFB_NOT_PLAIN else checked_key(key)
+def from_nested(value: Any, dims: tuple[int, ...], dtype: dtypes.DType, kin: type | None) -> int | None:
+    """The key of a new tensor, if `value` is only lists and tuples of these sizes, with leaves in its range.
 
-
-def plain_numbers(value: Any, dims: tuple[int, ...], dtype: dtypes.DType) -> tuple[np.ndarray | None, bool]:
-    """A flat array of bool, int64 or float64, and whether 32 bits have the range for it.
-
-    There is no array unless `value` is only Python's numbers of that kind, in lists or tuples of these sizes.
+    The leaves are Python's own scalars, or of the type `kin`, whose conversion must run no Python code.
     """
-    array = np.empty(math.prod(dims), dtype._numpy)
-    data = ffi.from_buffer(array)
-    found = lib.tfb_read_numbers(id(value), _packed(dims), len(dims), dtype.as_datatype_enum, data)
-    return None if found == lib.TFB_NOT_PLAIN else array, found == lib.TFB_NARROW
+    shape = _packed(dims), len(dims), math.prod(dims)
+    key = lib.tfb_from_nested(id(value), id(kin), dtype.as_datatype_enum, *shape)
+    return key if key >= NUMBERED else None if key == lib.TFB_NOT_PLAIN else checked_key(key)
 
 
 def _from_rearranged(array: np.ndarray, dtype: dtypes.DType, dims: tuple[int, ...]) -> int:

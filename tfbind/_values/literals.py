@@ -19,8 +19,14 @@ from tfbind._values.tensor import EagerTensor, wrap
 _MAX_ELEMENTS = 2**31  # a few shared sublists can describe more elements than any memory holds
 _KINDS = {bool: "b", int: "i", float: "f", complex: "c", str: "s", bytes: "s"}
 _SEQUENCES = {list, tuple}
-# By the type of the first element: what all of them may be read as, in the order of trying.
-_PLAIN = {bool: (dtypes.bool,), int: (dtypes.int64, dtypes.float64), float: (dtypes.float64,)}
+# By the type of the first element: the dtypes that C can read a list as. The first that fits is inferred.
+_PLAIN: dict[type, tuple[DType, ...]] = {
+    **dict.fromkeys((int, np.int32, np.int64), (dtypes.int32, dtypes.int64, dtypes.float32, dtypes.float64)),
+    **dict.fromkeys((float, np.float32), (dtypes.float32, dtypes.float64)),
+    np.float64: (dtypes.float64, dtypes.float32),
+    bool: (dtypes.bool,),
+    **dict.fromkeys((str, bytes, np.str_, np.bytes_), (dtypes.string,)),
+}
 _FLOAT32_MAX = float(np.finfo(np.float32).max)
 
 
@@ -98,13 +104,24 @@ def _leaves(value: Any, dims: tuple[int, ...]) -> Any:
     return level
 
 
-def _plain_leaves(value: Any, dims: tuple[int, ...], first: Any) -> tuple[np.ndarray | None, bool]:
-    """`_leaves` for Python's own numbers, or else None, and whether they are all in the range of 32 bits."""
-    for wide in _PLAIN.get(type(first), ()):
-        leaves, is_narrow = host.plain_numbers(value, dims, wide)
-        if leaves is not None:
-            return leaves, is_narrow
-    return None, False
+def _from_plain(
+    value: Any, dims: tuple[int, ...], first: type, dtype: DType | None, hint: DType | None
+) -> int | None:
+    """The key for `from_python` where C can read the value. All other values, and all errors, are left."""
+    readable, kin = _PLAIN[first], None if first in _KINDS else first
+    if (wanted := dtype or hint) in readable:
+        return host.from_nested(value, dims, wanted, kin)
+    if wanted is None:
+        for candidate in readable[: 3 if dtypes.int32 in readable else 1]:  # float64 is never the fallback
+            if (key := host.from_nested(value, dims, candidate, kin)) is not None:
+                return key
+        return None
+    is_small_integer = wanted.is_integer and wanted is not dtypes.uint64
+    wide = dtypes.int64 if is_small_integer else dtypes.float64 if wanted.is_floating else None
+    if dims and wide in readable and (key := host.from_nested(value, dims, wide, kin)) is not None:
+        read = wrap(key)
+        return host.from_array(host.view(read._key), wanted)
+    return None
 
 
 def _kind(cls: type) -> str | None:
@@ -157,15 +174,14 @@ def _fits_int32(array: np.ndarray) -> bool:
     return not array.size or (array.min() >= -(2**31) and array.max() < 2**31)
 
 
-def _inferred(first: Any, leaves: Any, kinds: set[str], is_narrow: bool) -> DType:
+def _inferred(first: Any, leaves: Any, kinds: set[str]) -> DType:
     """The first element decides, except that a float anywhere makes integers floats."""
     if not kinds:
         return dtypes.float32
     first = first[()] if isinstance(first, np.ndarray) else first
     kind = _kind(type(first))
     if kind == "i" and "f" not in kinds:
-        fits = is_narrow or kinds - {"i", "b"} or _fits_int32(_integers(leaves, None))
-        return dtypes.int32 if fits else dtypes.int64
+        return dtypes.int32 if kinds - {"i", "b"} or _fits_int32(_integers(leaves, None)) else dtypes.int64
     if kind == "f" and isinstance(first, np.generic):
         return dtypes.as_dtype(first.dtype)
     return {"b": dtypes.bool, "c": dtypes.complex128, "s": dtypes.string}.get(kind or "", dtypes.float32)
@@ -174,21 +190,18 @@ def _inferred(first: Any, leaves: Any, kinds: set[str], is_narrow: bool) -> DTyp
 def from_python(value: Any, dtype: DType | None, hint: DType | None = None) -> EagerTensor:
     """A scalar or nested sequence as a tensor of `dtype`, else of `hint` if that can hold it."""
     dims, first = _first_path(value)
-    if type(first) in (str, bytes) and dtype in (None, dtypes.string):
-        if (key := host.from_plain_strings(value, dims)) is not None:
-            return wrap(key)
-    # As int64, a negative number would wrap around instead of being refused.
-    is_unsigned = (dtype or hint) is dtypes.uint64
-    leaves, is_narrow = (None, False) if is_unsigned else _plain_leaves(value, dims, first)
-    if leaves is None:
-        leaves = _leaves(value, dims)
+    if type(value) is range:
+        value = list(value)
+    if type(first) in _PLAIN and (key := _from_plain(value, dims, type(first), dtype, hint)) is not None:
+        return wrap(key)
+    leaves = _leaves(value, dims)
     kinds = _kinds(leaves, value)
     if dtype is not None and not _accepts(dtype, kinds):
         raise TypeError(f"{reprlib.repr(value)} cannot become a tensor of dtype {dtype.name}.")
     if dtype is None and hint is not None and _accepts(hint, kinds):
-        if hint is not dtypes.int32 or is_narrow or _fits_int32(_integers(leaves, None)):
+        if hint is not dtypes.int32 or _fits_int32(_integers(leaves, None)):
             dtype = hint
-    chosen = dtype or _inferred(first, leaves, kinds, is_narrow)
+    chosen = dtype or _inferred(first, leaves, kinds)
     if not _accepts(chosen, kinds):
         raise ValueError(f"{reprlib.repr(value)} mixes types that no one dtype holds.")
 
@@ -202,7 +215,7 @@ def from_python(value: Any, dtype: DType | None, hint: DType | None = None) -> E
             array = np.asarray(leaves, bool if chosen.is_bool else complex if chosen.is_complex else float)
         except OverflowError:
             raise ValueError(f"An integer in {reprlib.repr(value)} is too large for a float.") from None
-        if dtype is None and chosen is dtypes.float32 and array.size and not is_narrow:
+        if dtype is None and chosen is dtypes.float32 and array.size:
             if not -_FLOAT32_MAX <= array.min() <= array.max() <= _FLOAT32_MAX:
                 _refuse_overflow(array, value)
     with np.errstate(all="ignore"):
