@@ -75,3 +75,17 @@ def test_gradients_that_are_not_defined_are_refused(call, error):
         y = call(x)
     with pytest.raises(error, match="gradient only"):
         tape.gradient(y, x)
+
+
+@pytest.mark.parametrize("jit_compile", [False, True])
+def test_a_traced_expm_squares_as_often_as_each_matrix_needs(jit_compile):
+    def with_slope(x):
+        with tf.GradientTape() as tape:
+            tape.watch(x)
+            y = tf.linalg.expm(x)
+        return y, tape.gradient(y, x)
+
+    x = tf.constant(np.array([[[0.1, 0.2], [0, 0.3]], [[1, 9], [-8, 2]], [[-1e15, 0], [0, 0]]]))
+    traced = tf.function(with_slope, jit_compile=jit_compile)(x)
+    np.testing.assert_allclose(traced, with_slope(x), atol=1e-12)
+    np.testing.assert_allclose(traced[0][2], [[0, 0], [0, 1]], atol=1e-12)

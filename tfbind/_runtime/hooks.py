@@ -9,7 +9,14 @@ from typing import Any, Protocol
 class ControlFlow(Protocol):
     """Loops in graphs, which are built on gradients and which gradients need in turn."""
 
-    def while_loop(self, cond: Callable[..., Any], body: Callable[..., Any], loop_vars: Any) -> Any:
+    def while_loop(
+        self,
+        cond: Callable[..., Any],
+        body: Callable[..., Any],
+        loop_vars: Any,
+        *,
+        maximum_iterations: Any = None,
+    ) -> Any:
         """Repeat `loop_vars = body(*loop_vars)` while `cond(*loop_vars)` holds."""
 
 

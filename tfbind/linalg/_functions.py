@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from tfbind._array._checks import asserted
+from tfbind._runtime import hooks
+from tfbind._runtime.state import local
 from tfbind._values import dtypes, ops
 from tfbind._values.arithmetic import absolute
 from tfbind._values.convert import convert_to_tensor
@@ -20,7 +21,6 @@ _PADE = {
     dtypes.float32: (7, 3.925724783138660),
     dtypes.float64: (13, 5.371920351148152),
 }
-_SQUARINGS_IN_A_GRAPH = 40
 
 
 def logm(input: Any, name: str | None = None) -> Tensor:
@@ -54,6 +54,27 @@ def _pade(x: Tensor, identity: Tensor, degree: int) -> Tensor:
     return ops.MatrixSolve(even - odd, even + odd)
 
 
+def _squared(x: Tensor, times: Tensor, identity: Tensor) -> Tensor:
+    """Each matrix, squared as often as `times` says for it."""
+
+    def square(done: Any, x: Tensor) -> tuple[Any, Tensor]:
+        result = matmul(x, ops.SelectV2(times > done, x, identity))
+        result.set_shape(x.shape)
+        return done + 1, result
+
+    if (known := static_value(times)) is not None:
+        for done in range(int(known.max(initial=0))):
+            x = square(done, x)[1]
+        return x
+    rounds = ops.Max(ops.Reshape(times, (-1,)), 0)
+    # XLA's gradient needs a bound. No finite norm takes more halvings.
+    most = times.dtype._range().maxexp if getattr(local.graph, "compiled", False) else None
+    start = convert_to_tensor(0, times.dtype), x
+    return hooks.control_flow().while_loop(
+        lambda done, _: done < rounds, square, start, maximum_iterations=most
+    )[1]
+
+
 def expm(input: Any, name: str | None = None) -> Tensor:
     """The exponential of each matrix, by scaling and squaring. It is NaN where an entry is not finite."""
     x = convert_to_tensor(input)
@@ -66,16 +87,7 @@ def expm(input: Any, name: str | None = None) -> Tensor:
     finite = ops.All(ops.IsFinite(sums), -1, keep_dims=True)
     size = ops.Maximum(ops.Max(ops.SelectV2(finite, sums, 0), -1, keep_dims=True), reach)
     squarings = ops.Ceil(ops.Log(size / reach) / math.log(2))
-    known = static_value(squarings)
-    if known is None:
-        rounds = _SQUARINGS_IN_A_GRAPH
-        message = f"In a graph, expm takes matrices with a 1-norm up to {reach * 2**rounds:.0e}."
-        x = asserted(x, ops.All(ops.Reshape(squarings <= rounds, (-1,)), 0), message)
-    else:
-        rounds = int(known.max(initial=0))
     identity = eye_like(x)
     scaled = ops.SelectV2(finite, x, 0) * ops.Cast(ops.Pow(0.5, squarings), DstT=x.dtype)
-    result = _pade(scaled, identity, degree)
-    for done in range(rounds):
-        result = matmul(result, ops.SelectV2(squarings > done, result, identity))
+    result = _squared(_pade(scaled, identity, degree), squarings, identity)
     return ops.SelectV2(finite, result, math.nan, name=name)
