@@ -104,3 +104,10 @@ def test_whole_numbers_round_to_themselves():
     assert_same([round(tf.constant(3), 1), round(tf.constant(True))], [np.int32(3), np.True_])
     with pytest.raises(ValueError, match="ndigits"):
         round(tf.constant(35), -1)
+
+
+def test_a_tensor_is_asserted_equal_to_itself_but_not_to_another_nan():
+    x = tf.constant([np.nan])
+    tf.debugging.assert_equal(x, x)
+    with pytest.raises(tf.errors.InvalidArgumentError, match="x == y is false"):
+        tf.debugging.assert_equal(x, tf.constant([np.nan]))

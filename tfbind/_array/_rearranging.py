@@ -110,7 +110,8 @@ def repeat(input: Any, repeats: Any, axis: int | None = None, name: str | None =
             raise ValueError(f"`repeats` has {counts._dims[0]} counts for an axis of size {x._dims[axis]}.")
     shape = shape_of(x)
     counts = ops.BroadcastTo(ops.Maximum(as_int32(counts), 0), (shape[axis],))
-    positions = ops.Range(0, ops.Sum(counts, 0) if known is None else int(known.clip(0).sum()), 1)
-    sources = ops.UpperBound(ops.ExpandDims(ops.Cumsum(counts, 0), 0), ops.ExpandDims(positions, 0))
+    total = ops.Sum(counts, 0) if known is None else int(known.clip(0).sum())
+    # A position's source is the number of runs that have ended by then.
+    ended = ops.UnsortedSegmentSum(ops.OnesLike(counts), ops.Cumsum(counts, 0), total + 1)
     x = ops.Reshape(x, shape)  # makes the gradient dense, as TensorFlow's is
-    return ops.GatherV2(x, ops.Squeeze(sources, squeeze_dims=(0,)), axis, name=name)
+    return ops.GatherV2(x, ops.Cumsum(ended, 0)[:-1], axis, name=name)

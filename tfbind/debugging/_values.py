@@ -12,6 +12,7 @@ from tfbind._native import errors
 from tfbind._values import dtypes, ops
 from tfbind._values.arithmetic import absolute
 from tfbind._values.convert import as_operand, convert_to_tensor
+from tfbind._values.operand import Operand
 from tfbind._values.static import all_axes, static_value
 from tfbind._values.tensor import Tensor
 
@@ -94,7 +95,9 @@ def _compare(x: Any, relation: str, y: Any, message: Any, summarize: int | None,
 def assert_equal(
     x: Any, y: Any, message: Any = None, summarize: int | None = None, name: str | None = None
 ) -> Any:
-    """Check that each element of `x` equals that of `y`."""
+    """Check that each element of `x` equals that of `y`. As in TensorFlow, `x is y` passes, NaN or not."""
+    if x is y and isinstance(x, (Operand, np.ndarray, list)):
+        return ops.NoOp(name=name)
     return _compare(x, "==", convert_to_tensor(y), message, summarize, name)
 
 
