@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import os
 from typing import Any
 
 from tfbind._graph.scopes import inside_function
 from tfbind._runtime.state import local
 from tfbind._values import dtypes, ops
 from tfbind._values.convert import convert_to_tensor
+from tfbind.lookup._text_files import LINE_NUMBER, WHOLE_LINE, read_columns
 from tfbind.train._trackable import Trackable
 from tfbind.train._trackable_resources import Asset
 
@@ -15,8 +17,8 @@ from tfbind.train._trackable_resources import Asset
 class TextFileIndex:
     """What a key or a value of a text file can be, besides the column with a number."""
 
-    WHOLE_LINE = -2
-    LINE_NUMBER = -1
+    WHOLE_LINE = WHOLE_LINE
+    LINE_NUMBER = LINE_NUMBER
 
 
 class _Initializer(Trackable):
@@ -66,7 +68,7 @@ def _check_column(role: str, index: int, dtype: dtypes.DType) -> None:
 
 
 class TextFileInitializer(_Initializer):
-    """A file with an entry per line. Each index is a column's number or a `TextFileIndex`."""
+    """A UTF-8 file with an entry per line that is not blank. An index is a column or a `TextFileIndex`."""
 
     def __init__(
         self,
@@ -84,19 +86,16 @@ class TextFileInitializer(_Initializer):
             raise ValueError("`filename` must name a file.")
         if vocab_size is not None and vocab_size <= 0:
             raise ValueError(f"`vocab_size` must be positive, but is {vocab_size}.")
+        if max(key_index, value_index) >= 0 and len(os.fsencode(delimiter)) != 1:
+            raise ValueError(f"`delimiter` must be one ASCII character, but is {delimiter!r}.")
         self.key_dtype, self.value_dtype = dtypes.as_dtype(key_dtype), dtypes.as_dtype(value_dtype)
         _check_column("key", key_index, self.key_dtype)
         _check_column("value", value_index, self.value_dtype)
         self._filename = filename if isinstance(filename, Asset) else Asset(filename)
         self._name = name
-        self._attrs = {
-            "key_index": key_index,
-            "value_index": value_index,
-            "vocab_size": vocab_size or -1,
-            "delimiter": delimiter,
-            "offset": value_index_offset,
-        }
+        self._columns = (key_index, self.key_dtype), (value_index, self.value_dtype)
+        self._layout = vocab_size, os.fsdecode(delimiter), value_index_offset
 
     def _fill(self, handle: Any) -> Any:
-        path = self._filename.asset_path
-        return ops.InitializeTableFromTextFileV2(handle, path, name=self._name, **self._attrs)
+        keys, values = read_columns(self._filename.asset_path, self._columns, *self._layout)
+        return ops.LookupTableImportV2(handle, keys, values, name=self._name)

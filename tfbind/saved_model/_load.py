@@ -172,9 +172,7 @@ class _Loader:
             if not self._reader.has_tensor(f"{key}-keys"):
                 raise ValueError(f"{self._folder} holds the state {key!r}, of a kind that is not supported.")
             keys, values = self._reader._read([f"{key}-keys", f"{key}-values"]).values()
-            saver = self._nodes[at].saveable_objects[name]
-            functions = self._get(saver.save_function, "save"), self._get(saver.restore_function, "restore")
-            states[name] = TableState(resource.resource_handle, keys.dtype, values.dtype, functions)
+            states[name] = TableState(resource.resource_handle, keys.dtype, values.dtype)
             states[name].write({"-keys": keys, "-values": values})
         resource._checkpoint_states = states
 

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import os
-from typing import Any, NamedTuple
+from typing import Any
 
-from tfbind._values import ops
-from tfbind._values.tensor import Tensor
 from tfbind.train._trackable import Trackable
-from tfbind.train._trackable_resources import ANONYMOUS_TABLES, Resource
+from tfbind.train._trackable_resources import ANONYMOUS_TABLES, Resource, TableState
 
 
 class LoadedObject(Trackable):
@@ -30,22 +28,6 @@ class LoadedResource(Resource):
     """A table or another resource, whose three methods are attributes."""
 
     _checkpoint_states: dict[str, TableState]
-
-
-class TableState(NamedTuple):
-    """The contents of a mutable table, as a checkpoint has them."""
-
-    handle: Tensor
-    key_dtype: Any
-    value_dtype: Any
-    functions: tuple[Any, Any]  # with which TensorFlow's loader saves and restores them
-
-    def read(self) -> dict[str, Tensor]:
-        keys, values = ops.LookupTableExportV2(self.handle, Tkeys=self.key_dtype, Tvalues=self.value_dtype)
-        return {"-keys": keys, "-values": values}
-
-    def write(self, tensors: dict[str, Tensor]) -> Any:
-        return ops.LookupTableImportV2(self.handle, tensors["-keys"], tensors["-values"])
 
 
 class Unshared:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from tfbind._graph.collections import GraphKeys
 from tfbind._graph.scopes import init_scope
 from tfbind._runtime.state import local
 from tfbind._values import dtypes, ops
 from tfbind._values.convert import convert_to_tensor, to_tensor
+from tfbind._values.specs import TensorSpec
 from tfbind._values.tensor import Tensor
 from tfbind.io._paths import local_path
 from tfbind.train._trackable import Trackable
@@ -60,3 +61,35 @@ class Resource(Trackable):
 
     def _destroy_resource(self) -> Any:
         """Free what dropping the handle does not."""
+
+
+class TableState(NamedTuple):
+    """The contents of a mutable table, as a checkpoint has them."""
+
+    handle: Tensor
+    key_dtype: Any
+    value_dtype: Any
+
+    def read(self) -> dict[str, Tensor]:
+        keys, values = ops.LookupTableExportV2(self.handle, Tkeys=self.key_dtype, Tvalues=self.value_dtype)
+        return {"-keys": keys, "-values": values}
+
+    def write(self, tensors: dict[str, Tensor]) -> Any:
+        return ops.LookupTableImportV2(self.handle, tensors["-keys"], tensors["-values"])
+
+    @property
+    def functions(self) -> list[Any]:
+        """The concrete functions with which TensorFlow's loader saves and restores the contents."""
+        from tfbind._tracing.function import function
+
+        def save(checkpoint_key: Tensor) -> list[dict[str, Any]]:
+            parts = self.read().items()
+            return [{"name": checkpoint_key + end, "tensor": x, "slice_spec": ""} for end, x in parts]
+
+        def restore(keys: Tensor, values: Tensor) -> int:
+            self.write({"-keys": keys, "-values": values})
+            return 1
+
+        contents = TensorSpec(None, self.key_dtype), TensorSpec(None, self.value_dtype)
+        specs: dict[Any, Any] = {save: [TensorSpec((), dtypes.string)], restore: contents}
+        return [function(f, signature, False).get_concrete_function() for f, signature in specs.items()]

@@ -23,13 +23,21 @@ from tfbind.train._checkpoint_files import CheckpointReader
 from tfbind.train._checkpoint_restore import check_fit, saved_nodes
 from tfbind.train._checkpoint_state import write_state
 from tfbind.train._options import refuse
-from tfbind.train._trackable import GRAPH_KEY
+from tfbind.train._trackable import GRAPH_KEY, states_of
+
+_ENDS = ("-keys", "-values")  # of the names under which a table is saved
 
 
-def _by_name(var_list: Any) -> dict[str, Variable]:
+def _by_name(var_list: Any) -> tuple[dict[str, Variable], dict[str, Any]]:
+    """The variables, and the states of the mutable tables."""
     pairs = var_list.items() if isinstance(var_list, Mapping) else ((None, item) for item in var_list)
     named: dict[str, Variable] = {}
+    tables: dict[str, Any] = {}
     for name, item in pairs:
+        if state := states_of(item).get("table"):
+            if tables.setdefault(name := name or item.name, state) is not state:
+                raise ValueError(f"Two tables are named {name!r}. Give each a `name` of its own.")
+            continue
         variable = getattr(item.op, "_variable", None) if hasattr(item, "consumers") else item
         if not isinstance(variable, Variable):
             raise TypeError(f"`var_list` must hold variables, but has {item!r}.")
@@ -38,7 +46,7 @@ def _by_name(var_list: Any) -> dict[str, Variable]:
             raise ValueError(
                 f"Two variables are named {name!r}. Give `var_list` as a dict of distinct names."
             )
-    return dict(sorted(named.items()))
+    return dict(sorted(named.items())), tables
 
 
 def _assigned(restore: Any) -> list[tuple[str, Any, Any, Any]]:
@@ -92,6 +100,7 @@ class Saver:
         self._pad, self._relative = pad_step_number, save_relative_paths
         self._graph = local.graph
         self._variables: dict[str, Variable] | None = {} if saver_def else None
+        self._tables: dict[str, Any] = {}
         self._times: dict[str, float] = {}  # of the checkpoints that may be deleted, oldest first
         self._preserve_after = time.time() + self._hours * 3600
         if not defer_build:
@@ -102,21 +111,27 @@ class Saver:
         if self._variables is not None:
             return
         graph, listed = self._graph, self._var_list
-        variables = _by_name(graph.get_collection(GraphKeys.GLOBAL_VARIABLES) if listed is None else listed)
-        if not variables and not self._allow_empty:
+        if listed is None:
+            listed = sum(
+                map(graph.get_collection, (GraphKeys.GLOBAL_VARIABLES, GraphKeys.SAVEABLE_OBJECTS)), []
+            )
+        variables, self._tables = _by_name(listed)
+        if not variables and not self._tables and not self._allow_empty:
             raise ValueError("There are no variables to save.")
         self._variables = variables
-        if graph is None or not variables:
+        if graph is None or not (variables or self._tables):
             return
-        names, whole = list(variables), [""] * len(variables)
         with graph.as_default(), graph.name_scope(self._name), graph.control_dependencies(None):
+            contents = self._contents()
+            names, whole = list(contents), [""] * len(contents)
             prefix = ops.PlaceholderWithDefault(self._filename, shape=(), name="Const")
-            with graph.control_dependencies([ops.SaveV2(prefix, names, whole, list(variables.values()))]):
+            with graph.control_dependencies([ops.SaveV2(prefix, names, whole, list(contents.values()))]):
                 saved = ops.Identity(prefix, name="control_dependency")
             values = ops.RestoreV2(
-                prefix, names, whole, dtypes=[x.dtype.base_dtype for x in variables.values()]
+                prefix, names, whole, dtypes=[x.dtype.base_dtype for x in contents.values()]
             )
-            with graph.control_dependencies([*map(self._assign, variables.values(), values)]):
+            filled = self._fill_tables(dict(zip(names, values)))
+            with graph.control_dependencies([*map(self._assign, variables.values(), values), *filled]):
                 restore = ops.NoOp(name="restore_all")
         self.saver_def = protos.SaverDef(
             filename_tensor_name=prefix.name,
@@ -126,6 +141,13 @@ class Saver:
             keep_checkpoint_every_n_hours=self._hours,
             version=protos.SaverDef.V2,
         )
+
+    def _contents(self) -> dict[str, Any]:
+        tables = {name + end: x for name, state in self._tables.items() for end, x in state.read().items()}
+        return {**(self._variables or {}), **tables}
+
+    def _fill_tables(self, values: Mapping[str, Tensor]) -> list[Any]:
+        return [x.write({end: values[name + end] for end in _ENDS}) for name, x in self._tables.items()]
 
     def _assign(self, variable: Variable, value: Tensor) -> Any:
         if self._reshape and variable.shape.is_fully_defined():
@@ -140,7 +162,7 @@ class Saver:
             raise RuntimeError("This saver was made with `defer_build`, so call its `build` first.")
         if self._graph is not None and not hasattr(sess, "run"):
             raise TypeError(f"`sess` must be a Session, but got {sess!r}.")
-        return bool(self._variables or self.saver_def)
+        return bool(self._variables or self._tables or self.saver_def)
 
     def save(
         self,
@@ -172,7 +194,7 @@ class Saver:
             )
         with _checkpoint_files.replacing(prefix) as staged:
             if self._graph is None:
-                _checkpoint_files.write_tensors(staged, self._variables or {})
+                _checkpoint_files.write_tensors(staged, self._contents())
             else:
                 sess.run(self.saver_def.save_tensor_name, {self.saver_def.filename_tensor_name: staged})
             if self._graph is not None and write_meta_graph:
@@ -219,7 +241,8 @@ class Saver:
         for name, variable in variables.items():
             self._check(reader, keys[name], name, variable.dtype, variable.shape)
         if self._graph is None or any(name != key for name, key in keys.items()):
-            values = reader._read(list(keys.values()))
+            values = reader._read([*keys.values(), *(name + end for name in self._tables for end in _ENDS)])
+            self._fill_tables(values)
             for name, variable in variables.items():
                 value = values[keys[name]].numpy()
                 reshaped = self._reshape and variable.shape.is_fully_defined() and variable.shape != ()
