@@ -278,6 +278,13 @@ def mistakes(strategy):
     }
 
 
+def streams(strategy):
+    with strategy.scope():
+        generator = tf.random.Generator.from_seed(1)
+    drawn = strategy.run(lambda: [generator.normal([2]), generator.binomial([4], 1e6, 0.5)])
+    return [*drawn, generator.state.numpy()]
+
+
 def main(folder):
     before = tf.constant([1.0]) + 1  # its kept op is for a device that is about to be replaced
     options = tf.distribute.experimental.CommunicationOptions(bytes_per_pack=40, timeout_seconds=60)
@@ -289,7 +296,7 @@ def main(folder):
     }
     if strategy.num_replicas_in_sync > 1:
         found.update(collectives=collectives(strategy), variables=variables(strategy, folder))
-        found.update(datasets=datasets(strategy), mistakes=mistakes(strategy))
+        found.update(datasets=datasets(strategy), streams=streams(strategy), mistakes=mistakes(strategy))
     (folder / f"{rank_of(strategy)}.json").write_text(json.dumps(plain(found)))
 
 

@@ -133,3 +133,8 @@ def test_mistakes_are_named_and_leave_the_cluster_usable(cluster):
         assert found["again"] == cluster.size and found["thread"] is False
         for name, words in expected.items():
             assert words in found[name]
+
+
+def test_each_replica_draws_its_own_numbers_from_one_state(cluster):
+    parts = zip(*(map(tuple, streams) for _, streams in cluster.part("streams")))
+    assert [len(set(part)) for part in parts] == [cluster.size, cluster.size, 1]

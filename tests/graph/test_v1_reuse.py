@@ -79,3 +79,21 @@ def test_metrics(tf, weights):
         seen += [session.run(updates, {labels: batch}) for batch in ([1, 1, 0, 1], [0, 0, 0, 1])]
         seen.append(session.run(values))
     return seen, [variable.name for variable in tf.local_variables()], len(tf.get_collection("updates"))
+
+
+def test_a_template_is_saved_and_restored_before_its_first_call(tmp_path):
+    def run(tf):
+        def scaled(x):
+            with tf.compat.v1.variable_scope("inner"):
+                return x * tf.compat.v1.get_variable("scale", initializer=1.0)
+
+        first, second = (tf.compat.v1.make_template("template", scaled) for _ in range(2))
+        first(1.0)
+        first.variables[0].assign(5.0)
+        path = tf.train.Checkpoint(template=first).write(str(tmp_path / tf.__name__))
+        status = tf.train.Checkpoint(template=second).read(path)
+        result = second(2.0)
+        status.assert_consumed()
+        return result, [name for name, _ in tf.train.list_variables(path)]
+
+    assert_matches(run)

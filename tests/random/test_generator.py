@@ -46,3 +46,13 @@ def test_the_global_generator_stays_until_it_is_replaced():
     tfbind.random.set_global_generator(other)
     assert tfbind.random.get_global_generator() is other
     tfbind.random.set_global_generator(original)
+
+
+def test_a_generator_of_a_strategy_has_tensorflows_stream_for_a_replica():
+    def run(tf):
+        strategy = tf.distribute.OneDeviceStrategy("/cpu:0")
+        with strategy.scope():
+            generator = tf.random.Generator.from_seed(1)
+        return strategy.run(lambda: generator.normal([3])), generator.state
+
+    assert_matches(run)

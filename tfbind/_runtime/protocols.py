@@ -45,6 +45,7 @@ class Distribution(Protocol):
 
     strategy: Any
     replicas: int
+    replica: int  # this process's number among them
     in_replica: bool  # inside `run`, as opposed to only `scope`
     in_fit: bool  # in a step that must give what one process gets from the whole batch
 

@@ -4,7 +4,6 @@
 from __future__ import annotations
 
 import enum
-import itertools
 import weakref
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
@@ -24,7 +23,7 @@ from tfbind._values.convert import as_operand, convert_to_tensor
 from tfbind._values.operand import AsNumber, Operand
 from tfbind._values.shape import TensorShape
 from tfbind._values.tensor import EagerTensor, Tensor
-from tfbind._variables import deferred
+from tfbind._variables import deferred, serials
 from tfbind._variables.creators import Creatable
 from tfbind._variables.in_graph import InGraph
 from tfbind._variables.scatter import ScatterUpdates
@@ -34,7 +33,6 @@ if TYPE_CHECKING:
 
 # The runtime gives each handle with this name a variable of its own, and frees it with the handle.
 ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
-_serials = itertools.count()
 _changes = lib.tfb_changes
 _READ = ByDType("ReadVariableOp", "dtype")
 _ASSIGN = unguarded("AssignVariableOp")
@@ -62,6 +60,7 @@ class Variable(InGraph, ScatterUpdates, AsNumber, metaclass=Creatable):
     """A tensor of fixed dtype whose value can be assigned. It is usable wherever a tensor is."""
 
     _copies: Any = None  # with several replicas, what combines reads and updates with those of the others
+    _source: Any = None  # of a copy: the worldwide number of its original
     _stands_for_ref = False  # after `disable_v2_behavior`, whose programs write `v += x` for `v = v + x`
 
     handle: Any = deferred.HeldHandle()
@@ -99,7 +98,7 @@ class Variable(InGraph, ScatterUpdates, AsNumber, metaclass=Creatable):
         self._trainable = (
             self.synchronization is not VariableSynchronization.ON_READ if trainable is None else trainable
         )
-        self._serial = next(_serials)
+        self._serial = serials.new_serial()
         if (initial_value is None) == (variable_def is None):
             raise ValueError(
                 "A variable needs an `initial_value` (a value, or a function that returns one) or else a "
@@ -319,7 +318,15 @@ class Variable(InGraph, ScatterUpdates, AsNumber, metaclass=Creatable):
     def __reduce__(self) -> tuple[Any, ...]:
         name = self._name.removesuffix(":0")
         options = (self.constraint, self.synchronization, self.aggregation, self._shape)
-        return Variable, (self._as_tensor(), self._trainable, True, None, name, None, None, None, *options)
+        arguments = (self._as_tensor(), self._trainable, True, None, name, None, None, None, *options)
+        return Variable, arguments, {"_serial": serials.Serial.of(self._serial)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        serial = state.get("_serial")
+        vars(self).update(state, _serial=self._serial)
+        # A shallow copy keeps its own number, and so does the second of two objects for one variable.
+        if serial and serial.source and serials.copies.setdefault(serial.number, self) is self:
+            self._serial, self._source = serial.number, serial.source
 
 
 class _Updated(Variable):

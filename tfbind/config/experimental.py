@@ -1,6 +1,7 @@
-"""Memory growth, and the older names of the device settings."""
+"""Determinism, memory growth, and the older names of the device settings."""
 
 from tfbind._namespaces import serve_lazily
+from tfbind.config._determinism import enable_op_determinism
 from tfbind.config._devices import LogicalDeviceConfiguration as VirtualDeviceConfiguration
 from tfbind.config._devices import get_logical_device_configuration as get_virtual_device_configuration
 from tfbind.config._devices import (
@@ -15,6 +16,7 @@ from tfbind.config._devices import set_logical_device_configuration as set_virtu
 
 __all__ = [
     "VirtualDeviceConfiguration",
+    "enable_op_determinism",
     "get_memory_growth",
     "get_virtual_device_configuration",
     "get_visible_devices",

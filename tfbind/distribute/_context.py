@@ -23,6 +23,7 @@ class Place:
         self.strategy, self.in_replica = strategy, in_replica
         self.group = strategy._group
         self.replicas: int = strategy.num_replicas_in_sync
+        self.replica: int = 0 if self.group is None else self.group.rank
 
     @contextlib.contextmanager
     def entered(self) -> Iterator[Any]:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from tfbind import random
 from tfbind._native import errors
+from tfbind._runtime import switches
 from tfbind._values import dtypes, ops
 from tfbind._values.convert import convert_to_tensor
 from tfbind._values.static import dims_of, shape_of, static_value
@@ -184,6 +185,8 @@ def sample_distorted_bounding_box(
     name: str | None = None,
 ) -> _Crop:
     """The `begin` and `size` of a random crop that covers enough of some box, and the crop as `bboxes`."""
+    if not seed:
+        switches.refuse_if_deterministic("a sampled box", "Give it a `seed` other than 0.", ValueError)
     first, second = get_seed(seed) if seed else (0, 0)
     return ops.SampleDistortedBoundingBoxV2(
         image_size,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+from tfbind._runtime import switches
 from tfbind._values import dtypes, ops
 from tfbind._values.convert import convert_to_tensor
 from tfbind._values.tensor import Tensor
@@ -188,6 +189,8 @@ def _fractional(op: Any, value: Any, ratio: Any, seed: int, **attrs: Any) -> Any
     ratio = per_axis(ratio, 2, False, "pooling_ratio")
     if seed != 0:
         attrs.update(seed_attrs(seed), deterministic=True)
+    else:
+        switches.refuse_if_deterministic("a fractional pool", "Give it a `seed` other than 0.", ValueError)
     return op(value, pooling_ratio=ratio, **attrs)
 
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+import warnings
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from tfbind._runtime.devices import device
@@ -11,16 +12,19 @@ from tfbind._runtime.locks import build_once
 from tfbind._values import dtypes, ops
 from tfbind._values.convert import convert_to_tensor
 from tfbind._values.tensor import EagerTensor, Tensor
+from tfbind._variables.serials import KeyedBySerial
 from tfbind._variables.variable import Variable, VariableAggregation
 from tfbind.optimizers import schedules
 
 
-class OptimizerState:
+class OptimizerState(KeyedBySerial):
     """The half of Optimizer that makes and holds variables."""
 
     name: str
     use_ema: bool
     gradient_accumulation_steps: Any
+    _multipliers: dict[int, tuple[float, float]]
+    _undecayed: set[int]
 
     def __init__(self, learning_rate: Any) -> None:
         self.built = False
@@ -129,6 +133,8 @@ class OptimizerState:
                 variable.dtype.is_floating or variable.dtype.is_complex
             ):
                 raise ValueError(f"An optimizer updates variables of a float dtype, but got {variable!r}.")
+        for variable in variables:
+            self._take_over(variable)
         self._trainable_variables = variables
         self._positions = {variable._serial: at for at, variable in enumerate(variables)}
         self._devices = [
@@ -155,12 +161,40 @@ class OptimizerState:
 
     def _get_variable_index(self, variable: Variable) -> int:
         at = self._positions.get(getattr(variable, "_serial", -1))
-        if at is None:
+        if at is None and (at := self._take_over(variable)) is None:
             raise ValueError(
                 f"{self.name} was built for other variables than {getattr(variable, 'name', variable)!r}. "
                 "Call its `build` with all of them first, or make a new optimizer."
             )
         return at
+
+    def _take_over(self, variable: Variable) -> int | None:
+        """In an optimizer that was copied apart from this variable, find its settings and its position."""
+        old = self._former_key(variable) if self._sources and isinstance(variable, Variable) else None
+        if old in self._multipliers:
+            self._multipliers.setdefault(variable._serial, self._multipliers[old])
+        if old in self._undecayed:
+            self._undecayed.add(variable._serial)
+        if old not in self._positions:
+            return None
+        at = self._positions[variable._serial] = self._positions[old]
+        self._trainable_variables[at] = variable
+        return at
+
+    def _rekeyed(self, state: dict[str, Any], change: Callable[[Any], Any]) -> dict[str, Any]:
+        tables = {name: state[name].items() for name in ("_positions", "_multipliers")}
+        found = {name: {change(key): value for key, value in items} for name, items in tables.items()}
+        return {**found, "_undecayed": set(map(change, state["_undecayed"]))}
+
+    def _pair_format_1(self) -> None:
+        present = {old: self._trainable_variables[at]._serial for old, at in self._positions.items()}
+        if not self.built and (self._multipliers or self._undecayed):
+            warnings.warn(
+                f"{self.name} was pickled before it was built, in a format that does not say which variables "
+                "have their own decay. Call `exclude_from_weight_decay` or `set_decay_multipliers` again.",
+                stacklevel=2,
+            )
+        vars(self).update(self._rekeyed(vars(self), lambda old: present.get(old, -1)))
 
     def set_weights(self, weights: Sequence[Any]) -> None:
         """Assign all of `variables`, or none if any value does not fit."""

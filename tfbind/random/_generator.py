@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from tfbind._runtime import switches
+from tfbind._runtime.state import local
 from tfbind._values import dtypes, literals, ops
 from tfbind._values.convert import convert_to_tensor
 from tfbind._values.dtypes import as_dtype
@@ -64,7 +66,12 @@ def _state_from(key: Any, counter: Any, alg: Any) -> Tensor:
 
 
 class Generator:
-    """A stream of random numbers. Make one with `from_seed`, `from_state` or the like."""
+    """A stream of random numbers. Make one with `from_seed`, `from_state` or the like.
+
+    One that is made in a strategy's scope gives each replica a stream of its own.
+    """
+
+    _is_distributed = False
 
     def __init__(self, copy_from: Generator | None = None, state: Any = None, alg: Any = None) -> None:
         if copy_from is not None:
@@ -73,7 +80,7 @@ class Generator:
             state, alg = convert_to_tensor(copy_from.state), copy_from.algorithm
         elif state is None or alg is None:
             raise AssertionError("A generator needs either `copy_from`, or both `state` and `alg`.")
-        self._alg = algorithm_id(alg)
+        self._alg, self._is_distributed = algorithm_id(alg), local.distribution is not None
         self._state_var = (
             state
             if isinstance(state, Variable)
@@ -101,6 +108,8 @@ class Generator:
     @classmethod
     def from_non_deterministic_state(cls, alg: Any = None) -> Generator:
         """A generator whose state comes from the operating system."""
+        remedy = "Use `Generator.from_seed`, and give the default one to `set_global_generator`."
+        switches.refuse_if_deterministic("a generator without a seed", remedy)
         alg = 1 if alg is None else algorithm_id(alg)
         return cls(state=ops.NonDeterministicInts((_state_size(alg),), dtype=dtypes.int64), alg=alg)
 
@@ -148,7 +157,15 @@ class Generator:
         known = static_value(shape)
         count = ops.Prod(shape, 0) if known is None else math.prod(known.ravel().tolist())
         words, end = ops.Bitcast(self.skip(count), type=dtypes.uint64), _state_size(self._alg) - 1
-        return shape, (words[end : end + 1], words[:end], self._alg)
+        key = words[end : end + 1]
+        if (replica := self._replica()) is not None:
+            counter = convert_to_tensor([replica, 0], dtypes.uint64)
+            key = ops.StatelessRandomUniformFullIntV2((1,), key, counter, self._alg, dtype=dtypes.uint64)
+        return shape, (key, words[:end], self._alg)
+
+    def _replica(self) -> int | None:
+        place = local.distribution
+        return place.replica if self._is_distributed and place is not None and place.in_replica else None
 
     def normal(
         self,
@@ -195,6 +212,11 @@ class Generator:
     ) -> Tensor:
         """The successes in `counts` trials. The parameters broadcast to the last axes of `shape`."""
         counts, probs = convert_to_tensor(counts), convert_to_tensor(probs)
+        if self._replica() is not None:  # the stateful kernel takes its key straight from the variable
+            seed = self.uniform_full_int([2], dtypes.int64)
+            return ops.StatelessRandomBinomial(
+                shape_input(shape), seed, counts, probs, dtype=dtype, name=name
+            )
         return ops.StatefulRandomBinomial(
             self._state_var.handle, self._alg, shape_input(shape), counts, probs, dtype=dtype, name=name
         )

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from tfbind._dispatch import kernel_cache
-from tfbind._runtime import seeds
+from tfbind._runtime import seeds, switches
 from tfbind._runtime.state import local
 from tfbind._values import dtypes
 from tfbind._values.convert import as_operand
@@ -59,6 +59,7 @@ def get_seed(op_seed: int | None) -> tuple[int, int] | tuple[None, None]:
     if op_seed is not None:
         second = _integer(op_seed)
     elif first is None:
+        switches.refuse_if_deterministic("a random op without a seed", "Call `random.set_seed` first.")
         return None, None
     else:
         second = _next_op_seed(graph)

@@ -83,6 +83,11 @@ class Template:
         """The others among `variables`."""
         return [variable for variable in self.variables if not variable.trainable]
 
+    def _checkpoint_edges(self) -> dict[str, Any]:
+        scope = self.variable_scope_name or ""
+        named = self._kept or {variable.name.removesuffix(":0"): variable for variable in self.variables}
+        return {name.removeprefix(scope): variable for name, variable in named.items()}
+
     weights, trainable_weights = variables, trainable_variables
     non_trainable_weights = non_trainable_variables
 

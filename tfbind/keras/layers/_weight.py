@@ -132,7 +132,7 @@ class Variable(plain.Variable):
     def __reduce__(self) -> tuple[Any, ...]:
         options = (self._trainable, True, self.aggregation, self.synchronization, self._short_name)
         state = {"path": self.path, "regularizer": self.regularizer, "constraint": self.constraint}
-        return Variable, (self._as_tensor(), None, None, *options), state
+        return Variable, (self._as_tensor(), None, None, *options), super().__reduce__()[2] | state
 
 
 class _Bare(plain.Variable):

@@ -19,6 +19,7 @@ from tfbind.autodiff._gradients import graph_gradients
 from tfbind.compat.v1 import _variables
 from tfbind.compat.v1._graphs import get_collection_ref
 from tfbind.compat.v1._scope_store import get_variable_scope
+from tfbind.compat.v1.train._slot_tables import SlotTables
 
 
 def _beside(variable: Variable) -> Any:
@@ -31,7 +32,7 @@ def _summed(values: Any, indices: Any) -> tuple[Any, Any]:
     return ops.UnsortedSegmentSum(values, positions, ops.Size(distinct)), distinct
 
 
-class Optimizer:
+class Optimizer(SlotTables):
     """Subclasses make their state in `_create_slots`, and update a variable in the `*_apply_*` hooks."""
 
     GATE_NONE = 0
@@ -188,6 +189,7 @@ class Optimizer:
 
     def get_slot(self, var: Any, name: str) -> Variable | None:
         """The state of this name that the optimizer keeps for a variable."""
+        self._take_over(var)
         return self._slots.get(name, {}).get(var._serial)
 
     def get_slot_names(self) -> list[str]:
@@ -210,6 +212,7 @@ class Optimizer:
         return param() if callable(param) else param
 
     def _get_or_make_slot(self, var: Any, val: Any, slot_name: str, op_name: str) -> Variable:
+        self._take_over(var, in_turn=True)
         slots = self._slots.setdefault(slot_name, {})
         if var._serial not in slots:
             name = "/".join(filter(None, (get_variable_scope().name, var.name.removesuffix(":0"), op_name)))
