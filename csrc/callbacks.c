@@ -2,6 +2,8 @@
  * So the runtime's threads never wait for Python, and never enter an interpreter that is shutting down. */
 
 #include <errno.h>
+#include <pthread.h>
+#include <semaphore.h>
 #include <stdatomic.h>
 #include <unistd.h>
 
@@ -16,21 +18,27 @@ static void* create_callback_kernel(TF_OpKernelConstruction* construction) {
   return token;
 }
 
-/* `done` is a std::function of libstdc++. Older libraries leave it on the stack of the kernel's caller,
- * where it would be gone before Python answers, so it is moved to the heap. */
+/* `done` is a std::function. Older libraries leave it on the stack of the kernel's caller, where it would be gone
+ * before Python answers. If it is libstdc++'s, it is moved to the heap. If not, the kernel waits for the answer. */
 typedef struct closure {
   void* state[2];
   bool (*manage)(struct closure*, struct closure*, int action);
   void* invoke;
 } closure;
-enum { DESTROY_CLOSURE = 3, CALLERS_FRAME = 1024 };
+enum { DESTROY_CLOSURE = 3 };
+static bool closures_are_known;
 
-static void keep_done(tfb_request* request) {
-  closure* given = (closure*)request->done;
-  request->owns_done = (uintptr_t)given - (uintptr_t)__builtin_frame_address(0) < CALLERS_FRAME;
-  if (!request->owns_done) return;
-  request->done = memcpy(checked(malloc(sizeof *given)), given, sizeof *given);
-  *given = (closure){0};
+/* The first request shows where this library keeps it. */
+static tfb_ending ending_for(const void* done) {
+  static atomic_int known = -1;
+  pthread_attr_t thread;
+  void* stack;
+  size_t size;
+  if (known >= 0) return known;
+  if (pthread_getattr_np(pthread_self(), &thread)) return TFB_WAKE_KERNEL;
+  pthread_attr_getstack(&thread, &stack, &size);
+  pthread_attr_destroy(&thread);
+  return known = (uintptr_t)done - (uintptr_t)stack < size ? TFB_RUN_MOVED_DONE : TFB_RUN_DONE;
 }
 
 static void answer(const tfb_request* request, int code, const char* message) {
@@ -41,8 +49,9 @@ static void answer(const tfb_request* request, int code, const char* message) {
     TF_DeleteStatus(status);
   }
   open_requests--;
+  if (request->ending == TFB_WAKE_KERNEL) return (void)sem_post(request->done);
   TF_RunAsyncOpKernelDoneCallback(request->done);
-  if (!request->owns_done) return;
+  if (request->ending != TFB_RUN_MOVED_DONE) return;
   closure* done = (closure*)request->done;
   done->manage(done, done, DESTROY_CLOSURE);
   free(done);
@@ -78,20 +87,31 @@ void tfb_answer(const tfb_request* request, const void* keys, int64_t count, int
 }
 
 static void request_callback(void* token, TF_OpKernelContext* kernel_context, TF_AsyncOpKernelDoneCallback* done) {
-  tfb_request request = {*(int64_t*)token, kernel_context, done, false};
-  keep_done(&request);
+  tfb_request request = {*(int64_t*)token, kernel_context, done, closures_are_known ? ending_for(done) : TFB_WAKE_KERNEL};
+  sem_t answered;
+  if (request.ending == TFB_WAKE_KERNEL) {
+    sem_init(request.done = &answered, 0, 0);
+  } else if (request.ending == TFB_RUN_MOVED_DONE) {
+    request.done = memcpy(checked(malloc(sizeof(closure))), done, sizeof(closure));
+    *(closure*)done = (closure){0};
+  }
   ssize_t written;
   open_requests++;
   do written = write(request_pipe, &request, sizeof request);
   while (written < 0 && errno == EINTR);
   if (written != sizeof request) answer(&request, TF_CANCELLED, "Python is shutting down.");
+  if (request.ending != TFB_WAKE_KERNEL) return;
+  while (sem_wait(&answered)) {}
+  sem_destroy(&answered);
+  TF_RunAsyncOpKernelDoneCallback(done);
 }
 
 static void unknown_shapes(TF_ShapeInferenceContext* inference, TF_Status* status) {
   TF_ShapeInferenceContextSetUnknownShape(inference, status);
 }
 
-void tfb_define_callback_op(const char* name, bool stateful, TF_Status* status) {
+void tfb_define_callback_op(const char* name, bool stateful, bool has_libstdcxx, TF_Status* status) {
+  closures_are_known = has_libstdcxx;
   TF_OpDefinitionBuilder* op = TF_NewOpDefinitionBuilder(name);
   TF_OpDefinitionBuilderAddInput(op, "input: Tin");
   TF_OpDefinitionBuilderAddOutput(op, "output: Tout");

@@ -2,14 +2,26 @@
 
 #include <link.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #define MOST_SLOTS 8
 
 typedef struct {
   const char* symbol;
   void *replacement, **slots[MOST_SLOTS], *originals[MOST_SLOTS];
+  bool is_sealed[MOST_SLOTS];
   int count;
 } redirection;
+
+/* In a library that is bound as it loads, the loader has made the slot's page read-only. */
+static bool write_slot(void** slot, void* value, bool is_sealed) {
+  void* page = (void*)((uintptr_t)slot & -(uintptr_t)getpagesize());
+  if (is_sealed && mprotect(page, 1, PROT_READ | PROT_WRITE)) return false;
+  *slot = value;
+  if (is_sealed) mprotect(page, 1, PROT_READ);
+  return true;
+}
 
 static int redirect_in(struct dl_phdr_info* object, size_t size, void* data) {
   redirection* wanted = data;
@@ -31,10 +43,11 @@ static int redirect_in(struct dl_phdr_info* object, size_t size, void* data) {
     uintptr_t at = base + imports[i].r_offset;
     const Elf64_Sym* symbol = &symbols[ELF64_R_SYM(imports[i].r_info)];
     if (strcmp((const char*)table[DT_STRTAB] + symbol->st_name, wanted->symbol)) continue;
-    if (at >= fixed_from && at < fixed_to) continue; /* read-only */
-    wanted->slots[wanted->count] = (void**)at;
-    wanted->originals[wanted->count++] = *(void**)at;
-    *(void**)at = wanted->replacement;
+    int next = wanted->count;
+    wanted->slots[next] = (void**)at;
+    wanted->originals[next] = *(void**)at;
+    wanted->is_sealed[next] = at >= fixed_from && at < (fixed_to & -(uintptr_t)getpagesize()); /* whole pages only */
+    wanted->count += write_slot((void**)at, wanted->replacement, wanted->is_sealed[next]);
   }
   return 0;
 }
@@ -44,5 +57,6 @@ static void redirect(redirection* wanted) {
 }
 
 static void restore(redirection* made) {
-  for (; made->count; made->count--) *made->slots[made->count - 1] = made->originals[made->count - 1];
+  for (int at; made->count; made->count--)
+    at = made->count - 1, write_slot(made->slots[at], made->originals[at], made->is_sealed[at]);
 }

@@ -115,21 +115,22 @@ tfb_key tfb_apply1(tfb_address plan, tfb_key a, tfb_address logs);
 tfb_key tfb_apply2(tfb_address plan, tfb_key a, tfb_key b, tfb_address logs);
 
 /* callbacks.c */
+typedef enum { TFB_RUN_DONE, TFB_RUN_MOVED_DONE, TFB_WAKE_KERNEL } tfb_ending;
 typedef struct {
   int64_t token;
   TF_OpKernelContext* context;
-  TF_AsyncOpKernelDoneCallback* done;
-  bool owns_done;
+  void* done; /* the runtime's callback, or the semaphore on which the kernel waits */
+  tfb_ending ending;
 } tfb_request;
-void tfb_define_callback_op(const char* name, bool stateful, TF_Status* status);
+void tfb_define_callback_op(const char* name, bool stateful, bool has_libstdcxx, TF_Status* status);
 int tfb_send_requests_to(int pipe);
 int tfb_input_count(const tfb_request* request);
 tfb_key tfb_input(const tfb_request* request, int64_t index);
 void tfb_answer(const tfb_request* request, const void* keys, int64_t count, int code, const char* message);
 
 /* listening.c */
-void tfb_narrow_binds(const char* address, int port);
-bool tfb_restore_binds(void);
+bool tfb_redirect_sockets(void);
+void tfb_guard_port(const char* address, int port, int channel);
 
 /* dlpack.c. The structs are those of the DLPack standard, 1.0. A capsule or list is a PyObject*. */
 enum { TFB_DL_CPU = 1 };

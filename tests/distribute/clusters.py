@@ -9,9 +9,15 @@ import sys
 from tests.harness.processes import ROOT
 
 
-def isolated(*args, timeout=200, env=None):
+def isolated(*args, timeout=200, env=None, or_plain=True):
     """The finished `python ARGS...`. Nothing that it started outlives it."""
-    command = [sys.executable, ROOT / "tools" / "loopback.py", "--or-plain", sys.executable, *map(str, args)]
+    command = [
+        sys.executable,
+        ROOT / "tools" / "loopback.py",
+        *["--or-plain"] * or_plain,
+        sys.executable,
+        *map(str, args),
+    ]
     environment = {key: value for key, value in os.environ.items() if key != "TF_CPP_MIN_LOG_LEVEL"} | (
         env or {}
     )

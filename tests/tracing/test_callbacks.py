@@ -115,3 +115,27 @@ def test_callbacks_are_answered_when_no_thread_can_be_started():
         threading.Thread.start = refusing
         assert [int(double(tf.constant(x))) for x in range(3)] == [0, 2, 4]
     """)
+
+
+def test_the_kernel_waits_for_python_where_its_callback_cannot_be_kept():
+    run_python("""
+        import tfbind as tf
+        from tfbind._tracing import callbacks
+
+        assert callbacks._knows_closures()
+        callbacks._knows_closures = lambda: False
+        endings, answer = set(), callbacks._Server._answer
+        callbacks._Server._answer = lambda self, x, *rest: endings.add(x.ending) or answer(self, x, *rest)
+
+        invert = lambda x: tf.py_function(lambda x: 12 // int(x), [x], tf.int32)
+        assert int(tf.function(invert)(tf.constant(4))) == 3
+        numbers = tf.data.Dataset.range(1, 5).map(invert, num_parallel_calls=2)
+        assert [int(x) for x in numbers] == [12, 6, 4, 3]
+        try:
+            tf.function(invert)(tf.constant(0))
+        except tf.errors.UnknownError as error:
+            endings.add("by zero" in str(error) and "raised")
+        assert endings == {callbacks.lib.TFB_WAKE_KERNEL, "raised"}
+        left_running = iter(numbers.repeat().prefetch(4))
+        next(left_running)
+    """)

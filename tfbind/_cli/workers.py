@@ -25,6 +25,10 @@ def _environment(addresses: list[str], index: int) -> dict[str, str]:
     config = {"cluster": {"worker": addresses}, "task": {"type": "worker", "index": index}}
     threads = str(max(1, len(os.sched_getaffinity(0)) // len(addresses)))
     own = {"TF_CONFIG": json.dumps(config), "TFBIND_LISTEN_ADDRESS": _HOST, "no_grpc_proxy": _HOST}
+    if (
+        os.environ.get("TFBIND_LISTEN_ADDRESS") == "0.0.0.0"
+    ):  # the one way to start where no port can be guarded
+        del own["TFBIND_LISTEN_ADDRESS"]
     return {"TF_NUM_INTRAOP_THREADS": threads, **os.environ, **own}
 
 

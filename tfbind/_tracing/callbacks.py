@@ -16,6 +16,7 @@ from typing import Any
 from tfbind._native import errors
 from tfbind._native.handles import call
 from tfbind._native.library import ffi, lib
+from tfbind._native.probes import probe
 from tfbind._runtime import at_exit, context, interrupts
 from tfbind._runtime.state import local
 from tfbind._values.layout import checked_key, packer
@@ -39,6 +40,12 @@ _lock = threading.Lock()
 _server: _Server | None = None
 
 
+@probe("Python callbacks that hold no thread of the runtime")
+def _knows_closures() -> bool:
+    """Whether the library's `std::function` is libstdc++'s, which shows in the names that it exports."""
+    return bool(lib.tfb_symbol(b"_ZN3tsl6thread10ThreadPool8ScheduleESt8functionIFvvEE"))
+
+
 def code_of(error: BaseException) -> int:
     """The status for an exception. Other libraries' exceptions have an `error_code` of another meaning."""
     if isinstance(error, errors.OpError):
@@ -58,8 +65,8 @@ class _Server:
         self._running: set[Any] = set()  # whoever takes a request out of here answers it
         self._process = os.getpid()
         lib.tfb_send_requests_to(sending)
-        call(lib.tfb_define_callback_op, STATEFUL_OP.encode(), True)
-        call(lib.tfb_define_callback_op, STATELESS_OP.encode(), False)
+        call(lib.tfb_define_callback_op, STATEFUL_OP.encode(), True, _knows_closures())
+        call(lib.tfb_define_callback_op, STATELESS_OP.encode(), False, _knows_closures())
         at_exit.steps.callback(self._stop)
         interrupts.cancellers.append(lambda: self._abandon("Interrupted by Ctrl-C."))
         with self._lock:

@@ -8,7 +8,6 @@ import gc
 import os
 import random
 import threading
-import warnings
 from typing import Any
 
 from tfbind._graph.scopes import executing_eagerly_outside_functions, init_scope
@@ -20,7 +19,8 @@ from tfbind._values import dtypes
 from tfbind._values.tensor import EagerTensor
 from tfbind.distribute._collectives import Group
 from tfbind.distribute._options import CommunicationOptions
-from tfbind.distribute._tasks import Task, listening_address
+from tfbind.distribute._port import guarded
+from tfbind.distribute._tasks import Task
 from tfbind.distribute._watchdog import Watchdog
 
 _FAREWELL_SECONDS = 2.0
@@ -46,7 +46,6 @@ def _refuse_earlier_resources() -> None:
 
 
 def _start(tasks: list[Task], own: Task) -> None:
-    address = listening_address(own, tasks)
     context.config.experimental.collective_group_leader = tasks[0].name
     jobs = [
         {"name": job, "tasks": {task.number: f"{task.host}:{task.port}" for task in tasks if task.job == job}}
@@ -60,20 +59,13 @@ def _start(tasks: list[Task], own: Task) -> None:
         default_session_config=context.config,
     ).SerializeToString()
     handle = context.handle()
-    if address:
-        lib.tfb_narrow_binds(address, own.port)
-    try:
-        call(lib.TFE_EnableCollectiveOps, handle, server, len(server))
-    except errors.OpError as error:
-        raise errors.UnknownError(None, None, f"{own} cannot listen on its port: {error.message}") from None
-    finally:
-        narrowed = lib.tfb_restore_binds()
-    context.devices_changed()
-    if address and not narrowed:
-        warnings.warn(
-            f"This library cannot be kept to one address: port {own.port} is open on every interface.",
-            stacklevel=4,
-        )
+    with guarded(own, tasks):
+        try:
+            call(lib.TFE_EnableCollectiveOps, handle, server, len(server))
+        except errors.OpError as error:
+            message = f"{own} cannot listen on its port: {error.message}"
+            raise errors.UnknownError(None, None, message) from None
+        context.devices_changed()
 
 
 def _leave(watchdog: Watchdog, process: int) -> None:

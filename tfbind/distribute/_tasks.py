@@ -10,6 +10,7 @@ import socket
 from typing import Any, NamedTuple
 
 from tfbind._native import errors
+from tfbind.distribute._sockets import mapped
 from tfbind.train._cluster_spec import ClusterSpec
 
 LISTEN_VARIABLE = "TFBIND_LISTEN_ADDRESS"
@@ -78,8 +79,8 @@ def _is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
-def listening_address(own: Task, tasks: list[Task]) -> bytes | None:
-    """The 16 bytes of the address to listen on, which is checked to be free. None means every interface."""
+def listening_address(own: Task, tasks: list[Task]) -> ipaddress.IPv6Address | None:
+    """The address to listen on, which is checked to be free. None means every interface."""
     chosen = os.environ.get(LISTEN_VARIABLE)
     host = chosen or own.host
     try:
@@ -103,6 +104,4 @@ def listening_address(own: Task, tasks: list[Task]) -> bytes | None:
         busy = error.errno == errno.EADDRINUSE
         reason = "is already in use, perhaps by an earlier run" if busy else f"is refused: {error.strerror}"
         raise errors.UnknownError(None, None, f"{own} cannot start: port {own.port} {reason}.") from None
-    if address.is_unspecified:
-        return None
-    return address.packed if address.version == 6 else bytes(10) + b"\xff\xff" + address.packed
+    return None if address.is_unspecified else mapped(address.packed)
