@@ -2,6 +2,10 @@
  * An entry is the number of a plan and then the places of its inputs and outputs, so two tapes of the
  * same structure have the same entries, whatever their tensors are. */
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 typedef struct {
   int64_t* items;
   int count, room;
@@ -13,7 +17,13 @@ struct tfb_log {
   uint64_t with_gradient; /* a bit per dtype */
   numbers entries, keys, marks; /* the last two by place */
   int* buckets;                 /* place + 1, by key; there are twice as many as there is room for keys */
+  int64_t weight, allowance;    /* about how many bytes it keeps, and how many it may before the next sweep */
 };
+
+#define FIRST_SWEEP (32 << 20) /* bytes */
+#define ENTRY_WEIGHT 96
+#define HANDLE_WEIGHT 384
+#define WORTH_A_VISIT 4096 /* making so many bytes takes about as long as a sweep spends on one entry */
 
 static int64_t live_logs, logged_plans;
 
@@ -64,13 +74,68 @@ tfb_log* tfb_new_log(tfb_address plans, uint64_t with_gradient) {
   return log;
 }
 
-/* Freeing a tensor may let other threads run, so the log is emptied first. */
-void tfb_log_clear(tfb_log* log) {
-  tfb_log old = *log;
-  *log = (tfb_log){{log}, old.plans, old.with_gradient};
+/* Freeing a tensor may let other threads run, so this takes contents that no log has any more. */
+static void free_contents(tfb_log old) {
   for (int place = 0; place < old.keys.count; place++)
     if (old.marks.items[place] & TFB_HELD) tfb_release(old.keys.items[place]);
   free(old.entries.items), free(old.keys.items), free(old.marks.items), free(old.buckets);
+}
+
+void tfb_log_clear(tfb_log* log) {
+  tfb_log old = *log;
+  *log = (tfb_log){{log}, old.plans, old.with_gradient};
+  free_contents(old);
+}
+
+int tfb_owners(tfb_key key) {
+  slot* found = find(key);
+  return found ? found->owners : 0;
+}
+
+static int64_t weight_of(const slot* found) {
+  return found ? HANDLE_WEIGHT + found->layout->size * (int64_t)TF_DataTypeSize(found->layout->dtype) : 0;
+}
+
+void tfb_log_weigh(tfb_log* log, const tfb_key* keys, int count) {
+  for (int i = 0; i < count; i++) log->weight += weight_of(find(keys[i]));
+}
+
+bool tfb_log_is_heavy(const tfb_log* log) { return log->weight > FIRST_SWEEP + log->allowance; }
+
+int64_t tfb_log_allow_more(tfb_log* log) {
+  log->allowance = 2 * log->weight + WORTH_A_VISIT * PyList_Size(log->plans);
+  return log->weight;
+}
+
+bool tfb_log_keep(tfb_log* log, tfb_address plans, int64_t plan_count, const char* places, int place_count,
+                  const char* entries) {
+  tfb_log old = *log, made = {{log}, old.plans, old.with_gradient};
+  if (PyList_Size(old.plans) != plan_count || old.keys.count != place_count) return false;
+  int kept_places = 0, kept_numbers = 0;
+  for (int place = 0; place < place_count; place++) kept_places += places[place] > 0;
+  for (int at = 0; at < old.entries.count; at++) kept_numbers += entries[at] > 0;
+  if (!reserve_places(&made, kept_places) || !reserve(&made.entries, kept_numbers) ||
+      PyList_SetSlice(old.plans, 0, plan_count, (PyObject*)plans) < 0)
+    return PyErr_Clear(), free_contents(made), false;
+  for (int place = 0; place < place_count; place++) {
+    if (!places[place]) continue;
+    int64_t mark = old.marks.items[place] & ~(places[place] == 2 ? 0 : TFB_HELD);
+    made.marks.items[place_for(&made, old.keys.items[place])] = mark;
+    if (mark & TFB_HELD) old.marks.items[place] &= ~TFB_HELD, made.weight += weight_of(find(old.keys.items[place]));
+  }
+  for (int at = 0; at < old.entries.count; at++) {
+    int64_t number = old.entries.items[at];
+    if (entries[at] == 2) number = place_of(&made, old.keys.items[number]);
+    if (entries[at]) made.entries.items[made.entries.count++] = number;
+  }
+  made.weight += ENTRY_WEIGHT * PyList_Size(old.plans);
+  *log = made;
+  free_contents(old);
+#ifdef __GLIBC__
+  /* An aligned tensor does not fit the hole that one of its size has left, so the holes would stay resident. */
+  if (old.weight - made.weight > FIRST_SWEEP / 2) malloc_trim(0);
+#endif
+  return true;
 }
 
 void tfb_delete_log(tfb_log* log) {
@@ -105,7 +170,7 @@ void tfb_plan_logging(tfb_plan* plan, tfb_address owner, const char* keeps, int 
 typedef enum { PASS_OVER, ENTER, ASK } verdict;
 
 /* A handle's key does not say what is behind it, so Python records such ops, except on a watched variable. */
-static verdict judge(const tfb_log* log, const tfb_plan* plan, const tfb_key* inputs, int count) {
+static verdict classify(const tfb_log* log, const tfb_plan* plan, const tfb_key* inputs, int count) {
   if (plan->owner && !plan->keeps) return PASS_OVER;
   bool tracked = false, plain = plan->owner && plan->kept_count == count + plan->outputs;
   for (int i = 0; i < count; i++) {
@@ -118,11 +183,18 @@ static verdict judge(const tfb_log* log, const tfb_plan* plan, const tfb_key* in
   return !tracked ? PASS_OVER : plain ? ENTER : ASK;
 }
 
+/* Before an op runs. It is Python that sweeps a heavy log. */
+static verdict judge(const tfb_log* log, const tfb_plan* plan, const tfb_key* inputs, int count) {
+  verdict found = classify(log, plan, inputs, count);
+  return found == ENTER && tfb_log_is_heavy(log) ? ASK : found;
+}
+
 static bool enter(tfb_log* log, const tfb_plan* plan, const tfb_key* inputs, int count, const tfb_key* outputs) {
   int total = plan->kept_count;
   if (!reserve(&log->entries, 1 + total) || !reserve_places(log, total)) return false;
   if (PyList_Append(log->plans, plan->owner) < 0) return PyErr_Clear(), false;
   log->entries.items[log->entries.count++] = plan->number;
+  log->weight += ENTRY_WEIGHT;
   for (int i = 0; i < total; i++) {
     tfb_key key = i < count ? inputs[i] : outputs[i - count];
     int place = log->entries.items[log->entries.count++] = place_for(log, key);
@@ -131,13 +203,14 @@ static bool enter(tfb_log* log, const tfb_plan* plan, const tfb_key* inputs, int
     if (!found) continue;
     if (i >= count && log->with_gradient >> found->layout->dtype % 64 & 1) *mark |= TFB_TRACKED;
     /* A layout without a number lasts only as long as its tensor. */
-    if ((plan->keeps[i] || !(key >> TFB_LAYOUT_SHIFT)) && !(*mark & TFB_HELD)) found->owners++, *mark |= TFB_HELD;
+    if ((plan->keeps[i] || !(key >> TFB_LAYOUT_SHIFT)) && !(*mark & TFB_HELD))
+      found->owners++, *mark |= TFB_HELD, log->weight += weight_of(found);
   }
   return true;
 }
 
 bool tfb_log_op(tfb_log* log, const tfb_plan* plan, const tfb_key* inputs, int count, const tfb_key* outputs) {
-  verdict found = judge(log, plan, inputs, count);
+  verdict found = classify(log, plan, inputs, count);
   return found == PASS_OVER || (found == ENTER && enter(log, plan, inputs, count, outputs));
 }
 

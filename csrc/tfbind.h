@@ -98,6 +98,15 @@ void tfb_delete_log(tfb_log* log);
 int64_t tfb_live_logs(void);
 bool tfb_log_track(tfb_address log, tfb_key key); /* false if there is no memory */
 bool tfb_log_tracks(const tfb_log* log, tfb_key key);
+int tfb_owners(tfb_key key); /* 0 once it has been freed */
+void tfb_log_weigh(tfb_log* log, const tfb_key* keys, int count); /* counts tensors that Python keeps for it */
+bool tfb_log_is_heavy(const tfb_log* log);                        /* whether a sweep is due */
+int64_t tfb_log_allow_more(tfb_log* log);                         /* puts it off, and gives the weight */
+/* Drops a part, unless the log has grown past these counts or memory is short. `plans` is the list of those that
+ * stay, and the caller holds the others. A place is dropped (0), stays without its tensor (1), or stays (2).
+ * A number of the entries is dropped (0), stays as a plan's (1), or stays as a place (2). */
+bool tfb_log_keep(tfb_log* log, tfb_address plans, int64_t plan_count, const char* places, int place_count,
+                  const char* entries);
 /* Lets logs take this op: `keeps` says per input and output whether to hold it. With NULL they pass it over. */
 void tfb_plan_logging(tfb_plan* plan, tfb_address owner, const char* keeps, int count);
 /* Logs an op that has run. False if Python must record it instead. */

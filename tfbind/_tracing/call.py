@@ -115,4 +115,5 @@ class _Taped:
         seeded = [outputs[at] for at in backward.seeded]
         lists = [at for at, tensor in enumerate(seeded) if tensor.dtype is dtypes.variant]
         tape._record(self._forward.plan, inputs, seeded, Rule(gradient, outputs=lists or False))
+        tape._log.weigh(values.values())
         return outputs

@@ -6,20 +6,25 @@ graph, ops on handles, and ops whose rule is not one of ours.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from tfbind._native.handles import address_of, int64s
 from tfbind._native.library import ffi, lib
+from tfbind._runtime.state import local
 from tfbind._values import dtypes
 from tfbind._values.layout import NUMBERED, checked_key, layout_of, packer
 from tfbind._values.tensor import EagerTensor, Tensor, wrap
 from tfbind.autodiff._record import Record, is_kept
 from tfbind.autodiff._registry import NO_GRADIENT, RULES, Rule
+from tfbind.autodiff._sweep import sweep
 
 _WITH_GRADIENT = sum(
     1 << enum for enum, dtype in dtypes.BY_ENUM.items() if enum < 64 and dtype._differentiable
 )
+# The lengths and weights of logs that had next to nothing to free. Each step of a training loop has the same.
+_swept_in_vain: deque[tuple[int, int]] = deque(maxlen=32)
 _track, _read = lib.tfb_log_track, lib.tfb_log_read
 
 
@@ -65,6 +70,7 @@ class Log:
         self.watched: dict[Any, Any] = {}  # by key: the variable, or None for a tensor
         self._symbolic: set[Any] = set()  # the tracked keys that are a graph's
         self._handles: dict[int, Tensor] = {}  # the other tracked eager ones, which know what is behind them
+        self._weighed: set[int] = set()  # the keys of Records that count towards the next sweep already
         self._last: tuple[Any, Any] = None, None  # a length of `items` and its records
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -77,7 +83,7 @@ class Log:
         self.items.clear()
         lib.tfb_log_clear(self.native)
         self.is_native, self._symbolic, self._handles = True, set(), {}
-        self._last = None, None
+        self._last, self._weighed = (None, None), set()
 
     def watch(self, tensor: Tensor) -> None:
         """Track a tensor, as a possible source."""
@@ -110,6 +116,8 @@ class Log:
         keys = [tensor._key for tensor in inputs]
         if self._symbolic.isdisjoint(keys) and not any(map(self.tracks, keys)):
             return
+        if lib.tfb_log_is_heavy(self.native):
+            self._sweep()
         if rule is None:
             rule = RULES.get(plan.type)
             if rule is NO_GRADIENT:
@@ -124,6 +132,42 @@ class Log:
                 self._track(tensor)
         self.is_native = False
         self.items.append(Record(plan, rule, keys, inputs, outputs))
+        if local.graph is None:
+            self.weigh((*inputs, *outputs))
+
+    def weigh(self, tensors: Iterable[Tensor]) -> None:
+        """Count tensors that a Record or its rule may keep."""
+        keys = {tensor._key for tensor in tensors if type(tensor) is EagerTensor} - self._weighed
+        self._weighed |= keys
+        lib.tfb_log_weigh(self.native, list(keys), len(keys))
+
+    def _sweep(self) -> None:
+        logs = list({self, *filter(None, (getattr(tape, "_log", None) for tape in local.recorders))})
+        # More is allowed first, or the ops of a finalizer would start another sweep.
+        sizes = {log: (len(log.items), lib.tfb_log_allow_more(log.native)) for log in logs}
+        if sizes[self] in _swept_in_vain:
+            return
+        for log in logs:
+            log._last = None, None  # which owns every tensor
+        sweep(logs)
+        for log in logs:
+            log._last, log._weighed = (None, None), set(filter(lib.tfb_owners, log._weighed))
+            weight = lib.tfb_log_allow_more(log.native)
+            if len(log.items) > 0.9 * sizes[log][0] and weight > 0.9 * sizes[log][1]:
+                _swept_in_vain.append(sizes[log])
+
+    def contents(self) -> tuple[list[Any], Snapshot]:
+        """The items and the native log of one moment."""
+        while True:
+            items, snapshot = self.items[:], Snapshot(self, ())
+            if len(items) == len(self.items):
+                return items, snapshot
+
+    def forget(self, keys: Iterable[int]) -> None:
+        """Stop watching tensors that are gone, and that no record names."""
+        for key in self.watched.keys() & keys:
+            if self.watched[key] is None:
+                del self.watched[key]
 
     def _enter(self, plan: Any, rule: Any, keys: list[Any], outputs: Sequence[Tensor]) -> bool:
         plain = [x._key for x in outputs if type(x) is EagerTensor and x.dtype._numpy is not None]
@@ -142,7 +186,7 @@ class Log:
         return list(records), tracked
 
     def _unpack(self) -> tuple[list[Record], set[Any]]:
-        items, snapshot = self.items[:], Snapshot(self, ())
+        items, snapshot = self.contents()
         keys, entries = list(snapshot.keys), snapshot.entries()
         tensors: list[Any] = [None] * len(keys)
         tracked = set(self._symbolic)
