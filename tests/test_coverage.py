@@ -23,6 +23,7 @@ from tools import generate_compatibility
 
 TESTS = Path(__file__).parent
 NAMESPACES = ["", *"math linalg nn random signal image strings bitwise sparse io debugging".split()]
+NAMESPACES += ["audio", "quantization", "sets"]
 RECORDS = all_records()
 
 

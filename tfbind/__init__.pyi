@@ -1,5 +1,6 @@
 """The names that `__init__.py` loads on first use, for editors and type checkers."""
 
+from tfbind import audio as audio
 from tfbind import autodiff as autodiff
 from tfbind import autograph as autograph
 from tfbind import bitwise as bitwise
@@ -24,16 +25,21 @@ from tfbind import metrics as metrics
 from tfbind import nest as nest
 from tfbind import nn as nn
 from tfbind import optimizers as optimizers
+from tfbind import quantization as quantization
+from tfbind import queue as queue
 from tfbind import random as random
 from tfbind import raw_ops as raw_ops
 from tfbind import saved_model as saved_model
+from tfbind import sets as sets
 from tfbind import signal as signal
 from tfbind import sparse as sparse
 from tfbind import strings as strings
 from tfbind import summary as summary
+from tfbind import sysconfig as sysconfig
 from tfbind import test as test
 from tfbind import testing as testing
 from tfbind import train as train
+from tfbind import types as types
 from tfbind import version as version
 from tfbind._api.array import *
 from tfbind._api.autodiff import *

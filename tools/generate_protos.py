@@ -14,6 +14,7 @@ ROOTS = [
     "tensorflow/core/framework/kernel_def.proto",
     "tensorflow/core/protobuf/config.proto",
     "tensorflow/core/protobuf/saved_model.proto",
+    "tensorflow/core/protobuf/snapshot.proto",
     "tensorflow/core/protobuf/tensor_bundle.proto",
     "tensorflow/core/protobuf/tensorflow_server.proto",
     "tensorflow/core/util/event.proto",

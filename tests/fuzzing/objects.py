@@ -126,6 +126,48 @@ def _tables():
     yield "TextFileInitializer", from_text, -1, -2, 1, " ", 0
 
 
+def _mutable_tables():
+    tables = tf.lookup.experimental
+
+    def used(table, keys, values, asked, *default):
+        table.insert(keys, values)
+        table.remove(keys[:1])
+        return table.lookup(asked, *default), table.export(), table.size()
+
+    def plain(default, *args):
+        return used(tables.MutableHashTable(tf.int64, tf.float32, default), *args)
+
+    def dense(default, empty, deleted, buckets, *args):
+        return used(tables.DenseHashTable(tf.int64, tf.float32, default, empty, deleted, buckets), *args)
+
+    yield "MutableHashTable", plain, 0.0, IDS, VECTOR, PAIRS, ROWS[:3, :2]
+    yield "MutableHashTable, vectors", plain, [0.0, 1.0, 2.0], IDS, ROWS[:3], PAIRS, VECTOR
+    yield "DenseHashTable", dense, 0.0, -1, -2, 4, IDS, VECTOR, IDS
+    yield "DenseHashTable, vectors", dense, [0.0, 1.0, 2.0], [0, 0], [5, 5], 4, PAIRS, ROWS[:3], PAIRS
+
+
+def _queue_objects():
+    """Like `_queues`, they never wait."""
+    makers = {
+        "FIFOQueue": lambda shapes: tf.queue.FIFOQueue(-1, [tf.int64, tf.float32], [[], shapes]),
+        "PaddingFIFOQueue": lambda shapes: tf.queue.PaddingFIFOQueue(
+            -1, [tf.int64, tf.float32], [[], shapes]
+        ),
+        "PriorityQueue": lambda shapes: tf.queue.PriorityQueue(-1, tf.float32, [shapes]),
+        "RandomShuffleQueue": lambda shapes: tf.queue.RandomShuffleQueue(
+            -1, 1, [tf.int64, tf.float32], [[], shapes]
+        ),
+    }
+    for name, make in makers.items():
+
+        def call(shapes, index, one, many, count, most, make=make):
+            queue = tf.queue.QueueBase.from_list(index, [make(shapes), make(shapes)])
+            queue.enqueue(one), queue.enqueue_many(many), queue.close()
+            return queue.dequeue(), queue.dequeue_many(count), queue.dequeue_up_to(most), queue.size()
+
+        yield name, call, [3], ONE, [ONE, VECTOR], [np.arange(4), ROWS], np.int32(2)[...], np.int32(3)[...]
+
+
 def _raw_tables():
     makers = {
         "MutableHashTable": lambda key, **kinds: raw.AnonymousMutableHashTable(**kinds),
@@ -382,9 +424,9 @@ def _models():
 
 def records():
     """{name: record}."""
-    families = _datasets, _tables, _raw_tables, _queues, _arrays, _variables, _optimizers
+    families = _datasets, _tables, _mutable_tables, _raw_tables, _queues, _queue_objects, _arrays, _variables
     return {
         name: Record("", *args, fn=lambda _, *args, call=call: call(*args))
-        for family in (*families, _generators, _summaries, _layers, _scores, _models)
+        for family in (*families, _optimizers, _generators, _summaries, _layers, _scores, _models)
         for name, call, *args in family()
     }

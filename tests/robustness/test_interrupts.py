@@ -75,6 +75,12 @@ def test_ctrl_c_ends_waits_for_a_queue_and_for_python():
     code = """
         queue = tf.raw_ops.FIFOQueueV2(component_types=[tf.int32])
         press(lambda: tf.raw_ops.QueueDequeueV2(handle=queue, component_types=[tf.int32]))
+        full, empty = (tf.queue.FIFOQueue(1, tf.int32, [()]) for _ in range(2))
+        full.enqueue(7)
+        for wait in (lambda: full.enqueue(8), lambda: full.enqueue_many([[8]]), lambda: empty.dequeue_many(1)):
+            press(wait)
+        press(empty.dequeue), press(lambda: empty.dequeue_up_to(1)), press(tf.function(empty.dequeue).get_concrete_function())
+        assert full.dequeue() == 7 and full.size() == 0
         inside = threading.Semaphore(0)
 
         def stuck():

@@ -20,7 +20,7 @@ def is_a(value: Any, name: str) -> bool:
 
 
 def __getattr__(name: str) -> Any:
-    for package in ("tensorflow", "tensorflow.core", "tensorflow.data"):
+    for package in ("tensorflow", "tensorflow.core", "tensorflow.data", "tensorflow.data.experimental"):
         try:
             descriptor = _pool.FindMessageTypeByName(f"{package}.{name}")
         except KeyError:

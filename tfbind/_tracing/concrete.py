@@ -11,6 +11,7 @@ from tfbind._replay.route import Route
 from tfbind._runtime.state import local
 from tfbind._tracing.arguments import Held, Parameters, fitted, split, substitute
 from tfbind._tracing.call import Caller
+from tfbind._tracing.function_type import of_trace
 from tfbind._tracing.trace import Traced
 from tfbind._values import nest
 from tfbind._values.layout import SHIFT
@@ -67,6 +68,8 @@ class ConcreteFunction:
     def structured_input_signature(self) -> tuple[tuple[Any, ...], dict[str, Any]]:
         """The positional and keyword arguments, with specs in the places of tensors."""
         return _signature_of(self._signature, self._specs)
+
+    function_type = property(of_trace)
 
     @property
     def output_shapes(self) -> Any:

@@ -15,6 +15,7 @@ from tfbind._runtime.state import local, surviving_interrupts
 from tfbind._tracing.arguments import Held, Parameters, split, substitute
 from tfbind._tracing.autograph.conversion import converted
 from tfbind._tracing.concrete import ConcreteFunction
+from tfbind._tracing.function_type import FunctionType, of_function
 from tfbind._tracing.trace import XLA_ATTRS, Traced
 from tfbind._tracing.traced_graph import TracedGraph
 from tfbind._values import nest
@@ -70,6 +71,11 @@ class Function(Generic[T]):
     def input_signature(self) -> tuple[Any, ...] | None:
         """The specs that every call must fit, if they were given."""
         return self._options["input_signature"]
+
+    @property
+    def function_type(self) -> FunctionType:
+        """The parameters, with the types that `input_signature` gives them."""
+        return of_function(self._parameters.signature, self.input_signature)
 
     @functools.cached_property
     def _parameters(self) -> Parameters:

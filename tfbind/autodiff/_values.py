@@ -65,7 +65,9 @@ def add(first: Any, second: Any) -> Any:
     """The sum of two gradients, which is sparse if both are."""
     if type(first) is IndexedSlices and type(second) is IndexedSlices:
         return concatenated([first, second])
-    return ops.AddN([first, second]) if first.dtype is dtypes.variant else ops.AddV2(first, second)
+    if first.dtype is not dtypes.variant:
+        return ops.AddV2(first, second)
+    return first._plus(second) if hasattr(first, "_plus") else ops.AddN([first, second])
 
 
 @functools.lru_cache(maxsize=1024)

@@ -21,6 +21,10 @@ def resolve(dotted: str) -> Any:
     return functools.reduce(getattr, dotted.split("."), tfbind)
 
 
+def _public(module: Any) -> list[str]:
+    return dir(module) if "__dir__" in vars(module) else module.__all__
+
+
 def fall_back(
     module: str,
     current: str,
@@ -51,7 +55,7 @@ def fall_back(
 
     def origins() -> dict[str, str]:
         other = load(current)
-        found = {name: f"{current}.{name}" for name in getattr(other, "__all__", None) or dir(other)}
+        found = {name: f"{current}.{name}" for name in _public(other)}
         found |= {name: f"tfbind.{alias}" for name, alias in (aliases or {}).items()}
         taken = {*defined, *unlike, *lazy_listing(module, sources)()}
         return {name: origin for name, origin in found.items() if name not in taken and name[0] != "_"}

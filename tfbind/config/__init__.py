@@ -2,7 +2,7 @@
 
 from tfbind._namespaces import serve_lazily
 from tfbind._runtime.switches import functions_run_eagerly, run_functions_eagerly
-from tfbind.config import experimental, threading
+from tfbind.config import experimental, optimizer, threading
 from tfbind.config._devices import (
     LogicalDevice,
     LogicalDeviceConfiguration,

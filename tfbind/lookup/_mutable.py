@@ -134,7 +134,7 @@ class DenseHashTable(_Mutable):
 
     def _create_resource(self) -> Tensor:
         sizes = {"value_shape": self._default_value._dims, "initial_num_buckets": self._buckets}
-        marks = self._marks
+        marks = list(self._marks)
         if local.graph is not None and executing_eagerly_outside_functions():  # for a SavedModel
             marks = [local.graph._add_constant(mark, None) for mark in marks]
         return self._new_table("MutableDenseHashTableV2", *marks, **sizes)

@@ -4,11 +4,14 @@
 from tfbind import AggregationMethod as AggregationMethod
 from tfbind import Assert as Assert
 from tfbind._native.protos import AttrValue as AttrValue
+from tfbind.sysconfig import CXX11_ABI_FLAG as CXX11_ABI_FLAG
+from tfbind.sysconfig import CXX_VERSION as CXX_VERSION
 from tfbind._native.protos import ConfigProto as ConfigProto
 from tfbind import DType as DType
 from tfbind import DeviceSpec as DeviceSpec
 from tfbind import EagerTensor as EagerTensor
 from tfbind._native.protos import Event as Event
+from tfbind.queue import FIFOQueue as FIFOQueue
 from tfbind.io import FixedLenFeature as FixedLenFeature
 from tfbind.io import FixedLenSequenceFeature as FixedLenSequenceFeature
 from tfbind._native.protos import GPUOptions as GPUOptions
@@ -20,6 +23,7 @@ from tfbind._native.protos import HistogramProto as HistogramProto
 from tfbind import IndexedSlices as IndexedSlices
 from tfbind import IndexedSlicesSpec as IndexedSlicesSpec
 from tfbind._native.protos import LogMessage as LogMessage
+from tfbind.sysconfig import MONOLITHIC_BUILD as MONOLITHIC_BUILD
 from tfbind._native.protos import MetaGraphDef as MetaGraphDef
 from tfbind import Module as Module
 from tfbind._native.protos import NameAttrList as NameAttrList
@@ -30,7 +34,11 @@ from tfbind.errors import OpError as OpError
 from tfbind import Operation as Operation
 from tfbind._native.protos import OptimizerOptions as OptimizerOptions
 from tfbind import OptionalSpec as OptionalSpec
+from tfbind.queue import PaddingFIFOQueue as PaddingFIFOQueue
+from tfbind.queue import PriorityQueue as PriorityQueue
 from tfbind.dtypes import QUANTIZED_DTYPES as QUANTIZED_DTYPES
+from tfbind.queue import QueueBase as QueueBase
+from tfbind.queue import RandomShuffleQueue as RandomShuffleQueue
 from tfbind import RegisterGradient as RegisterGradient
 from tfbind._native.protos import RunMetadata as RunMetadata
 from tfbind._native.protos import RunOptions as RunOptions
@@ -89,6 +97,7 @@ from tfbind.compat.v1.debugging import assert_type as assert_type
 from tfbind import atan as atan
 from tfbind import atan2 as atan2
 from tfbind import atanh as atanh
+from tfbind import audio as audio
 from tfbind import autodiff as autodiff
 from tfbind import autograph as autograph
 from tfbind import batch_to_space as batch_to_space_nd
@@ -133,6 +142,7 @@ from tfbind.compat.v1.io import decode_csv as decode_csv
 from tfbind.io import decode_json_example as decode_json_example
 from tfbind.compat.v1.io import decode_raw as decode_raw
 from tfbind.compat.v1.nn import depth_to_space as depth_to_space
+from tfbind.quantization import dequantize as dequantize
 from tfbind.io import deserialize_many_sparse as deserialize_many_sparse
 from tfbind.linalg import tensor_diag as diag
 from tfbind.linalg import tensor_diag_part as diag_part
@@ -163,6 +173,12 @@ from tfbind.math import expm1 as expm1
 from tfbind.compat.v1.image import extract_image_patches as extract_image_patches
 from tfbind import extract_volume_patches as extract_volume_patches
 from tfbind import eye as eye
+from tfbind.quantization import fake_quant_with_min_max_args as fake_quant_with_min_max_args
+from tfbind.quantization import fake_quant_with_min_max_args_gradient as fake_quant_with_min_max_args_gradient
+from tfbind.quantization import fake_quant_with_min_max_vars as fake_quant_with_min_max_vars
+from tfbind.quantization import fake_quant_with_min_max_vars_gradient as fake_quant_with_min_max_vars_gradient
+from tfbind.quantization import fake_quant_with_min_max_vars_per_channel as fake_quant_with_min_max_vars_per_channel
+from tfbind.quantization import fake_quant_with_min_max_vars_per_channel_gradient as fake_quant_with_min_max_vars_per_channel_gradient
 from tfbind.signal import fft as fft
 from tfbind.signal import fft2d as fft2d
 from tfbind.signal import fft3d as fft3d
@@ -280,6 +296,10 @@ from tfbind import qint16 as qint16
 from tfbind import qint32 as qint32
 from tfbind import qint8 as qint8
 from tfbind.linalg import qr as qr
+from tfbind import quantization as quantization
+from tfbind.quantization import quantize as quantize
+from tfbind.quantization import quantized_concat as quantized_concat
+from tfbind import queue as queue
 from tfbind import quint16 as quint16
 from tfbind import quint8 as quint8
 from tfbind.image import random_crop as random_crop
@@ -388,6 +408,7 @@ from tfbind.compat.v1.strings import substr as substr
 from tfbind import subtract as subtract
 from tfbind.linalg import svd as svd
 from tfbind import switch_case as switch_case
+from tfbind import sysconfig as sysconfig
 from tfbind import tan as tan
 from tfbind import tanh as tanh
 from tfbind import tensor_scatter_nd_add as tensor_scatter_add
@@ -399,7 +420,6 @@ from tfbind import tensor_scatter_nd_update as tensor_scatter_nd_update
 from tfbind import tensor_scatter_nd_sub as tensor_scatter_sub
 from tfbind import tensor_scatter_nd_update as tensor_scatter_update
 from tfbind import tensordot as tensordot
-from tfbind import test as test
 from tfbind import testing as testing
 from tfbind import tile as tile
 from tfbind import timestamp as timestamp
@@ -410,6 +430,7 @@ from tfbind.compat.v1.initializers import truncated_normal as truncated_normal_i
 from tfbind import truncatediv as truncatediv
 from tfbind import truncatemod as truncatemod
 from tfbind import type_spec_from_value as type_spec_from_value
+from tfbind import types as types
 from tfbind import uint16 as uint16
 from tfbind import uint32 as uint32
 from tfbind import uint64 as uint64
@@ -440,11 +461,14 @@ __all__ = [
     'AggregationMethod',
     'Assert',
     'AttrValue',
+    'CXX11_ABI_FLAG',
+    'CXX_VERSION',
     'ConfigProto',
     'DType',
     'DeviceSpec',
     'EagerTensor',
     'Event',
+    'FIFOQueue',
     'FixedLenFeature',
     'FixedLenSequenceFeature',
     'GPUOptions',
@@ -456,6 +480,7 @@ __all__ = [
     'IndexedSlices',
     'IndexedSlicesSpec',
     'LogMessage',
+    'MONOLITHIC_BUILD',
     'MetaGraphDef',
     'Module',
     'NameAttrList',
@@ -466,7 +491,11 @@ __all__ = [
     'Operation',
     'OptimizerOptions',
     'OptionalSpec',
+    'PaddingFIFOQueue',
+    'PriorityQueue',
     'QUANTIZED_DTYPES',
+    'QueueBase',
+    'RandomShuffleQueue',
     'RegisterGradient',
     'RunMetadata',
     'RunOptions',
@@ -525,6 +554,7 @@ __all__ = [
     'atan',
     'atan2',
     'atanh',
+    'audio',
     'autodiff',
     'autograph',
     'batch_to_space_nd',
@@ -569,6 +599,7 @@ __all__ = [
     'decode_json_example',
     'decode_raw',
     'depth_to_space',
+    'dequantize',
     'deserialize_many_sparse',
     'diag',
     'diag_part',
@@ -599,6 +630,12 @@ __all__ = [
     'extract_image_patches',
     'extract_volume_patches',
     'eye',
+    'fake_quant_with_min_max_args',
+    'fake_quant_with_min_max_args_gradient',
+    'fake_quant_with_min_max_vars',
+    'fake_quant_with_min_max_vars_gradient',
+    'fake_quant_with_min_max_vars_per_channel',
+    'fake_quant_with_min_max_vars_per_channel_gradient',
     'fft',
     'fft2d',
     'fft3d',
@@ -716,6 +753,10 @@ __all__ = [
     'qint32',
     'qint8',
     'qr',
+    'quantization',
+    'quantize',
+    'quantized_concat',
+    'queue',
     'quint16',
     'quint8',
     'random_crop',
@@ -824,6 +865,7 @@ __all__ = [
     'subtract',
     'svd',
     'switch_case',
+    'sysconfig',
     'tan',
     'tanh',
     'tensor_scatter_add',
@@ -835,7 +877,6 @@ __all__ = [
     'tensor_scatter_sub',
     'tensor_scatter_update',
     'tensordot',
-    'test',
     'testing',
     'tile',
     'timestamp',
@@ -846,6 +887,7 @@ __all__ = [
     'truncatediv',
     'truncatemod',
     'type_spec_from_value',
+    'types',
     'uint16',
     'uint32',
     'uint64',

@@ -33,9 +33,11 @@ if _typing.TYPE_CHECKING:
     from tfbind.compat.v1 import python_io as python_io
     from tfbind.compat.v1 import random as random
     from tfbind.compat.v1 import saved_model as saved_model
+    from tfbind.compat.v1 import sets as sets
     from tfbind.compat.v1 import sparse as sparse
     from tfbind.compat.v1 import strings as strings
     from tfbind.compat.v1 import summary as summary
+    from tfbind.compat.v1 import test as test
     from tfbind.compat.v1 import train as train
     from tfbind.compat.v1._arrays import *
     from tfbind.compat.v1._flow import *

@@ -24,6 +24,14 @@ _MOVED = {
         matrix_inverse=inv matrix_set_diag=set_diag matrix_solve=solve matrix_solve_ls=lstsq matrix_transpose
         matrix_triangular_solve=triangular_solve self_adjoint_eig=eigh self_adjoint_eigvals=eigvalsh
     """,
+    "quantization": """
+        dequantize fake_quant_with_min_max_args fake_quant_with_min_max_args_gradient
+        fake_quant_with_min_max_vars fake_quant_with_min_max_vars_gradient
+        fake_quant_with_min_max_vars_per_channel fake_quant_with_min_max_vars_per_channel_gradient quantize
+        quantized_concat
+    """,
+    "queue": "FIFOQueue PaddingFIFOQueue PriorityQueue QueueBase RandomShuffleQueue",
+    "sysconfig": "CXX11_ABI_FLAG CXX_VERSION MONOLITHIC_BUILD",
     "signal": "fft fft2d fft3d ifft ifft2d ifft3d",
     "random": """
         random_gamma=gamma random_normal=normal random_shuffle=shuffle random_uniform=uniform truncated_normal

@@ -1,14 +1,19 @@
-"""The questions that scripts ask about GPUs. For comparing with TensorFlow, see `tfbind.testing`."""
+"""Unit tests, and questions about the build. For comparing with TensorFlow, see `tfbind.testing`."""
 
 from __future__ import annotations
 
+import typing as _typing
 from typing import Any
 
-from tfbind._namespaces import serve_lazily
+from tfbind._namespaces import lazy_listing, serve_lazily
 from tfbind._native import protos
 from tfbind._native.handles import buffer_bytes, call, own
 from tfbind._native.library import lib
 from tfbind._runtime import context
+
+if _typing.TYPE_CHECKING:
+    from tfbind.test._case import *
+    from tfbind.test._jacobians import *
 
 
 def gpu_device_name() -> str:
@@ -25,10 +30,19 @@ def is_gpu_available(cuda_only: bool = False, min_cuda_compute_capability: Any =
     return found
 
 
+def _has_kernel(op: str, device: str) -> bool:
+    kernels = own(call(lib.TF_GetRegisteredKernelsForOp, op.encode()), lib.TF_DeleteBuffer)
+    return any(k.device_type == device for k in protos.KernelList.FromString(buffer_bytes(kernels)).kernel)
+
+
+def is_built_with_xla() -> bool:
+    """Whether the native library can compile functions."""
+    return _has_kernel("XlaLaunch", "CPU")
+
+
 def is_built_with_gpu_support() -> bool:
     """Whether the native library has GPU kernels, be there a GPU or not."""
-    kernels = own(call(lib.TF_GetRegisteredKernelsForOp, b"MatMul"), lib.TF_DeleteBuffer)
-    return any(k.device_type == "GPU" for k in protos.KernelList.FromString(buffer_bytes(kernels)).kernel)
+    return _has_kernel("MatMul", "GPU")
 
 
 def is_built_with_rocm() -> bool:
@@ -46,6 +60,9 @@ __all__ = [
     "is_built_with_cuda",
     "is_built_with_gpu_support",
     "is_built_with_rocm",
+    "is_built_with_xla",
     "is_gpu_available",
 ]
-serve_lazily(__name__)
+_SOURCES = [f"{__name__}._jacobians", f"{__name__}._case"]
+serve_lazily(__name__, _SOURCES)
+__dir__ = lazy_listing(__name__, _SOURCES)
