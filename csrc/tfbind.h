@@ -34,6 +34,11 @@ typedef enum {
 const char* tfb_load(const char* path);
 void* tfb_symbol(const char* name);
 
+/* stderr.c */
+void tfb_filter_stderr(const char* rules);
+void tfb_filter_library_only(void);
+bool tfb_log_is_filtered(void);
+
 /* onednn.c */
 typedef enum { TFB_REWRITING_OFF, TFB_REWRITING_AVOIDED, TFB_REWRITING_ON } tfb_rewriting;
 tfb_rewriting tfb_onednn_rewriting(void);
@@ -71,6 +76,16 @@ int64_t tfb_free_stack(void);    /* the bytes that this thread has left */
 
 /* crc32c.c */
 uint32_t tfb_masked_crc32c(const char* data, size_t size);
+/* Whether this is a row of a table's blocks, each followed by its kind of compression (0 or 1) and its checksum. */
+bool tfb_blocks_are_intact(const char* data, size_t size);
+
+/* records.c. `status` must be OK, and `list` is a PyObject*. A failure comes with the records before it.
+ * The end of the file is believed after `retries` more tries. */
+typedef struct tfb_records tfb_records;
+bool tfb_find_record_reader(void);
+tfb_records* tfb_open_records(const char* path, const char* compression, int window_bits, TF_Status* status);
+void tfb_read_records(tfb_records* records, int retries, void* list, TF_Status* status); /* appends some */
+void tfb_close_records(tfb_records* records);
 
 /* plan.c */
 tfb_plan* tfb_new_plan(const char* name, const int* list_lengths, int args, int outputs, bool reusable,

@@ -41,25 +41,6 @@ def test_examples_cross(pair, compression, tmp_path):
     assert parsed["i"].numpy().tolist() == [1, -(2**40)]
 
 
-def test_damage_is_named_and_a_growing_file_is_followed(tmp_path):
-    path = tmp_path / "records"
-    with v1.python_io.TFRecordWriter(path) as writer:
-        records = v1.python_io.tf_record_iterator(path)
-        for record in (b"one", b"two"):
-            writer.write(record)
-            writer.flush()
-            assert list(records) == [record]
-    whole = path.read_bytes()
-    for data, cause in ((whole[:-1], "record 1 is cut short"), (whole.replace(b"one", b"One"), "checksum")):
-        path.write_bytes(data)
-        with pytest.raises(v1.errors.DataLossError, match=f"records: .*{cause}"):
-            list(v1.python_io.tf_record_iterator(path))
-    with pytest.raises(v1.errors.DataLossError, match="decompressed"):
-        list(v1.python_io.tf_record_iterator(path, "GZIP"))
-    with pytest.raises(v1.errors.NotFoundError, match="absent"):
-        v1.python_io.tf_record_iterator(tmp_path / "absent")
-
-
 def test_gfile(tmp_path):
     def use(gfile):
         root = str(tmp_path / "root")

@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Iterator
 
+from tfbind._native import log
 from tfbind._native._ffi import ffi, lib
 
 __all__ = ["ffi", "lib", "path", "version"]
@@ -34,16 +35,6 @@ def _candidates() -> Iterator[tuple[str, str]]:
         yield "system path", name
 
 
-def _settle_log_level() -> None:
-    """Older libraries read their level at the first message, and have a second logger that never does."""
-    log = lib.tfb_symbol(b"TF_Log")
-    if log:
-        ffi.cast("void (*)(int, const char*, ...)", log)(0, b"")
-    set_level = lib.tfb_symbol(b"_ZN4absl12lts_2023080214SetMinLogLevelENS0_18LogSeverityAtLeastE")
-    if set_level:
-        ffi.cast("void (*)(int)", set_level)(3)
-
-
 @contextlib.contextmanager
 def _environment(settings: dict[str, str]) -> Iterator[None]:
     """Settings that the library reads as it loads, and that child processes should not inherit."""
@@ -59,12 +50,11 @@ def _environment(settings: dict[str, str]) -> Iterator[None]:
 
 def _open(file: str) -> str | None:
     """Load `file`, or say why it cannot be used."""
-    quiet = "TF_CPP_MIN_LOG_LEVEL" not in os.environ
     # oneDNN's blanket rewriting makes small ops several times slower, and its allocator keeps freed memory.
-    with _environment({"TF_ENABLE_ONEDNN_OPTS": "0"} | ({"TF_CPP_MIN_LOG_LEVEL": "3"} if quiet else {})):
+    with log.filtering(), _environment({"TF_ENABLE_ONEDNN_OPTS": "0"} | log.ENVIRONMENT):
         reason = lib.tfb_load(os.fsencode(file))
-        if quiet and not reason:
-            _settle_log_level()
+        if not reason:
+            log.settle_level()
     if reason:
         return os.fsdecode(ffi.string(reason))
     found = ffi.string(lib.TF_Version()).decode()

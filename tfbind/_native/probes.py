@@ -9,7 +9,7 @@ from typing import Any
 
 from tfbind._native.library import ffi, lib
 
-PROBES: dict[str, Callable[[], bool]] = {}
+PROBES: dict[str, Callable[[], bool]] = {"log filter": lib.tfb_log_is_filtered}
 
 
 def probe(name: str) -> Callable[[Callable[[], bool]], Callable[[], bool]]:

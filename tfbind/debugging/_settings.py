@@ -4,15 +4,11 @@ from __future__ import annotations
 
 import functools
 import logging
-import os
-import warnings
 
 from tfbind._native.handles import call
-from tfbind._native.library import ffi, lib
+from tfbind._native.library import lib
 from tfbind._runtime import context
 
-# absl::SetMinLogLevel, whose name holds the release of Abseil that TensorFlow 2.22 was built with.
-_SET_LOG_LEVEL = b"_ZN4absl12lts_2026052614SetMinLogLevelENS0_18LogSeverityAtLeastE"
 _filtering = True
 
 
@@ -28,17 +24,7 @@ def get_logger() -> logging.Logger:
 
 
 def set_log_device_placement(enabled: bool) -> None:
-    """Log the device of each op to standard error. This turns the runtime's log on for good."""
-    if enabled and os.environ.get("TF_CPP_MIN_LOG_LEVEL") != "0":
-        set_level = lib.tfb_symbol(_SET_LOG_LEVEL)
-        if set_level:
-            ffi.cast("void (*)(int)", set_level)(0)
-        else:
-            warnings.warn(
-                "Device placements go to the runtime's log, which is silent. To see them with this version "
-                "of TensorFlow, start Python with TF_CPP_MIN_LOG_LEVEL=0 in the environment.",
-                stacklevel=2,
-            )
+    """Log the device of each op to standard error."""
     context.config.log_device_placement = bool(enabled)
     if context.exists():
         call(lib.TFE_ContextSetLogDevicePlacement, context.handle(), bool(enabled))

@@ -6,6 +6,7 @@ masked CRC-32C of that (4). Compression covers the whole stream.
 
 from __future__ import annotations
 
+import functools
 import struct
 import threading
 import zlib
@@ -14,7 +15,16 @@ from typing import Any, ClassVar
 
 from tfbind._native import errors
 from tfbind._native.library import lib
-from tfbind.io._paths import accessing, as_bytes
+from tfbind.io._paths import accessing, as_bytes, op_error
+
+_crc = lib.tfb_masked_crc32c
+_pack_crc = struct.Struct("<I").pack
+
+
+@functools.lru_cache(maxsize=4096)
+def _header(size: int) -> bytes:
+    length = size.to_bytes(8, "little")
+    return length + _pack_crc(_crc(length, 8))
 
 
 @dataclass
@@ -72,32 +82,36 @@ class TFRecordWriter:
             options = TFRecordOptions(options)
         self._compressor, self._flush_mode = options._compressor(), options.flush_mode
         self._access, self._lock = accessing(path), threading.Lock()
-        with self._access as local:
-            self._file = open(local, "wb")
+        with self._access as self._path:
+            self._file = open(self._path, "wb")
 
-    def _open_file(self, path: str) -> Any:
+    def _open_file(self) -> Any:
         if self._file is None:
-            raise errors.FailedPreconditionError(None, None, f"The writer of {path} has been closed.")
+            raise errors.FailedPreconditionError(None, None, f"The writer of {self._path} has been closed.")
         return self._file
 
     def write(self, record: Any) -> None:
         """Add one record, of bytes or text."""
-        data = as_bytes(record)
-        size, crc = len(data), lib.tfb_masked_crc32c
-        header = struct.pack("<QI", size, crc(size.to_bytes(8, "little"), 8))
-        framed = b"".join((header, data, crc(data, size).to_bytes(4, "little")))
-        with self._lock, self._access as path:
-            file = self._open_file(path)
-            if self._compressor is not None:
-                framed = self._compressor.compress(framed)
+        data = record if type(record) is bytes else as_bytes(record)
+        size = len(data)
+        framed = b"".join((_header(size), data, _pack_crc(_crc(data, size))))
+        try:
+            if self._compressor is None:  # the file's own lock keeps one write whole
+                (self._file or self._open_file()).write(framed)
+                return
+            with self._lock:
+                file = self._file or self._open_file()
+                if compressed := self._compressor.compress(framed):
+                    file.write(compressed)
                 if self._flush_mode:
-                    framed += self._compressor.flush(self._flush_mode)
-            file.write(framed)
+                    file.write(self._compressor.flush(self._flush_mode))
+        except OSError as error:  # `accessing` would take as long as all the rest
+            raise op_error(error, self._path) from None
 
     def flush(self) -> None:
         """Make the records so far readable by others."""
-        with self._lock, self._access as path:
-            file = self._open_file(path)
+        with self._lock, self._access:
+            file = self._open_file()
             if self._compressor is not None:
                 file.write(self._compressor.flush(zlib.Z_SYNC_FLUSH))
             file.flush()

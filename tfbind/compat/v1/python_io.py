@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from tfbind._namespaces import serve_lazily
+from tfbind.data._record_reader import RecordReader
 from tfbind.io import TFRecordOptions, TFRecordWriter
-from tfbind.io._record_reader import RecordReader
 
 
 class TFRecordCompressionType:

@@ -13,9 +13,9 @@ from typing import Any, ClassVar
 from tfbind._graph.default import get_default_graph
 from tfbind._native import errors, protos
 from tfbind._runtime.state import local
+from tfbind.data._record_reader import RecordReader
 from tfbind.io import TFRecordWriter, gfile
 from tfbind.io._paths import accessing, local_path
-from tfbind.io._record_reader import RecordReader
 from tfbind.summary._recording import serialized_graph
 
 
