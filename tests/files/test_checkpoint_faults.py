@@ -75,6 +75,45 @@ def test_a_save_killed_at_any_step_leaves_the_old_or_the_new(kind, tmp_path, mon
     for moment in moments:
         save(third, moment)
         assert read(moment, tf) == 3 and not hidden_or_linked(moment)
+        if kind == "manager":  # no orphans
+            assert sorted(os.listdir(moment)) == ["checkpoint", f"ckpt-3.{DATA}", "ckpt-3.index"]
+
+
+def test_only_the_orphans_of_a_dead_manager_are_deleted(tmp_path):
+    def die(_):
+        raise KeyboardInterrupt
+
+    def other_saves(_):
+        tf.train.CheckpointManager(model(1.0, 1), tmp_path, 1).save(5)
+
+    root = model(1.0, 3)
+    root.write(tmp_path / "ckpt-1"), root.write(tmp_path / "ckpt-2")  # kept on purpose
+    for number in (2, 3):
+        with pytest.raises(KeyboardInterrupt):
+            options = tf.train.CheckpointOptions(experimental_write_callbacks=[die])
+            tf.train.CheckpointManager(root, tmp_path, 1).save(number, options=options)
+    options = tf.train.CheckpointOptions(experimental_write_callbacks=[other_saves])
+    tf.train.CheckpointManager(root, tmp_path, 1).save(4, options=options)
+    assert sorted(path.stem for path in tmp_path.glob("*.index")) == [f"ckpt-{at}" for at in (1, 2, 4, 5)]
+    assert not hidden_or_linked(tmp_path)
+
+
+def test_a_child_forked_during_a_save_keeps_no_lock_even_if_its_parent_is_killed(tmp_path):
+    code = """
+        import os, signal
+        from tfbind.train._staging import locked, staged
+
+        (waits, ends), (forked, says) = os.pipe(), os.pipe()
+        if not os.fork():
+            with staged(sys.argv[1], "file"):
+                if os.fork():
+                    os.kill(os.getpid(), signal.SIGKILL)
+                os.close(ends), os.write(says, b"!"), os.read(waits, 1), os._exit(0)
+        os.wait(), os.read(forked, 1)
+        with locked(sys.argv[1], wait=False):
+            pass
+    """
+    run_python(code, tmp_path)
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -157,7 +196,7 @@ def flip(data, at):
         ("index", lambda data: data[:-9], tf.errors.DataLossError, "c.index .*truncated"),
         ("index", lambda data: b"", tf.errors.DataLossError, "c.index .*truncated"),
         ("index", lambda data: flip(data, 20), tf.errors.DataLossError, "c.index .*checksum"),
-        (DATA, None, tf.errors.NotFoundError, f"c.{DATA}: No such"),
+        (DATA, None, tf.errors.NotFoundError, f"c.{DATA}; No such"),
         (DATA, lambda data: data[:500], tf.errors.DataLossError, f"c.{DATA} is truncated"),
         (DATA, lambda data: flip(data, 700), tf.errors.DataLossError, "/c .*[Cc]hecksum"),
     ],

@@ -65,3 +65,17 @@ def test_writers_of_one_second_do_not_overwrite_each_other(tmp_path):
 def test_eagerly(tmp_path):
     assert_matches(lambda tf: tf.compat.v1.summary.FileWriter(str(tmp_path)))
     assert_matches(lambda tf: tf.compat.v1.summary.merge_all())
+
+
+def test_summaries_go_to_a_default_writer_that_has_a_step(tmp_path):
+    def log(tf):
+        v1, x = tf.compat.v1, tf.ones([1, 2, 2, 1]) / 2
+        with tf.summary.create_file_writer(str(tmp_path / tf.__name__)).as_default(step=3):
+            with tf.name_scope("n"):
+                made = [v1.summary.scalar("a", 2.0), v1.summary.histogram("h", x, family="f")]
+            made += [v1.summary.image("i", x), v1.summary.audio("s", x[..., 0], 8000)]
+            made += [v1.summary.text("t", tf.constant("text"))]
+            tf.summary.flush()
+        return [summary.numpy() for summary in made], read(tmp_path / tf.__name__)
+
+    assert_matches(log(tfbind), log(tensorflow))

@@ -125,6 +125,8 @@ def _contents(path: str) -> Iterator[str]:
         return _signatures(models[0]) if models else _variables(_prefix_in(path))
     if os.path.basename(path) in _MODEL_FILES:
         return _signatures(path)
+    with contextlib.suppress(errors.DataLossError):  # it may be in the single-file format
+        return iter(list(_variables(path)))
     raise Failure(f"{path} is neither a SavedModel nor a checkpoint.")
 
 

@@ -30,7 +30,7 @@ class Lock:
         _locks.add(self)
 
     def _reset(self) -> None:
-        self._lock = threading.RLock()
+        self.held = threading.RLock()  # `with` it is quicker than `run`, for work that takes no other lock
         self._holder: int | None = None
 
     def _depends_on(self, thread: int) -> bool:
@@ -51,7 +51,7 @@ class Lock:
                     _awaited[thread] = self
             if is_inside:
                 return work(*args, **kwargs)
-            with self._lock:
+            with self.held:
                 try:
                     _awaited.pop(thread, None)
                     self._holder = thread

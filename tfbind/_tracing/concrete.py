@@ -17,6 +17,7 @@ from tfbind._values import nest
 from tfbind._values.layout import SHIFT
 from tfbind._values.specs import TensorSpec, TypeSpec
 from tfbind._values.tensor import EagerTensor
+from tfbind._variables import deferred
 from tfbind._variables.variable import Variable
 
 _MAX_SHORTCUTS = 256
@@ -93,6 +94,8 @@ class ConcreteFunction:
 
     def _call_parts(self, parts: Sequence[Any]) -> Any:
         """Call with one value, which is known to fit, for each spec."""
+        if deferred.waiting:
+            deferred.before_call(self)
         at_once = local.graph is None and not local.recorders
         if at_once and self._route is not None:
             return self._pack(self._route.run(map(key_of, parts), parts))

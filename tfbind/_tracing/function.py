@@ -22,6 +22,7 @@ from tfbind._values import nest
 from tfbind._values.layout import SHIFT
 from tfbind._values.specs import TensorSpec, TypeSpec, type_spec_from_value
 from tfbind._values.tensor import EagerTensor, Tensor
+from tfbind._variables import deferred
 
 T = TypeVar("T")
 _MAX_TRACES = 256
@@ -106,7 +107,7 @@ class Function(Generic[T]):
                 layouts += (key >> SHIFT,)
             concrete = self._shortcuts.get(layouts)
             if concrete is not None:
-                if concrete._route is None or local.recorders:
+                if concrete._route is None or local.recorders or deferred.waiting:
                     return concrete._call_parts(args)
                 return concrete._pack(concrete._route.run(keys, args))
         args, kwargs = self._bound(args, kwargs)

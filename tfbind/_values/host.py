@@ -125,6 +125,12 @@ def to_array(key: int) -> np.ndarray:
     return array
 
 
+def take_native(tensor: Any, dtype: dtypes.DType, dims: tuple[int, ...]) -> np.ndarray:
+    """An array that takes over a TF_Tensor of numbers, which is not empty and has no other owner."""
+    data = ffi.gc(lib.TF_TensorData(tensor), [ffi.gc(tensor, lib.TF_DeleteTensor)].count)
+    return np.ndarray(dims, _element(dtype, dims), ffi.buffer(data, lib.TF_TensorByteSize(tensor)))
+
+
 def view(key: int) -> np.ndarray:
     """A read-only array on the tensor's own memory, which it keeps alive. Strings are copied."""
     layout = layout_of(key)

@@ -1,14 +1,43 @@
-"""Restores that wait for variables which are not made yet, and the moments at which they look again.
+"""Restores that wait for variables which are not there yet, and the moments at which they look again.
 
-A variable does not know who will own it. So while a restore waits, a new variable holds back its handle,
-and the first use of that lets the restore look for it. Setting an attribute of a module does so too.
+A module says when an attribute is set, but a list does not say when it grows, and a variable does not know
+who owns it. So while a restore waits, each use of a variable that it has not restored lets it look.
 """
 
 from __future__ import annotations
 
 from typing import Any
 
-waiting: list[Any] = []  # oldest first; each has `look_again(owner)`
+# A variable that has been used this often is in training: no restore looks for it or overwrites it.
+MOST_USES = 200
+
+waiting: list[Any] = []  # the restores, oldest first
+_epoch = object()  # new with each of them
+
+
+class Awaitable:
+    """The base of Variable. While a restore waits, its `handle` is `_WatchedHandle`."""
+
+    handle: Any
+
+
+def handle_of(variable: Any) -> Any:
+    """The handle, for what is not a use."""
+    return vars(variable)["handle"]
+
+
+def uses_of(variable: Any) -> int:
+    """How often a variable has been used, unrestored, since the newest restore began to wait."""
+    epoch, uses = vars(variable).get("_uses", (None, 0))
+    return uses if epoch is _epoch else 0
+
+
+def is_awaited(variable: Any) -> bool:
+    """Whether a restore may yet give the variable a value."""
+    for restore in waiting:
+        if restore.awaits(variable):
+            return variable._graph is None and uses_of(variable) < MOST_USES
+    return False
 
 
 def look_again(owner: Any = None) -> None:
@@ -17,29 +46,52 @@ def look_again(owner: Any = None) -> None:
         restore.look_again(owner)
 
 
-def hold_back(variable: Any) -> None:
-    """Make the first use of a new variable call `look_again`."""
-    vars(variable)["_held_handle"] = vars(variable).pop("handle")
+def _use(variables: list[Any]) -> None:
+    is_first = not all(map(uses_of, variables))
+    for restore in waiting[:]:
+        restore.look_again() if is_first else restore.look_where_unannounced()
+    for variable in variables:
+        vars(variable)["_uses"] = _epoch, uses_of(variable) + 1
 
 
-def handle_of(variable: Any) -> Any:
-    """The handle, without a `look_again`."""
-    return variable._held_handle if "_held_handle" in vars(variable) else variable.handle
+def before_call(function: Any) -> None:
+    """Use the variables of a concrete function, which has their handles already."""
+    epoch, variables = vars(function).get("_awaited", (None, ()))
+    if epoch is not _epoch or variables:
+        variables = [*filter(is_awaited, variables if epoch is _epoch else function.variables)]
+        function._awaited = _epoch, variables
+        _use(variables)
 
 
-def release(variable: Any) -> None:
-    """Undo `hold_back`."""
-    if "_held_handle" in vars(variable):
-        variable.handle = variable._held_handle
-
-
-class HeldHandle:
-    """The class attribute `handle`, which is seen only while a variable lacks its own."""
-
+class _WatchedHandle:
     def __get__(self, variable: Any, owner: Any = None) -> Any:
         if variable is None:
             return self
-        handle = variable._held_handle
-        look_again()
-        variable.handle = handle
-        return handle
+        if "handle" not in vars(variable):
+            raise AttributeError("handle")
+        if is_awaited(variable):
+            _use([variable])
+        return handle_of(variable)
+
+    def __set__(self, variable: Any, handle: Any) -> None:
+        vars(variable)["handle"] = handle
+
+
+def start(restore: Any) -> None:
+    """Let a restore wait."""
+    global _epoch
+    _epoch = object()
+    waiting.append(restore)
+    Awaitable.handle = _WatchedHandle()
+
+
+def stop(restore: Any) -> None:
+    """End a restore's waiting, if it does wait. With the last, handles are plain attributes again."""
+    try:
+        waiting.remove(restore)
+        if not waiting:
+            del Awaitable.handle
+    except (ValueError, AttributeError):
+        return
+    if waiting:  # another thread may have started one meanwhile
+        Awaitable.handle = _WatchedHandle()

@@ -56,14 +56,12 @@ class VariableAggregation(enum.Enum):
     ONLY_FIRST_REPLICA = 3
 
 
-class Variable(InGraph, ScatterUpdates, AsNumber, metaclass=Creatable):
+class Variable(InGraph, ScatterUpdates, AsNumber, deferred.Awaitable, metaclass=Creatable):
     """A tensor of fixed dtype whose value can be assigned. It is usable wherever a tensor is."""
 
     _copies: Any = None  # with several replicas, what combines reads and updates with those of the others
     _source: Any = None  # of a copy: the worldwide number of its original
     _stands_for_ref = False  # after `disable_v2_behavior`, whose programs write `v += x` for `v = v + x`
-
-    handle: Any = deferred.HeldHandle()
 
     def __init__(
         self,
@@ -128,13 +126,13 @@ class Variable(InGraph, ScatterUpdates, AsNumber, metaclass=Creatable):
             self._name = f"{local.name_scope}{name}:0"
             if local.distribution is not None:
                 value = local.distribution.adopt(self, value)
-            self.handle = ops.VarHandleOp(dtype=self._dtype, shape=self._shape, shared_name=ANONYMOUS)
-            self.handle._variable = weakref.ref(self)  # type: ignore[attr-defined]
-            _ASSIGN(self.handle, value)
+            self.handle = handle = ops.VarHandleOp(
+                dtype=self._dtype, shape=self._shape, shared_name=ANONYMOUS
+            )
+            handle._variable = weakref.ref(self)  # type: ignore[attr-defined]
+            _ASSIGN(handle, value)
             if not self._enforces_shape:
-                distrust_shape(self.handle)
-            if deferred.waiting:
-                deferred.hold_back(self)
+                distrust_shape(handle)
 
     @staticmethod
     def from_proto(variable_def: Any, import_scope: str | None = None) -> Variable:
@@ -196,7 +194,7 @@ class Variable(InGraph, ScatterUpdates, AsNumber, metaclass=Creatable):
             return last[1]
         is_watched = tape._variable_read(self) if self._trainable else False
         tensor = _READ[self._dtype.as_datatype_enum](self.handle)
-        if is_watched:
+        if is_watched and not (deferred.waiting and deferred.is_awaited(self)):
             tape._reads[self._serial] = now, tensor
         return tensor
 

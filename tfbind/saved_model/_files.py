@@ -13,7 +13,7 @@ from google.protobuf.message import DecodeError
 from tfbind._native import errors, protos
 from tfbind._native.library import version
 from tfbind.io._paths import accessing, local_path
-from tfbind.train._checkpoint_files import CheckpointReader, remove_stale
+from tfbind.train._checkpoint_files import remove_stale
 from tfbind.train._staging import staged
 
 INIT_OP = "__saved_model_init_op"
@@ -101,8 +101,7 @@ def writing(folder: str, meta_graph: Any, assets: Mapping[str, str]) -> Iterator
         with open(os.path.join(new, _PROGRAM), "wb") as stream:
             stream.write(model.SerializeToString(deterministic=True))
         yield variables_prefix(new)
-        if written := os.listdir(os.path.join(new, "variables")):
-            CheckpointReader(variables_prefix(new))._check_data()
+        written = os.listdir(os.path.join(new, "variables"))
     remove_stale(variables_prefix(folder), written)
     with contextlib.suppress(OSError):
         os.remove(os.path.join(folder, "fingerprint.pb"))  # it is of the model that was here

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import os
+from collections.abc import Callable
 from typing import Any
 
 from tfbind._graph.default_session import session_for
@@ -18,6 +19,7 @@ from tfbind._variables.variable import Variable, VariableAggregation
 from tfbind.io._paths import local_path
 from tfbind.train import _trackable
 from tfbind.train._checkpoint_files import CheckpointReader, eagerly, replacing, write_tensors
+from tfbind.train._checkpoint_formats import tables
 from tfbind.train._checkpoint_restore import Restore
 from tfbind.train._checkpoint_state import write_state
 from tfbind.train._checkpoint_status import LoadStatus
@@ -104,13 +106,13 @@ class Checkpoint(Trackable):
             callback(*[prefix][: len(inspect.signature(callback).parameters)])
         return prefix
 
-    def _write_next(self, prefix: str, number: Any, options: CheckpointOptions | None) -> str:
-        """Count a save and write it, numbered by the count unless `number` is given."""
+    def _write_next(self, prefix: str, number: Any, write: Callable[[str], str]) -> str:
+        """Count a save and `write` it, numbered by the count unless `number` is given."""
         if inside_function():
             raise NotImplementedError("A numbered save cannot be part of a `function`. Use Checkpoint.write.")
-        return lock_of(self).run(self._count_and_write, prefix, number, options)
+        return lock_of(self).run(self._count_and_write, prefix, number, write)
 
-    def _count_and_write(self, prefix: str, number: Any, options: CheckpointOptions | None) -> str:
+    def _count_and_write(self, prefix: str, number: Any, write: Callable[[str], str]) -> str:
         counter = self.save_counter
         try:
             count = int(value_of(counter))
@@ -118,14 +120,14 @@ class Checkpoint(Trackable):
             count = 0
         counter.load(count + 1)
         try:
-            return self.write(f"{prefix}-{count + 1 if number is None else int(value_of(number))}", options)
+            return write(f"{prefix}-{count + 1 if number is None else int(value_of(number))}")
         except BaseException:
             counter.load(count)
             raise
 
     def save(self, file_prefix: Any, options: CheckpointOptions | None = None) -> str:
         """Write the next numbered checkpoint, note it as the folder's newest, and return its prefix."""
-        prefix = self._write_next(local_path(file_prefix), None, options)
+        prefix = self._write_next(local_path(file_prefix), None, lambda x: self.write(x, options))
         write_state(os.path.dirname(prefix), [prefix])
         return prefix
 
@@ -135,7 +137,7 @@ class Checkpoint(Trackable):
             return LoadStatus(None, self)
         prefix = local_path(save_path.numpy() if isinstance(save_path, Tensor) else save_path)
         of_model = os.path.join(prefix, "variables", "variables")
-        reader = CheckpointReader(of_model if os.path.exists(f"{of_model}.index") else prefix)
+        reader = CheckpointReader(of_model if tables(of_model) else prefix)
         return LoadStatus(Restore(reader, self), self)
 
     def read(self, save_path: Any, options: CheckpointOptions | None = None) -> LoadStatus:

@@ -1,22 +1,24 @@
-"""A checkpoint as named tensors: an index and its data files, which share a prefix."""
+"""A checkpoint as named tensors, in files that share a prefix."""
 
 from __future__ import annotations
 
 import contextlib
-import glob
+import functools
 import os
+import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from google.protobuf.message import DecodeError
-
 from tfbind._graph.scopes import using_graph
 from tfbind._native import errors, protos
+from tfbind._native.handles import call, own
+from tfbind._native.library import ffi, lib
+from tfbind._runtime.locks import Lock
 from tfbind._runtime.state import recording_to
-from tfbind._values import dtypes, ops
-from tfbind._values.tensor import Tensor
+from tfbind._values import dtypes, host, ops
+from tfbind._values.tensor import EagerTensor, wrap
 from tfbind.io._paths import accessing, local_path
-from tfbind.train import _checkpoint_index
+from tfbind.train._checkpoint_formats import Alias, checked_tables, data_files, tables
 from tfbind.train._staging import staged
 
 
@@ -27,113 +29,139 @@ def eagerly() -> Iterator[None]:
         yield
 
 
-def data_files(prefix: str) -> list[str]:
-    """The data files that exist for a prefix."""
-    return glob.glob(f"{glob.escape(prefix)}.data-?????-of-?????")
-
-
 class CheckpointReader:
     """The tensors of a checkpoint, by name."""
 
     def __init__(self, prefix: Any) -> None:
         self._prefix = prefix = local_path(prefix)
-        index = f"{prefix}.index"
-        if not os.path.exists(index):
-            stem = prefix.removesuffix(".index").partition(".data-0")[0]
-            hint = f" Give the prefix, {stem}." if os.path.exists(f"{stem}.index") else ""
-            raise errors.NotFoundError(
-                None, None, f"There is no checkpoint {prefix}: {index} is missing.{hint}"
-            )
-        with accessing(index), open(index, "rb") as stream:
-            table = stream.read()
-        try:
-            rows = _checkpoint_index.rows(table)
-            self._shards = protos.BundleHeaderProto.FromString(rows.pop(b"", b"")).num_shards
-            entries = {key: protos.BundleEntryProto.FromString(row) for key, row in rows.items()}
-            # The keys of the pieces of a partitioned variable begin with a zero.
-            self._entries = {key.decode(): entry for key, entry in entries.items() if key[0]}
-        except (ValueError, DecodeError) as error:
-            raise errors.DataLossError(None, None, f"{index} cannot be read: {error}.") from None
-        self._sizes: dict[int, int] = {}
-        for entry in entries.values():
-            self._sizes[entry.shard_id] = max(self._sizes.get(entry.shard_id, 0), entry.offset + entry.size)
+        found = checked_tables(prefix)
+        self._has_index = found == [f"{prefix}.index"]
+        self._path, self._alias = os.path.abspath(prefix), None  # what the library is given
+        self._pinned: dict[str, int] = {}  # descriptors, by the endings of their files
+        self._described: dict[str, tuple[bytes, dtypes.DType, tuple[int, ...]]] = {}
+        self._lock = Lock()
+        if any(mark in self._path for mark in "*?[\\"):  # the library would take it for a pattern
+            shards = {f"-{at:05}": path for at, path in enumerate(found)}
+            self._alias = Alias(self._files() if self._has_index else shards)
+            self._path = self._alias.prefix + "-*" * (not self._has_index)
+        self._open()
 
-    def _check_data(self) -> None:
-        for shard, size in self._sizes.items():
-            with accessing(f"{self._prefix}.data-{shard:05}-of-{self._shards:05}") as path:
-                found = os.path.getsize(path)
-            if found < size:
-                raise errors.DataLossError(
-                    None, None, f"{path} is truncated: it has {found} of {size} bytes."
+    def _files(self) -> dict[str, str]:
+        return {x.removeprefix(self._prefix): x for x in (f"{self._prefix}.index", *data_files(self._prefix))}
+
+    def _open(self) -> None:
+        with self._for_ops() as path:
+            self._native = own(call(lib.TF_NewCheckpointReader, path), lib.TF_DeleteCheckpointReader)
+
+    def _pin(self) -> None:
+        """Keep the values readable after their files have been deleted or replaced.
+
+        The library keeps a data file open from its first read, which is enough if there is only one.
+        """
+        if len(files := self._files()) > 2:
+            with contextlib.suppress(OSError):  # then a late read that needs the file says so
+                for ending, path in files.items():
+                    self._pinned[ending] = os.open(path, os.O_RDONLY)
+                    weakref.finalize(self, os.close, self._pinned[ending])
+
+    @functools.cached_property
+    def _names(self) -> dict[str, bytes]:
+        """The library's calls abort on a name that is not here."""
+        places = range(lib.TF_CheckpointReaderSize(native := self._native))
+        return {
+            os.fsdecode(x): x
+            for x in (ffi.string(lib.TF_CheckpointReaderGetVariable(native, at)) for at in places)
+        }
+
+    def _describe(self, name: str) -> tuple[bytes, dtypes.DType, tuple[int, ...]]:
+        if name not in self._described:
+            if name not in self._names:
+                raise errors.NotFoundError(
+                    None, None, f"The checkpoint {self._prefix} has no tensor {name!r}."
                 )
-
-    def _entry(self, name: str) -> Any:
-        if name not in self._entries:
-            raise errors.NotFoundError(None, None, f"The checkpoint {self._prefix} has no tensor {name!r}.")
-        return self._entries[name]
+            native, key = self._native, self._names[name]
+            dims = ffi.new("int64_t[]", rank := lib.TF_CheckpointReaderGetVariableNumDims(native, key))
+            call(lib.TF_CheckpointReaderGetVariableShape, native, key, dims, rank)
+            dtype = dtypes.as_dtype(lib.TF_CheckpointReaderGetVariableDataType(native, key))
+            self._described[name] = key, dtype, tuple(dims)
+        return self._described[name]
 
     def _dtype(self, name: str) -> dtypes.DType:
-        return dtypes.as_dtype(self._entry(name).dtype)
+        return self._describe(name)[1]
 
     def _shape(self, name: str) -> list[int]:
-        return [dim.size for dim in self._entry(name).shape.dim]
+        return list(self._describe(name)[2])
+
+    def _explained(self, error: errors.OpError) -> errors.OpError:
+        code, cause = error.error_code, error.message.replace(self._path, self._prefix)
+        if code == errors.OUT_OF_RANGE:
+            code, cause = errors.DATA_LOSS, f"{' or '.join(data_files(self._prefix))} is truncated."
+        return errors.from_code(
+            code, f"The data of the checkpoint {self._prefix} cannot be restored: {cause}"
+        )
 
     @contextlib.contextmanager
     def _for_ops(self) -> Iterator[bytes]:
         """A scope that gives the prefix for a restore op, and names the files in that op's errors."""
-        self._check_data()
-        prefix = os.path.abspath(self._prefix)
-        with contextlib.ExitStack() as stack:
-            if any(mark in prefix for mark in "*?[\\"):  # the op would take it for a pattern
-                import tempfile
-
-                alias = os.path.join(stack.enter_context(tempfile.TemporaryDirectory()), "checkpoint")
-                for path in (f"{prefix}.index", *data_files(prefix)):
-                    os.symlink(path, alias + path.removeprefix(prefix))
-                prefix = alias
-            with self._named_in_errors():
-                yield os.fsencode(prefix)
-
-    @contextlib.contextmanager
-    def _named_in_errors(self) -> Iterator[None]:
         try:
-            yield
+            yield os.fsencode(self._path)
         except errors.OpError as error:
-            message = f"The data of the checkpoint {self._prefix} cannot be restored: {error.message}"
-            raise errors.from_code(error.error_code, message) from None
+            raise self._explained(error) from None
 
-    def _read(self, names: Sequence[str]) -> dict[str, Tensor]:
+    def _get(self, key: bytes) -> Any:
+        """A TF_Tensor, for the caller to delete."""
+        with self._lock.held:
+            try:
+                return call(lib.TF_CheckpointReaderGetTensor, self._native, key)
+            except errors.OpError as error:
+                if not self._pinned:
+                    raise self._explained(error) from None
+            self._alias = Alias({ending: f"/proc/self/fd/{x}" for ending, x in self._pinned.items()})
+            self._path, self._pinned = self._alias.prefix, {}
+            self._open()
+            return self._get(key)
+
+    def _read(self, names: Sequence[str]) -> dict[str, EagerTensor]:
         """These tensors, all checked against their checksums."""
-        if not names:
-            return {}
-        kinds = [self._dtype(name) for name in names]
+        found = [self._describe(name) for name in names]
+        if self._has_index or not names:
+            tensors = (own(self._get(key), lib.TF_DeleteTensor) for key, _, _ in found)
+            return {name: wrap(host.adopt_native(tensor)) for name, tensor in zip(names, tensors)}
+        # In the first format the reader lacks dtypes and partitions, and leaves missing slices unwritten.
+        keys, kinds, _ = map(list, zip(*found))
         with self._for_ops() as prefix, eagerly():
-            return dict(zip(names, ops.RestoreV2(prefix, list(names), [""] * len(names), dtypes=kinds)))
+            return dict(zip(names, ops.RestoreV2(prefix, keys, [""] * len(keys), dtypes=kinds)))
 
     def has_tensor(self, tensor_str: str | bytes) -> bool:
         """Whether there is a tensor of this name."""
-        return os.fsdecode(tensor_str) in self._entries
+        return os.fsdecode(tensor_str) in self._names
 
     def get_tensor(self, tensor_str: str | bytes) -> Any:
         """The value of a tensor, as NumPy has it."""
-        name = os.fsdecode(tensor_str)
-        return self._read([name])[name].numpy()
+        name = tensor_str if type(tensor_str) is str else os.fsdecode(tensor_str)
+        key, dtype, dims = self._describe(name)
+        if not self._has_index or dtype is dtypes.string or 0 in dims:
+            return self._read([name])[name].numpy()
+        array = host.take_native(self._get(key), dtype, dims)
+        return array if dims else array[()]
 
     def get_variable_to_shape_map(self) -> dict[str, list[int]]:
         """The shape of each tensor."""
-        return {name: self._shape(name) for name in self._entries}
+        return {name: self._shape(name) for name in self._names}
 
     def get_variable_to_dtype_map(self) -> dict[str, dtypes.DType]:
         """The dtype of each tensor."""
-        return {name: self._dtype(name) for name in self._entries}
+        return {name: self._dtype(name) for name in self._names}
 
     def debug_string(self) -> bytes:
         """A line for each tensor, with its name, dtype and shape."""
-        kinds = protos.BundleEntryProto.DESCRIPTOR.fields_by_name["dtype"].enum_type.values_by_number
-        return "".join(
-            f"{name} ({kinds[entry.dtype].name}) [{','.join(map(str, self._shape(name)))}]\n"
-            for name, entry in self._entries.items()
-        ).encode()
+        kinds = protos.TensorProto.DESCRIPTOR.fields_by_name["dtype"].enum_type.values_by_number
+        return os.fsencode(
+            "".join(
+                f"{name} ({kinds[dtype.as_datatype_enum].name}) [{','.join(map(str, self._shape(name)))}]\n"
+                for name, dtype in self.get_variable_to_dtype_map().items()
+            )
+        )
 
 
 def write_tensors(prefix: str, tensors: Mapping[str, Any]) -> None:
@@ -148,14 +176,14 @@ def replacing(prefix: str) -> Iterator[str]:
     folder, name = os.path.split(prefix)
     with staged(folder, f"{name}.index") as new:
         yield os.path.join(new, name)
-        CheckpointReader(os.path.join(new, name))._check_data()
+        checked_tables(os.path.join(new, name))
         written = os.listdir(new)
     remove_stale(prefix, written)
 
 
 def remove_stale(prefix: str, written: Sequence[str]) -> None:
-    """Delete the data files that an earlier save with another number of shards has left."""
-    for path in data_files(prefix):
+    """Delete the files that an earlier save with another number of shards, or in another format, has left."""
+    for path in (f"{prefix}.index", *data_files(prefix)):
         if os.path.basename(path) not in written:
             with contextlib.suppress(OSError):
                 os.remove(path)
@@ -163,6 +191,6 @@ def remove_stale(prefix: str, written: Sequence[str]) -> None:
 
 def remove(prefix: str, meta_suffix: str = "meta") -> None:
     """Delete a checkpoint, its index first."""
-    for path in (f"{prefix}.index", *data_files(prefix), f"{prefix}.{meta_suffix}"):
+    for path in (*tables(prefix), *data_files(prefix), f"{prefix}.{meta_suffix}"):
         with accessing(path), contextlib.suppress(FileNotFoundError):
             os.remove(path)

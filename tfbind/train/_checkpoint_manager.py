@@ -8,8 +8,9 @@ from collections.abc import Callable
 from typing import Any
 
 from tfbind.io._paths import local_path
-from tfbind.train import _checkpoint_files
+from tfbind.train import _checkpoint_files, _orphans
 from tfbind.train._checkpoint import Checkpoint, value_of
+from tfbind.train._checkpoint_formats import tables
 from tfbind.train._checkpoint_state import get_checkpoint_state, write_state
 from tfbind.train._options import CheckpointOptions
 
@@ -90,7 +91,20 @@ class CheckpointManager:
         step = None if self._interval is None else int(value_of(self._step_counter))
         if step is not None and not self._is_due(step, check_interval):
             return None
-        prefix = self._checkpoint._write_next(self._prefix, checkpoint_number, options)
+
+        def write(prefix: str) -> str:
+            if not tables(prefix):
+                _orphans.note(note, [prefix])
+            return self._checkpoint.write(prefix, options)
+
+        with _orphans.noting(self._folder) as note:
+            prefix = self._checkpoint._write_next(self._prefix, checkpoint_number, write)
+            _orphans.sweep(note, [*self._times, self._latest or prefix, prefix])
+            self._list(prefix, step, note)
+        return prefix
+
+    def _list(self, prefix: str, step: int | None, note: str) -> None:
+        """List a checkpoint that has been written, and delete those that expire with it."""
         times = {old: at for old, at in self._times.items() if old != prefix} | {prefix: time.time()}
         expired, preserved_at = [], self._preserved_at
         for old in list(times)[: -self._max_to_keep] if self._max_to_keep else ():
@@ -99,6 +113,7 @@ class CheckpointManager:
                 preserved_at = at
             else:
                 expired.append(old)
+        _orphans.note(note, expired)
         write_state(
             self._folder,
             list(times),
@@ -108,7 +123,6 @@ class CheckpointManager:
         self._latest, self._times, self._preserved_at, self._last_step = prefix, times, preserved_at, step
         for old in expired:  # only now that the list no longer names them
             _checkpoint_files.remove(old)
-        return prefix
 
     def restore_or_initialize(self) -> str | None:
         """Restore the newest checkpoint and return its prefix. Without one, call `init_fn`."""

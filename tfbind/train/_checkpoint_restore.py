@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import collections
-import threading
 import weakref
 from typing import Any
 
 from google.protobuf.message import DecodeError
 
 from tfbind._native import errors, protos
+from tfbind._runtime.locks import Lock
 from tfbind._runtime.state import undistributed
 from tfbind._values import ops
 from tfbind._variables import deferred
@@ -18,7 +18,7 @@ from tfbind.train import _trackable
 from tfbind.train._checkpoint_files import CheckpointReader, eagerly
 from tfbind.train._trackable import CONTAINERS, GRAPH_KEY, VALUE, ObjectGraph
 
-_lock = threading.RLock()
+_lock = Lock()
 
 
 def check_fit(reader: CheckpointReader, key: str, name: str, dtype: Any, shape: Any) -> None:
@@ -45,75 +45,97 @@ def saved_nodes(reader: CheckpointReader) -> Any:
 def _nodes_by_name(reader: CheckpointReader) -> Any:
     """For a checkpoint of `Saver`: a root with an edge for each name."""
     nodes = protos.TrackableObjectGraph(nodes=[{}]).nodes
-    for name in reader._entries:
+    for name in reader._names:
         nodes[0].children.add(node_id=len(nodes), local_name=name)
         nodes.add().attributes.add(name=VALUE, checkpoint_key=name)
     return nodes
 
 
+def _variables_by_name(owner: Any) -> dict[str, Variable]:
+    return {x._name.removesuffix(":0"): x for _, x in ObjectGraph(owner).variables()}
+
+
 class Restore:
-    """One restore. It reads all values at once, since the files may be gone when their variables come.
+    """One restore. It reads a value when its variable is there, from files that it keeps open until then.
 
     An owner is *open* while the checkpoint has an edge to a value that it, or a container of its, lacks.
-    The restore waits for as long as an open owner lives, and keeps only the values that those lead to.
+    The restore waits for as long as an open owner lives.
     """
 
     def __init__(self, reader: CheckpointReader, root: Any) -> None:
-        self.reader = reader
+        self.prefix = reader._prefix
         self.restored: set[Any] = set()  # the identities of the variables that have got values
         self.for_sessions: list[tuple[Variable, Any]] = []  # variables of a graph, with their values
         self.is_trivial = True  # whether nothing but the root and its counter has been matched
+        self._reader: Any = reader  # None once it has stopped waiting
         self._matched: set[int] = set()
         self._serials: dict[int, int] = {}  # of the variables, by node
         self._open: dict[int, tuple[Any, int, set[Any]]] = {}  # by id: the owner, its node, what it lacks
+        self._unannounced: set[int] = set()  # the open owners that may get what they lack without saying so
         self._busy = False
-        by_name = not reader.has_tensor(GRAPH_KEY)
-        self._nodes = _nodes_by_name(reader) if by_name else saved_nodes(reader)
+        self._by_name = not reader.has_tensor(GRAPH_KEY)
+        self._nodes = _nodes_by_name(reader) if self._by_name else saved_nodes(reader)
         valued = _trackable.leading_to_values(self._nodes)
         self._edges = [{x.local_name: x.node_id for x in node.children} for node in self._nodes]
         self._wanted = [{name: at for name, at in named.items() if at in valued} for named in self._edges]
         self.unused = {at: x.checkpoint_key for at, node in enumerate(self._nodes) for x in node.attributes}
-        self._values: dict[str, Any] | None = None
-        with _lock:
-            deferred.look_again()
-            if by_name:
-                root = {x._name.removesuffix(":0"): x for _, x in ObjectGraph(root).variables()}
-            self._advance([(root, 0)])
-            self._supersede()
-            if self._open:
-                deferred.waiting.append(self)
+        _lock.run(self._begin, root)
 
-    def look_again(self, owner: Any) -> None:
+    def _begin(self, root: Any) -> None:
+        deferred.look_again()
+        # What a Checkpoint holds often outlives it, and names do not say below which owner they belong.
+        held = [getattr(root, "_root", None), *_trackable.edges(root).values()] if self._by_name else []
+        self._advance([(owner, 0) for owner in (root, *filter(_trackable.is_owner, held))], is_late=False)
+        self._supersede()
+        if (reader := self._reader) is not None:
+            reader._pin()
+            deferred.start(self)
+
+    def awaits(self, variable: Variable) -> bool:
+        """Whether the variable could get a value if it turned up."""
+        if self._by_name:
+            return self._edges[0].get(variable._name.removesuffix(":0")) in self.unused
+        return ("variable", variable._serial) not in self.restored
+
+    def look_again(self, owner: Any = None) -> None:
         """Go on from one open owner, or from all."""
-        if owner is not None and id(owner) not in self._open:
-            return
-        with _lock:
-            if not self._busy:
-                entries = self._open.copy().items()
-                chosen = [(ref(), at) for key, (ref, at, _) in entries if owner is None or key == id(owner)]
-                try:
-                    self._advance([(found, at) for found, at in chosen if found is not None])
-                except ValueError:  # it does not fit, which is said once
-                    self._open.clear()
-                    self._let_go()
-                    raise
+        if owner is None or (id(owner) in self._open and not self._by_name):
+            _lock.run(self._look, list(self._open) if owner is None else [id(owner)])
 
-    def _advance(self, starts: list[tuple[Any, int]]) -> None:
+    def look_where_unannounced(self) -> None:
+        """Go on from the owners that would not have called `look_again` themselves."""
+        if self._unannounced:
+            _lock.run(self._look, list(self._unannounced))
+
+    def _look(self, keys: list[int]) -> None:
+        if self._busy or self._reader is None:
+            return
+        entries = [(entry[0](), entry[1]) for entry in map(self._open.get, keys) if entry]
+        try:
+            self._advance([(owner, at) for owner, at in entries if owner is not None], is_late=True)
+        except (ValueError, errors.OpError):  # which is said once, and ends the restore
+            self._close(*list(self._open))
+            raise
+
+    def _advance(self, starts: list[tuple[Any, int]], is_late: bool) -> None:
         self._busy = True
         try:
             pairs, lacking = self._match(starts)
             pairs |= self._match_slots(pairs, lacking)
-            self._assign(pairs)
+            if pairs:
+                self._assign(pairs, is_late)
             self._matched.update(pairs)
-            for owner, at, missing in lacking.values():
-                if missing and not isinstance(owner, CONTAINERS):
-                    self._open[id(owner)] = weakref.ref(owner, self._closer(id(owner))), at, missing
-                else:
-                    self._open.pop(id(owner), None)
-            if not self._open or not self._matched.difference(pairs):
-                self._let_go()
+            for key, (owner, at, missing) in lacking.items():
+                if missing:
+                    self._open[key] = weakref.ref(owner, self._closer(key)), at, missing
+                    is_direct = all(name in self._edges[at] and of == at for of, name in missing)
+                    if self._by_name or not (is_direct and _trackable.announces(owner)):
+                        self._unannounced.add(key)
+                    else:
+                        self._unannounced.discard(key)
         finally:
             self._busy = False
+        self._close(*(key for key, (_, _, missing) in lacking.items() if not missing))
 
     def _match(self, starts: list[tuple[Any, int]]) -> tuple[dict[int, Any], dict[int, Any]]:
         """The objects of nodes that had none, and what each owner that was passed still lacks."""
@@ -123,7 +145,7 @@ class Restore:
         seen = set()
         while queue:
             value, at, owner = queue.popleft()
-            held = _trackable.edges(value)
+            held = _variables_by_name(value) if self._by_name else _trackable.edges(value)
             for name, child_at in self._edges[at].items():
                 if child_at in self._matched or child_at in pairs:
                     continue
@@ -157,66 +179,53 @@ class Restore:
                         found[saved.slot_variable_node_id] = slot
         return found
 
-    def _keys(self, attribute: Any) -> list[str]:
-        key = attribute.checkpoint_key
-        return [key] if attribute.name == VALUE else [x for x in self.reader._entries if x.startswith(key)]
-
-    def _assign(self, pairs: dict[int, Any]) -> None:
+    def _assign(self, pairs: dict[int, Any], is_late: bool) -> None:
         """Check and read everything, and only then change anything."""
-        variables, states = [], []
+        reader, variables, states = self._reader, [], []
         for at, value in pairs.items():
             for attribute in self._nodes[at].attributes:
                 key = attribute.checkpoint_key
                 if attribute.name == VALUE and isinstance(value, Variable):
-                    check_fit(self.reader, key, value._name, value.dtype, value.shape)
+                    if _trackable.identity(value) in self.restored:  # it has been put in a second place
+                        continue
+                    check_fit(reader, key, value._name, value.dtype, value.shape)
+                    if is_late and deferred.uses_of(value) >= deferred.MOST_USES:
+                        raise ValueError(
+                            f"The variable {value._name!r} has long been in use, and only now has the place "
+                            f"of {key!r} in the checkpoint {self.prefix}. It keeps its value, and the "
+                            "restore has ended. Restore again to overwrite it."
+                        )
                     variables.append((at, value, key))
                 elif attribute.name in (own := _trackable.states_of(value)):
-                    states.append((at, own[attribute.name], attribute))
-        if self._values is None:
-            attributes = [x for node in self._nodes for x in node.attributes if x.name == VALUE]
-            attributes += [attribute for _, _, attribute in states]
-            self._values = self.reader._read([key for x in attributes for key in self._keys(x)])
-        values = self._values
-        with eagerly(), self.reader._named_in_errors():
-            for at, state, attribute in states:
-                if keys := [key for key in self._keys(attribute) if key in values]:
-                    state.write({key.removeprefix(attribute.checkpoint_key): values.pop(key) for key in keys})
-                    self.unused.pop(at, None)
+                    keys = {x.removeprefix(key): x for x in reader._names if x.startswith(key)}
+                    states += [(at, own[attribute.name], keys)] * bool(keys)
+        wanted = [key for _, _, key in variables] + [key for _, _, keys in states for key in keys.values()]
+        values = reader._read(wanted)
+        with eagerly(), undistributed(), reader._for_ops():
+            for at, state, keys in states:
+                state.write({ending: values[key] for ending, key in keys.items()})
+                self.unused.pop(at, None)
             for at, variable, key in variables:
                 if variable._graph is None:
-                    with undistributed():
-                        ops.AssignVariableOp(deferred.handle_of(variable), variable._written(values.pop(key)))
-                    deferred.release(variable)  # only now, as other threads may use it at once
+                    ops.AssignVariableOp(deferred.handle_of(variable), variable._written(values.pop(key)))
                 else:
                     self.for_sessions.append((variable, values.pop(key)))
-                self.restored.add(_trackable.identity(variable))
+                self.restored.add(_trackable.identity(variable))  # only now may other threads use it at once
                 self.unused.pop(at, None)
 
     def _closer(self, key: int) -> Any:
         this = weakref.ref(self)
+        return lambda _: (restore := this()) is not None and restore._close(key)
 
-        def close(_: Any) -> None:
-            if (restore := this()) is not None:
-                restore._open.pop(key, None)
-                if not restore._busy:
-                    restore._let_go()
-
-        return close
-
-    def _let_go(self) -> None:
-        """Drop the values that no open owner leads to, and stop waiting if none is left."""
-        stack = [at for _, at, _ in self._open.copy().values()]
-        reached = set(stack)
-        while stack:
-            at = stack.pop()
-            slots = (slot.slot_variable_node_id for slot in self._nodes[at].slot_variables)
-            new = {*self._wanted[at].values(), *slots} - reached - self._matched
-            reached |= new
-            stack += new
-        kept = {self.unused.get(at) for at in reached}
-        self._values = {key: value for key, value in (self._values or {}).items() if key in kept}
-        if not self._open and self in deferred.waiting:
-            deferred.waiting.remove(self)
+    def _close(self, *keys: int) -> None:
+        """Wait no more for these owners, and let go of the files if none is left."""
+        for key in keys:
+            self._open.pop(key, None)
+            self._unannounced.discard(key)
+        if not self._busy and not (self._open and self.unused):
+            self._open.clear()
+            self._reader = None
+            deferred.stop(self)
 
     def _supersede(self) -> None:
         """End the waiting of older restores for what this one waits for too."""
@@ -224,5 +233,4 @@ class Restore:
             for key, (_, _, missing) in self._open.copy().items():
                 entry = older._open.get(key)
                 if entry and {name for _, name in entry[2]} <= {name for _, name in missing}:
-                    older._open.pop(key, None)
-            older._let_go()
+                    older._close(key)

@@ -11,6 +11,7 @@ from typing import Any
 from tfbind._native import errors, protos
 from tfbind.io._paths import accessing, local_path
 from tfbind.train._checkpoint_files import CheckpointReader
+from tfbind.train._checkpoint_formats import tables
 from tfbind.train._staging import write_file
 
 
@@ -60,7 +61,7 @@ def latest_checkpoint(checkpoint_dir: Any, latest_filename: str | None = None) -
     if state is None:
         return None
     prefix = state.model_checkpoint_path
-    if os.path.exists(f"{prefix}.index"):
+    if tables(prefix):
         return prefix
     warnings.warn(
         f"The newest checkpoint is listed as {prefix}, but {prefix}.index is missing.", stacklevel=2
@@ -71,7 +72,7 @@ def latest_checkpoint(checkpoint_dir: Any, latest_filename: str | None = None) -
 def load_checkpoint(ckpt_dir_or_file: Any) -> CheckpointReader:
     """A reader for the checkpoint with this prefix, or for the newest in this folder."""
     path = local_path(ckpt_dir_or_file)
-    prefix = latest_checkpoint(path) if os.path.isdir(path) and not os.path.exists(f"{path}.index") else path
+    prefix = latest_checkpoint(path) if os.path.isdir(path) and not tables(path) else path
     if prefix is None:
         raise ValueError(f"The folder {path} has no file `checkpoint` that names an existing checkpoint.")
     return CheckpointReader(prefix)

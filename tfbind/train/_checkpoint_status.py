@@ -37,7 +37,7 @@ class LoadStatus:
         self._restore, self._root = restore, root
         if restore is None:
             return
-        self._prefix = restore.reader._prefix
+        self._prefix = restore.prefix
         self._report = weakref.finalize(restore, _report_unused, self._prefix, restore.unused)
         if restore.is_trivial and ObjectGraph(root).edges[0].keys() - {_COUNTER, "root"} and self._left_out():
             warnings.warn(self._no_match(restore), stacklevel=4)

@@ -19,6 +19,7 @@ from tfbind._native import errors
 from tfbind.io._paths import op_error
 
 _NO_LINKS = (errno.EPERM, errno.ENOTSUP, errno.ENOSYS, errno.EXDEV, errno.EMLINK)
+_held: set[int] = set()  # the descriptors of `locked`
 
 
 def _sync(path: str) -> None:
@@ -42,15 +43,32 @@ def _sync_folders(folder: str, names: Sequence[str]) -> None:
 
 
 @contextlib.contextmanager
-def _locked(folder: str) -> Iterator[None]:
-    """Saves into one folder take turns, so a hidden folder that one of them finds is a dead one's."""
-    descriptor = os.open(folder, os.O_RDONLY)
+def locked(path: str, wait: bool = True) -> Iterator[None]:
+    """A scope that has a file's or folder's lock. Without `wait`, one that is taken is a BlockingIOError."""
+    descriptor = os.open(path, os.O_RDONLY)
     try:
-        with contextlib.suppress(OSError):  # not every file system has locks
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        _held.add(descriptor)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        except OSError as error:  # not every file system has locks
+            if isinstance(error, BlockingIOError):
+                raise
         yield
     finally:
+        _held.discard(descriptor)
+        with contextlib.suppress(OSError):
+            fcntl.flock(descriptor, fcntl.LOCK_UN)  # closing would not, if a fork has copied the descriptor
         os.close(descriptor)
+
+
+def _let_go_in_child() -> None:
+    """A child's copy of a descriptor would keep the lock after its parent has been killed."""
+    while _held:
+        with open(os.devnull, "rb") as nothing:
+            os.dup2(nothing.fileno(), _held.pop(), inheritable=False)
+
+
+os.register_at_fork(after_in_child=_let_go_in_child)
 
 
 def _point(link: str, target: str, stage: str) -> None:
@@ -120,7 +138,7 @@ def staged(folder: str, last: str) -> Iterator[str]:
     try:
         os.makedirs(folder or ".", exist_ok=True)
         folder = os.path.realpath(folder)
-        with _locked(folder):
+        with locked(folder):  # saves take turns, so a hidden folder that one finds is a dead one's
             for dead in glob.glob(os.path.join(glob.escape(folder), ".saving-" + "[0-9a-f]" * 12)):
                 _settle(folder, dead)
             stage = os.path.join(folder, f".saving-{os.urandom(6).hex()}")

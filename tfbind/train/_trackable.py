@@ -38,6 +38,13 @@ def is_owner(value: Any) -> bool:
     return any(isinstance(value, getattr(sys.modules.get(at), name, ())) for at, name in _OWNERS.items())
 
 
+def announces(owner: Any) -> bool:
+    """Whether an owner gets its edges only through a `__setattr__` that tells the restores that wait."""
+    if hasattr(type(owner), "_checkpoint_edges"):
+        return isinstance(owner, Trackable) and getattr(owner, "_root", owner) is None  # a plain Checkpoint
+    return isinstance(owner, (Module, Trackable))
+
+
 def edges(value: Any) -> Mapping[Any, Any]:
     """What `value` holds, by name, whether or not it is followed."""
     if hasattr(type(value), "_checkpoint_edges"):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextvars
 import functools
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
@@ -16,6 +17,8 @@ from tfbind.compat.v1._variable_scope import variable_scope
 if TYPE_CHECKING:
     from tfbind.compat.v1._wrapped import WrappedFunction
 
+_calling: contextvars.ContextVar[Template | None] = contextvars.ContextVar("template", default=None)
+
 
 class Template:
     """A function whose `get_variable` calls make variables in its first call, and find them after that."""
@@ -27,6 +30,7 @@ class Template:
         self.variable_scope: VariableScope | None = None
         self._new_scope = functools.partial(variable_scope, unique_name, name, custom_getter=custom_getter)
         self._called = False
+        self._inner: dict[str, Template] = {}  # the templates that it calls, by their scopes
         # Eager variables are in no graph, so the template is what keeps them.
         self._kept: dict[str, Any] | None = {} if executing_eagerly_outside_functions() else None
         if now:
@@ -38,8 +42,14 @@ class Template:
         with self._new_scope() if known is None else variable_scope(known, reuse=self._called) as scope:
             self.variable_scope = known or scope
             before = len(get_collection(GraphKeys.TRAINABLE_VARIABLES))
-            with keeping_variables(self._kept):
-                result = self.func(*args, **kwargs)
+            if (outer := _calling.get()) is not None and outer is not self:
+                outer._inner[self.variable_scope.name] = self
+            entered = _calling.set(self)
+            try:
+                with keeping_variables(self._kept):
+                    result = self.func(*args, **kwargs)
+            finally:
+                _calling.reset(entered)
         if self._called and local.graph and len(get_collection(GraphKeys.TRAINABLE_VARIABLES)) > before:
             raise ValueError(
                 f"The template {self.name} made a trainable variable after its first call. Use "
@@ -52,6 +62,13 @@ class Template:
     def variable_scope_name(self) -> str | None:
         """The name of the scope with a slash, once there is a scope."""
         return self.variable_scope and self.variable_scope.name + "/"  # type: ignore[return-value]
+
+    def _checkpoint_edges(self) -> dict[str, Any]:
+        scope = self.variable_scope_name or ""
+        inner = {name: x for name, x in self._inner.items() if name.startswith(scope)}
+        theirs = tuple(f"{name}/" for name in inner)
+        own = {x.name.removesuffix(":0"): x for x in self.variables if not x.name.startswith(theirs)}
+        return {name.removeprefix(scope): x for name, x in (own | inner).items()}
 
     def _collected(self, key: str) -> list[Any]:
         return get_collection(key, self.variable_scope_name) if self._called else []
@@ -82,11 +99,6 @@ class Template:
     def non_trainable_variables(self) -> list[Any]:
         """The others among `variables`."""
         return [variable for variable in self.variables if not variable.trainable]
-
-    def _checkpoint_edges(self) -> dict[str, Any]:
-        scope = self.variable_scope_name or ""
-        named = self._kept or {variable.name.removesuffix(":0"): variable for variable in self.variables}
-        return {name.removeprefix(scope): variable for name, variable in named.items()}
 
     weights, trainable_weights = variables, trainable_variables
     non_trainable_weights = non_trainable_variables

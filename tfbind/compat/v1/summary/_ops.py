@@ -7,14 +7,16 @@ from collections.abc import Callable
 from typing import Any
 
 from tfbind._graph.collections import GraphKeys
-from tfbind._graph.scopes import name_scope
+from tfbind._graph.scopes import executing_eagerly_outside_functions, get_current_name_scope, name_scope
 from tfbind._native import protos
 from tfbind._runtime.state import local
 from tfbind._values import dtypes, ops
 from tfbind._values.convert import convert_to_tensor
 from tfbind._values.tensor import Tensor
+from tfbind.summary import _kinds
 from tfbind.summary._kinds import metadata_for
 from tfbind.summary._recording import WRITES
+from tfbind.summary._writers import defaults
 
 
 def _valid(name: str) -> str:
@@ -37,13 +39,29 @@ def _summary(
     return _collected(summary, [GraphKeys.SUMMARIES] if collections is None else collections)
 
 
+def _has_writer() -> bool:
+    """Whether summaries go to a writer of `tfbind.summary`. Their values are then empty."""
+    return executing_eagerly_outside_functions() and defaults.writer is not None and defaults.step is not None
+
+
+def _written(kind: Callable[..., Any], name: str, family: Any, *inputs: Any, **options: Any) -> Tensor:
+    scope = get_current_name_scope()
+    with name_scope(""):
+        kind("/".join(filter(None, (family, scope, family, name))), *inputs, **options)
+    return convert_to_tensor(b"")
+
+
 def scalar(name: str, tensor: Any, collections: Any = None, family: str | None = None) -> Tensor:
     """The summary of one number."""
+    if _has_writer():
+        return _written(_kinds.scalar, name, family, tensor)
     return _summary(ops.ScalarSummary, name, family, collections, tensor)
 
 
 def histogram(name: str, values: Any, collections: Any = None, family: str | None = None) -> Tensor:
     """The summary of how `values` are spread. They must be finite."""
+    if _has_writer():
+        return _written(_kinds.histogram, name, family, values)
     return _summary(ops.HistogramSummary, name, family, collections, values)
 
 
@@ -51,6 +69,8 @@ def image(
     name: str, tensor: Any, max_outputs: int = 3, collections: Any = None, family: str | None = None
 ) -> Tensor:
     """The summary of the first images of a batch. Floats are scaled to fill the range."""
+    if _has_writer():
+        return _written(_kinds.image, name, family, tensor, max_outputs=max_outputs)
     return _summary(ops.ImageSummary, name, family, collections, tensor, max_images=max_outputs)
 
 
@@ -63,6 +83,10 @@ def audio(
     family: str | None = None,
 ) -> Tensor:
     """The summary of the first clips of a batch."""
+    if _has_writer():
+        clips = convert_to_tensor(tensor)
+        clips = clips[..., None] if clips.shape.rank == 2 else clips
+        return _written(_kinds.audio, name, family, clips, sample_rate, max_outputs=max_outputs)
     return _summary(
         ops.AudioSummaryV2, name, family, collections, tensor, sample_rate, max_outputs=max_outputs
     )
@@ -92,6 +116,8 @@ def text(name: str, tensor: Any, collections: Any = None) -> Tensor:
     tensor = convert_to_tensor(tensor)
     if tensor.dtype is not dtypes.string:
         raise ValueError(f"A text summary holds strings, but got {tensor.dtype.name}.")
+    if _has_writer():
+        return _written(_kinds.text, name, None, tensor)
     return tensor_summary(name, tensor, collections=collections, summary_metadata=metadata_for("text"))
 
 

@@ -20,6 +20,7 @@ from tfbind.compat.v1.train._meta_graphs import export_meta_graph
 from tfbind.io._paths import local_path
 from tfbind.train import _checkpoint_files
 from tfbind.train._checkpoint_files import CheckpointReader
+from tfbind.train._checkpoint_formats import tables as checkpoint_tables
 from tfbind.train._checkpoint_restore import check_fit, saved_nodes
 from tfbind.train._checkpoint_state import write_state
 from tfbind.train._options import refuse
@@ -249,8 +250,12 @@ class Saver:
                 variable.load(value.reshape(variable.shape) if reshaped else value, sess)
             return
         restore = sess.graph.as_graph_element(self.saver_def.restore_op_name)
-        for key, value, node, shape in () if variables else _assigned(getattr(restore, "op", restore)):
+        assigned = [] if variables else _assigned(getattr(restore, "op", restore))
+        is_piecemeal = len({value.op for _, value, _, _ in assigned}) > 1
+        for key, value, node, shape in assigned:
             self._check(reader, key, node.name, value.dtype, shape)
+            if is_piecemeal:  # damage would be met after other variables have changed
+                reader._read([key])
         with reader._for_ops() as prefix:
             sess.run(restore, {self.saver_def.filename_tensor_name: prefix})
 
@@ -265,8 +270,8 @@ class Saver:
 
     def recover_last_checkpoints(self, checkpoint_paths: Sequence[str]) -> None:
         """Take over those of these checkpoints that exist."""
-        found = [path for path in map(local_path, checkpoint_paths) if os.path.exists(f"{path}.index")]
-        self._times = {path: os.path.getmtime(f"{path}.index") for path in found}
+        found = {path: checkpoint_tables(path) for path in map(local_path, checkpoint_paths)}
+        self._times = {path: os.path.getmtime(files[0]) for path, files in found.items() if files}
 
     def as_saver_def(self) -> Any:
         """The SaverDef proto, which names the ops."""
