@@ -4,11 +4,14 @@ The extension links only to libc. Each TF_* name is a pointer that tfb_load fill
 building needs no TensorFlow and one wheel serves every version of it.
 """
 
+import contextlib
+import io
 import re
 import sys
 from pathlib import Path
 
-from cffi import FFI
+import cffi
+from cffi import FFI, recompiler
 
 ROOT = Path(__file__).resolve().parent
 # A header may use the types of those before it. Headers that are not listed come last.
@@ -32,7 +35,8 @@ SOURCES = [
     "plan.c",
     "execute.c",
     "log.c",
-    "apply.c",
+    "gate.c",
+    "threads.c",
     "callbacks.c",
     "dlpack.c",
     "finalizers.c",
@@ -51,7 +55,19 @@ def function_names(text: str) -> list[str]:
     return re.findall(r"\b(TFE?_\w+)\((?!\*)", re.sub(r"/\*.*?\*/", "", text, flags=re.DOTALL))
 
 
+def check_wrappers() -> None:
+    """Refuse a cffi whose wrappers do not give up the GIL in the way that csrc/wrappers.c changes."""
+    sample, code = FFI(), io.StringIO()
+    sample.cdef("void tfb_sample(void);")
+    with contextlib.redirect_stdout(None):
+        recompiler.make_c_source(sample, "sample", "/* ours */", code)
+    wrapper = r"/\* ours \*/.*\b_cffi_f_tfb_sample\([^}]*\bPy_BEGIN_ALLOW_THREADS\b.*\bPy_END_ALLOW_THREADS\b"
+    if not re.search(wrapper, code.getvalue(), re.DOTALL):
+        raise RuntimeError(f"tfbind cannot be built with cffi {cffi.__version__}. Install an earlier one.")
+
+
 def _make_builder() -> FFI:
+    check_wrappers()
     theirs = declarations()
     ours = (ROOT / "csrc" / "tfbind.h").read_text()
     names = function_names(theirs)
@@ -65,7 +81,13 @@ def _make_builder() -> FFI:
     ]
     ffi = FFI()
     ffi.cdef(theirs + ours)
-    ffi.set_source("tfbind._native._ffi", "\n".join(source), libraries=["dl"], extra_compile_args=["-O2"])
+    ffi.set_source(
+        "tfbind._native._ffi",
+        "\n".join(source),
+        libraries=["dl"],
+        define_macros=[("Py_LIMITED_API", "0x030A0000")],
+        extra_compile_args=["-O2"],
+    )
     return ffi
 
 

@@ -16,6 +16,9 @@ void TF_OpDefinitionBuilderSetShapeInferenceFunction(TF_OpDefinitionBuilder* bui
     (*shape_inference_func)(TF_ShapeInferenceContext* ctx, TF_Status* status));
 void TF_ShapeInferenceContextSetUnknownShape(TF_ShapeInferenceContext* ctx, TF_Status* status);
 void TF_RegisterOpDefinition(TF_OpDefinitionBuilder* builder, TF_Status* status);
+TF_KernelBuilder* TF_NewKernelBuilder(const char* op_name, const char* device_name, void*
+    (*create_func)(TF_OpKernelConstruction*), void (*compute_func)(void*, TF_OpKernelContext*), void
+    (*delete_func)(void*));
 TF_KernelBuilder* TF_NewAsyncKernelBuilder(const char* op_name, const char* device_name, void*
     (*create_func)(TF_OpKernelConstruction*), void (*compute_async_func)(void*, TF_OpKernelContext*,
     TF_AsyncOpKernelDoneCallback* done), void (*delete_func)(void*));

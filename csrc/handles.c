@@ -19,6 +19,7 @@ typedef struct {
   TFE_TensorHandle* handle;
   layout* layout;
   int owners, generation, next_free;
+  bool is_variable; /* as VarHandleOp made it, so that its device is also that of the resource */
 } slot;
 
 static layout* layouts[MAX_LAYOUTS + 1];
@@ -99,7 +100,7 @@ static tfb_key adopt_as(TFE_TensorHandle* handle, int dtype, int rank, const int
   int index = first_free;
   slot* entry = &slots[index];
   first_free = entry->next_free;
-  entry->handle = handle, entry->layout = found, entry->owners = 1;
+  entry->handle = handle, entry->layout = found, entry->owners = 1, entry->is_variable = false;
   live_tensors++;
   return entry->key = number << TFB_LAYOUT_SHIFT | (int64_t)++entry->generation << SLOT_BITS | index;
 }
@@ -154,7 +155,7 @@ static PyObject* key_name;
 static PyObject* release_own_key(PyObject* tensor, PyObject* unused) {
   (void)unused;
   PyObject* number = PyObject_GetAttr(tensor, key_name);
-  tfb_key key = number ? _cffi_to_c_i64(number) : -1;
+  tfb_key key = number ? PyLong_AsLong(number) : -1;
   Py_XDECREF(number);
   if (key < 0) PyErr_Clear(); /* never given a key: interrupted, or made by hand */
   else tfb_release(key);

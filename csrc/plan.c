@@ -20,11 +20,12 @@ struct tfb_plan {
   char* name;
   attr* attrs;
   kept_op kept[KEPT_OPS];
-  bool reusable, only_reads, holds_variables;
+  bool reusable, only_reads, holds_variables, makes_variable, needs_no_pool;
   view view;
   tfb_cost cost;
-  int cost_arg, outputs, dropped, added_axes, args, next_kept;
-  int64_t small_limit;
+  tfb_result result;
+  int outputs, dropped, added_axes, args, next_kept, bound_count;
+  tfb_key* bound;
   PyObject* owner; /* this and the next three are from tfb_plan_logging */
   char* keeps;
   int kept_count;
@@ -36,19 +37,15 @@ static int64_t live_plans;
 
 int64_t tfb_live_plans(void) { return live_plans; }
 
-static void* checked(void* memory) {
-  if (!memory) Py_FatalError("tfbind: no memory left for a few bytes");
-  return memory;
-}
-
-tfb_plan* tfb_new_plan(const char* name, const int* list_lengths, int args, int outputs, bool reusable,
-                       tfb_cost cost, int cost_arg, int64_t small_limit) {
+tfb_plan* tfb_new_plan(const char* name, const int* list_lengths, int args, int outputs, tfb_result result,
+                       bool reusable, bool needs_no_pool, const tfb_cost* cost) {
   tfb_plan* plan = checked(calloc(1, sizeof *plan + args * sizeof(int)));
   plan->name = checked(strdup(name));
   plan->only_reads = !strcmp(name, "ReadVariableOp") || !strncmp(name, "ResourceGather", 14);
+  plan->makes_variable = !strcmp(name, "VarHandleOp");
   plan->view = view_named(name);
   plan->args = args, plan->outputs = outputs, plan->reusable = reusable;
-  plan->cost = cost, plan->cost_arg = cost_arg, plan->small_limit = small_limit;
+  plan->result = result, plan->needs_no_pool = needs_no_pool, plan->cost = *cost;
   for (int i = 0; i < args; i++) plan->list_lengths[i] = list_lengths[i];
   live_plans++;
   return plan;
@@ -63,6 +60,13 @@ void tfb_plan_attr(tfb_plan* plan, const char* name, const char* proto, size_t s
 
 void tfb_plan_drop_outputs(tfb_plan* plan, int count) { plan->dropped = count; }
 
+void tfb_plan_bind(tfb_plan* plan, const tfb_key* keys, int count) {
+  plan->bound = checked(calloc(count + 1, sizeof *keys));
+  for (plan->bound_count = 0; plan->bound_count < count;) plan->bound[plan->bound_count++] = *keys++;
+}
+
+bool tfb_plan_keeps_op(const tfb_plan* plan) { return plan->kept[0].op; }
+
 void tfb_plan_holds_variables(tfb_plan* plan) { plan->holds_variables = true; }
 
 void tfb_plan_adds_axes(tfb_plan* plan, int count) { plan->added_axes = count; }
@@ -75,6 +79,7 @@ void tfb_delete_plan(tfb_plan* plan) {
     free(item->name);
     free(item);
   }
+  free(plan->bound);
   free(plan->keeps);
   free(plan->name);
   free(plan);

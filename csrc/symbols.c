@@ -7,6 +7,11 @@
 
 static void* library;
 
+static void* checked(void* memory) {
+  if (!memory) Py_FatalError("tfbind: no memory left for a few bytes");
+  return memory;
+}
+
 /* Caps the threads that the calling thread's kernels may use. It is C++, so it may be absent. */
 static void (*set_max_parallelism)(int);
 
@@ -32,3 +37,5 @@ const char* tfb_load(const char* path) {
 }
 
 void* tfb_symbol(const char* name) { return library ? dlsym(library, name) : NULL; }
+
+bool tfb_caps_threads(void) { return set_max_parallelism; }

@@ -3,7 +3,7 @@
  *
  * A tfb_key names one live TFE_TensorHandle and is never used again, so a stale key is an error and
  * not a crash. Its top bits number the tensor's layout (dtype and shape); 0 there means that the
- * table of layouts is full. A result below 0 is a failure: TFB_NO_CONTEXT, TFB_FORKED, TFB_ASK, or the
+ * table of layouts is full. A result below 0 is a failure: one of the negative codes below, or the
  * negated address of a TF_Status that the caller now owns.
  *
  * Lists of keys or sizes that are `const void*` come as packed int64s, since cffi is slow to convert a list. */
@@ -13,26 +13,41 @@ typedef int64_t tfb_address; /* a pointer, which cffi takes in a fraction of the
 typedef struct tfb_plan tfb_plan;
 typedef struct tfb_log tfb_log;
 
-enum { TFB_LAYOUT_SHIFT = 48, TFB_MAX_RANK = 254, TFB_NO_CONTEXT = -1, TFB_FORKED = -2, TFB_ASK = -3 };
+enum { TFB_LAYOUT_SHIFT = 48, TFB_MAX_RANK = 254 };
+enum { TFB_NO_CONTEXT = -1, TFB_FORKED = -2, TFB_NOT_EAGER = -3, TFB_ASK = -4 }; /* the last: Python must record it */
 
-/* How the work of an op follows from its inputs. `arg` is given with it to tfb_new_plan. */
+/* cost.c. How the work of an op follows from its inputs. */
 typedef enum {
-  TFB_COST_UNKNOWN,   /* may be long, or block */
-  TFB_COST_CONSTANT,  /* touches no elements */
-  TFB_COST_SMALL_CALL, /* a function that is known to be small: one thread, but without the GIL */
-  TFB_COST_INPUTS,    /* the size of the largest input */
-  TFB_COST_SUM,       /* the sizes of all inputs together */
-  TFB_COST_BROADCAST, /* the size of all inputs broadcast together */
-  TFB_COST_MATMUL,    /* the multiplications, where `arg` says that the left matrix is transposed */
-  TFB_COST_CONVOLUTION, /* the multiplications, at a stride of 1 */
-  TFB_COST_SHAPE,     /* the product of the values of input `arg` */
-  TFB_COST_TILE,      /* that, times the size of the first input */
-  TFB_COST_GATHER     /* the size of the second input times that of a row of the first */
+  TFB_COST_UNKNOWN,     /* may be long, or block */
+  TFB_COST_CONSTANT,    /* touches no elements */
+  TFB_COST_SMALL_CALL,  /* a function that starts on one thread, but without the GIL */
+  TFB_COST_INPUTS,      /* the size of the largest input */
+  TFB_COST_SUM,         /* the sizes of all inputs together */
+  TFB_COST_BROADCAST,   /* the size of all inputs broadcast together */
+  TFB_COST_SHAPE,       /* the product of the given sizes */
+  TFB_COST_TILE,        /* that, times the size of the first input */
+  TFB_COST_GATHER,      /* the size of the second input times that of a row of the first */
+  TFB_COST_CUBIC,       /* the size of the largest input times a side of the first's matrices */
+  TFB_COST_MATMUL,      /* the multiplications, where `argument` says that the left matrix is transposed */
+  TFB_COST_EINSUM,      /* likewise; `argument` has a bit, from the end, for each axis that only the second has */
+  TFB_COST_CONVOLUTION, /* likewise, at a stride of 1 */
+  TFB_COST_CONVOLUTION_GRADIENT /* likewise; `argument` has a bit for each axis of the kernel that is summed over */
+} tfb_formula;
+typedef struct {
+  tfb_formula formula;
+  int64_t limit; /* the most work that is still small */
+  int64_t argument;
+  int sizes_at; /* the input whose values are sizes, and count as its shape; or -1 */
 } tfb_cost;
+double tfb_estimate(const tfb_cost* cost, const int64_t* ranks_and_dims, int count);
 
 /* symbols.c */
 const char* tfb_load(const char* path);
 void* tfb_symbol(const char* name);
+bool tfb_caps_threads(void);
+
+/* allocation.c */
+bool tfb_guards_allocations(void);
 
 /* stderr.c */
 void tfb_filter_stderr(const char* rules);
@@ -88,8 +103,11 @@ void tfb_read_records(tfb_records* records, int retries, void* list, TF_Status* 
 void tfb_close_records(tfb_records* records);
 
 /* plan.c */
-tfb_plan* tfb_new_plan(const char* name, const int* list_lengths, int args, int outputs, bool reusable,
-                       tfb_cost cost, int cost_arg, int64_t small_limit);
+typedef enum { TFB_NOTHING, TFB_ONE_TENSOR, TFB_STRUCTURE } tfb_result;
+tfb_plan* tfb_new_plan(const char* name, const int* list_lengths, int args, int outputs, tfb_result result,
+                       bool reusable, bool needs_no_pool, const tfb_cost* cost);
+void tfb_plan_bind(tfb_plan* plan, const tfb_key* keys, int count); /* the last inputs, which the caller keeps */
+bool tfb_plan_keeps_op(const tfb_plan* plan);
 void tfb_plan_attr(tfb_plan* plan, const char* name, const char* proto, size_t size);
 void tfb_plan_drop_outputs(tfb_plan* plan, int count); /* the first `count` are freed, not returned */
 void tfb_plan_holds_variables(tfb_plan* plan);         /* which it may change, without taking them */
@@ -98,13 +116,19 @@ void tfb_delete_plan(tfb_plan* plan);
 int64_t tfb_live_plans(void);
 
 /* execute.c */
-void tfb_set_context(TFE_Context* context, bool one_device);
+typedef struct {
+  bool one_device, only_cpus;
+  bool default_is_host; /* ops go to the device that a handle is on if no op has made it */
+  bool one_thread;      /* in each pool, so that no kernel needs that of its op */
+} tfb_setup;
+typedef enum { TFB_BY_COST, TFB_SERIAL, TFB_POOL } tfb_threads;
+void tfb_set_context(TFE_Context* context, const tfb_setup* setup);
+void tfb_set_shortcuts(bool enabled);
+tfb_threads tfb_set_threads(tfb_threads threads); /* for the calling thread's ops; returns the former choice */
 void tfb_set_device(const char* name);
 void tfb_set_cancellation(TFE_CancellationManager* manager);
 bool tfb_set_forked(void); /* in a child that has lost the runtime's threads; true if small ops can run */
-int64_t tfb_changes(void); /* how many ops have run that may have changed a variable */
-/* Returns the first output, or 0 if there is none. `outputs` is room for their keys, and may be 0 for one. */
-tfb_key tfb_run(tfb_address plan, const void* inputs, int64_t count, tfb_address outputs);
+int64_t tfb_changes(void); /* the same as before only if no op has run that may have changed a variable */
 
 /* log.c. `plans` and `owner` are the addresses of Python objects that outlive the log and the plan. */
 tfb_log* tfb_new_log(tfb_address plans, uint64_t with_gradient);
@@ -131,12 +155,12 @@ bool tfb_log_op(tfb_log* log, const tfb_plan* plan, const tfb_key* inputs, int c
 enum { TFB_TRACKED = 1, TFB_HELD = 2, TFB_MARK_BITS = 2 }; /* a mark is these, below its layout's number */
 int64_t tfb_log_read(tfb_address log, const void* asked, int64_t count, tfb_address target, int64_t room);
 
-/* apply.c. tfb_run, and then tfb_log_op for a list of logs that ends in NULL, or for one log. TFB_ASK means that
- * nothing was run, because there is no list or because Python must record the op. */
-tfb_key tfb_apply(tfb_address plan, const void* inputs, int64_t count, tfb_address outputs, tfb_address logs);
-/* The same for at most one output. tfb_apply2 also asks if `a` holds strings, for which some ops need another way. */
-tfb_key tfb_apply1(tfb_address plan, tfb_key a, tfb_address logs);
-tfb_key tfb_apply2(tfb_address plan, tfb_key a, tfb_key b, tfb_address logs);
+/* gate.c */
+void tfb_define_gate(void* module); /* gives _dispatch/gate.py its `execute`, `run` and `layouts` */
+
+/* threads.c */
+void tfb_define_thread_op(const char* name, TF_Status* status);
+int tfb_thread_kernels(void); /* how many kernels of that op exist */
 
 /* callbacks.c */
 typedef enum { TFB_RUN_DONE, TFB_RUN_MOVED_DONE, TFB_WAKE_KERNEL } tfb_ending;

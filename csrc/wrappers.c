@@ -1,4 +1,4 @@
-/* What we change in cffi's wrappers: when they give up the GIL, and how they read an int. */
+/* What we change in cffi's wrappers: when they give up the GIL. build_ffi.py checks that this takes effect. */
 
 /* cffi gives up the GIL around every call. Beside a busy thread that costs 5 ms a time, so its
  * wrappers of our functions, named _cffi_f_tfb_*, keep it. The TF_* calls still give it up. */
@@ -9,9 +9,3 @@
 #define WITHOUT_GIL_IF(condition) { PyThreadState* saved = (condition) ? (calls_under_way++, PyEval_SaveThread()) : NULL;
 #define END_WITHOUT_GIL if (saved) PyEval_RestoreThread(saved), calls_under_way--; }
 static int calls_under_way; /* without the GIL */
-
-/* cffi's own conversion to 64 bits goes through a byte array, and every key passes this way. */
-#if LONG_MAX == INT64_MAX
-#undef _cffi_to_c_i64
-#define _cffi_to_c_i64 PyLong_AsLong
-#endif

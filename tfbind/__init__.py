@@ -27,9 +27,9 @@ _SOURCES = [f"tfbind._api.{family}" for family in _FAMILIES]
 
 
 def _control_flow() -> _hooks.ControlFlow:
-    from tfbind._tracing import loops
+    from tfbind import _tracing
 
-    return loops
+    return _tracing
 
 
 def _op_function(name: str) -> _typing.Any:

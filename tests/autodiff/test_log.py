@@ -7,14 +7,14 @@ import pytest
 
 import tfbind as tf
 from tests.harness.processes import run_python
-from tfbind._replay import recording
+from tfbind._replay.repeats import REPEATS
 
 
 def test_native_and_python_records_keep_their_order():
     triple = tf.custom_gradient(lambda value: (value * 3, lambda grad: grad * 30))
     square = tf.function(lambda value: value * value)
     x = tf.Variable([1.0, 2.0])
-    for _ in range(2 * recording.REPEATS):  # the first round teaches the fast path these ops
+    for _ in range(2 * REPEATS):  # the first round teaches the fast path these ops
         with tf.GradientTape() as tape:
             listed = tf.TensorArray(tf.float32, 1).write(0, x * 2).read(0)
             y = square(triple(listed + 1) - 1) * x
@@ -24,7 +24,7 @@ def test_native_and_python_records_keep_their_order():
 
 def test_each_of_several_tapes_logs_what_it_tracks():
     x, y = tf.constant(2.0), tf.constant(5.0)
-    for _ in range(2 * recording.REPEATS):
+    for _ in range(2 * REPEATS):
         with tf.GradientTape() as outer:
             outer.watch([x, y])
             with tf.GradientTape() as inner:
@@ -50,7 +50,7 @@ def test_a_persistent_tape_sees_what_is_added_after_a_gradient():
 
 def test_a_batch_takes_the_given_weights_and_gives_each_source_its_gradient():
     x, unused = tf.Variable([1.0, 2.0]), tf.Variable(0.0)
-    for step in range(2 * recording.REPEATS):
+    for step in range(2 * REPEATS):
         with tf.GradientTape() as tape:
             y = x * x
             z = y + y
@@ -68,7 +68,7 @@ def test_an_error_in_a_batched_pass_names_its_op():
             y = tf.tanh(x @ tf.ones([2, 2]))
         return tape.gradient(y, x, tf.ones(weights))
 
-    for _ in range(2 * recording.REPEATS):
+    for _ in range(2 * REPEATS):
         assert gradient([1, 2]).shape == (1, 2)
         with pytest.raises(tf.errors.InvalidArgumentError, match="TanhGrad"):
             gradient([3, 3])

@@ -6,7 +6,7 @@ import tensorflow
 
 import tfbind
 from tests.harness.compare import assert_same
-from tfbind._replay.recording import REPEATS
+from tfbind._replay.repeats import REPEATS
 
 STEPS = [
     lambda tf, a, b: a + b,

@@ -1,6 +1,8 @@
-"""What `lint-imports` cannot see: modules that are reached by name."""
+"""What `lint-imports` cannot see: modules that are reached by name, and circles inside a layer."""
 
 import re
+
+import grimp
 
 from tests.harness.processes import ROOT, run_python
 
@@ -34,3 +36,11 @@ def test_control_flow_loads_only_when_a_gradient_needs_it():
             assert tape.jacobian(y, x).shape == [40, 40] and "tfbind._tracing" in sys.modules
     """
     run_python(code)
+
+
+def test_no_import_circle_joins_more_than_six_files():
+    graph = grimp.build_graph("tfbind", exclude_type_checking_imports=True, cache_dir=None)
+    below = {name: graph.find_upstream_modules(name) for name in graph.modules if ".keras" not in name}
+    circles = {name: [x for x in found if name in below.get(x, ())] for name, found in below.items()}
+    assert not {name: others for name, others in circles.items() if len(others) >= 6}
+    assert any(circles.values())

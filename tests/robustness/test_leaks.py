@@ -15,7 +15,7 @@ import tfbind as tf
 from tests.harness.processes import ROOT, run_python
 from tfbind._dispatch import kernel_cache, opdef
 from tfbind._native import handles
-from tfbind._replay.recording import REPEATS
+from tfbind._replay.repeats import REPEATS
 from tfbind._runtime import context
 from tfbind._values import convert
 

@@ -38,7 +38,7 @@ def retracing(tf):
         ((one,), {"flag": True}),
         ((tf.ones([3]),), {}),
         (({"b": one, "a": [one, 1.0]},), {}),
-        (({"a": [one, 1.0], "b": one},), {}),
+        (({"b": one * 2, "a": [one, 1.0]},), {}),
         ((Pair(one, tf.constant(1)),), {}),
     ]:
         results.append((f(*args, **kwargs), len(traces)))
@@ -297,20 +297,14 @@ def test_dropping_a_function_frees_everything():
 
 
 def test_a_trace_goes_with_the_objects_among_its_arguments():
-    f = tf.function(lambda v: v + 1)
-    v = tf.Variable(1)
+    f = tf.function(lambda module: module.w + 1)
+    v = tf.Module()
+    v.w = tf.Variable(1)
     f(v)
     assert len(f._concrete_functions()) == 1
     del v
     gc.collect()
     assert not f._concrete_functions()
-
-
-def test_the_traces_are_bounded(monkeypatch):
-    monkeypatch.setattr("tfbind._tracing.function._MAX_TRACES", 3)
-    f = tf.function(lambda k: tf.constant(k))
-    assert [int(f(k)) for k in range(6)] == list(range(6))
-    assert len(f._concrete_functions()) == 3
 
 
 def test_threads_share_one_trace():

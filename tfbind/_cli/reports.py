@@ -8,14 +8,14 @@ import os
 import platform
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from google.protobuf import message, text_format
 
 from tfbind._cli import Failure
-from tfbind._native import errors, library, protos
-from tfbind._runtime import context
+from tfbind._native import errors, library, probes, protos
+from tfbind._runtime import context, switches
 from tfbind._values import dtypes
 from tfbind.io._paths import accessing
 
@@ -38,7 +38,7 @@ def _table(rows: list[list[str]], indent: str = "") -> Iterator[str]:
 
 
 def info() -> Iterator[str]:
-    """The versions, the library's file and the devices."""
+    """The versions, the library's file, the devices, and which private parts of the library are in use."""
     own = "(not installed as a package)"
     with contextlib.suppress(importlib.metadata.PackageNotFoundError):
         own = importlib.metadata.version("tfbind")
@@ -48,7 +48,24 @@ def info() -> Iterator[str]:
         ["TensorFlow", library.version],
         ["library", library.path],
     ]
-    return _table(rows + [["device", name] for name, _ in context.devices_of(context.handle())])
+    rows += [["device", name] for name, _ in context.devices_of(context.handle())]
+    rows.append(["shortcuts", "on" if switches.shortcuts else "off"])
+    return _table(
+        rows + [["in use" if check() else "not in use", name] for name, check in sorted(all_probes().items())]
+    )
+
+
+def all_probes() -> dict[str, Callable[[], bool]]:
+    """The checks for all that rests on more than the public C API. Importing a part registers its own."""
+    import tfbind._tracing.callbacks
+    import tfbind._tracing.function
+    import tfbind.config
+    import tfbind.debugging
+    import tfbind.distribute
+    import tfbind.io
+    import tfbind.train  # noqa: F401
+
+    return probes.PROBES
 
 
 def _described(tensor: Any) -> list[str]:

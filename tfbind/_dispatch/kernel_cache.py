@@ -7,11 +7,15 @@ An attempt to add a function with an op's name is refused, but starts such a lis
 """
 
 import contextlib
+import functools
 
+from tfbind._dispatch import opdef
 from tfbind._native import errors, protos
 from tfbind._native.handles import call
 from tfbind._native.library import lib
+from tfbind._native.probes import probe
 from tfbind._runtime import context
+from tfbind._values import ops
 
 _unused: dict[str, int] = {}  # kernels, of about 1.6 KB each, by op
 _with_streams: set[str] = set()
@@ -33,7 +37,13 @@ def note_unused(op: str, kernels: int) -> None:
 
 def make_room(op: str, most: int, harmless: bool = True) -> bool:
     """Drop the op's kernels if that is due and harmless, and say whether at most `most` are unused."""
-    if _unused.get(op, 0) > most and harmless and op not in _with_streams and context.is_running():
+    if (
+        _unused.get(op, 0) > most
+        and harmless
+        and op not in _with_streams
+        and context.is_running()
+        and _drops_kernels()
+    ):
         drop(op)
     return _unused.get(op, 0) <= most
 
@@ -53,3 +63,23 @@ def clear() -> None:
     if context.exists():
         lib.TFE_ContextClearCaches(context.handle())
     _unused.clear()
+
+
+@functools.cache
+def thread_op() -> opdef.OpDef:
+    """Our op that chooses the threads for the ops after it (csrc/threads.c). Its kernels can be counted."""
+    with contextlib.suppress(errors.AlreadyExistsError):
+        call(lib.tfb_define_thread_op, b"TfbindThreads")
+    return opdef.get("TfbindThreads")
+
+
+@probe("kernel eviction")
+def _drops_kernels() -> bool:
+    name = thread_op().name
+    drop(name)
+    ops.TfbindThreads(serial=0)
+    kernels = lib.tfb_thread_kernels()
+    drop(name)
+    return lib.tfb_thread_kernels() < kernels and not lib.TFE_ContextHasFunction(
+        context.handle(), name.encode()
+    )

@@ -1,8 +1,4 @@
-"""The functions behind `ops`: ways into the gate, by arity.
-
-The unary and binary ones repeat the gate's last steps inline, because each Python call saved there is
-a twentieth of a small op. Whatever is not the plain eager case goes on to `execute`.
-"""
+"""The functions behind `ops`: they find the plan and convert the inputs, with less to do for few inputs."""
 
 from __future__ import annotations
 
@@ -10,18 +6,14 @@ from collections.abc import Callable
 from typing import Any
 
 from tfbind._dispatch import guards, opdef, operators
-from tfbind._dispatch.gate import convert_inputs, execute, out_of_scope, unusual_output
+from tfbind._dispatch.gate import convert_inputs, execute
 from tfbind._dispatch.opdef import OpDef
 from tfbind._dispatch.plan import plan_for
-from tfbind._native.library import lib
-from tfbind._runtime.state import local
 from tfbind._values import dtypes
 from tfbind._values.convert import as_operand
-from tfbind._values.layout import NUMBERED
 from tfbind._values.operand import Operand
 from tfbind._values.tensor import EagerTensor, only_eager
 
-_apply1, _apply2 = lib.tfb_apply1, lib.tfb_apply2
 _LITERALS = {float, int, tuple, list}
 
 
@@ -30,14 +22,7 @@ def _unary(op: OpDef, **bound: Any) -> Callable[..., Any]:
 
     def call(x: Any, /, name: str | None = None, **attrs: Any) -> Any:
         plan = plan_for(op, bound | attrs) if attrs else default
-        if type(x) is not EagerTensor or local.graph is not None:
-            return execute(plan, convert_inputs(plan, (x,)), name)
-        key = _apply1(plan.address, x._key, local.logs)
-        if key < NUMBERED:
-            return unusual_output(key, plan, (x,))
-        out = EagerTensor()
-        out._key = key
-        return out
+        return execute(plan, (x,) if type(x) is EagerTensor else convert_inputs(plan, (x,)), name)
 
     return call
 
@@ -45,7 +30,7 @@ def _unary(op: OpDef, **bound: Any) -> Callable[..., Any]:
 def _binary(op: OpDef) -> Callable[..., Any]:
     default = plan_for(op, {})
     first, second = op.inputs
-    slowly = guards.OFF_THE_FAST_PATH.get(op.name, execute)
+    proceed = guards.LIGHT_GUARDS.get(op.name, execute)
     same_type = bool(first.type_attr) and first.type_attr == second.type_attr
     literals = () if second.dtype is dtypes.int32 else _LITERALS  # `convert_inputs` checks the range of those
 
@@ -59,17 +44,7 @@ def _binary(op: OpDef) -> Callable[..., Any]:
             y = as_operand(y, x.dtype) if same_type else as_operand(y, second.dtype, second.default)
         else:
             y = y._as_input(second) if isinstance(y, Operand) else convert_inputs(plan, (x, y))[1]
-        if local.graph is not None:
-            return slowly(plan, (x, y), name)
-        try:
-            key = _apply2(plan.address, x._key, y._key, local.logs)
-        except TypeError:
-            raise out_of_scope(plan.type, (x, y)) from None
-        if key < NUMBERED:
-            return slowly(plan, (x, y), name) if key == lib.TFB_ASK else unusual_output(key, plan, (x, y))
-        out = EagerTensor()
-        out._key = key
-        return out
+        return proceed(plan, (x, y), name)
 
     return call
 

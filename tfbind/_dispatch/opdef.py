@@ -7,6 +7,7 @@ import keyword
 from collections import namedtuple
 from typing import Any
 
+from tfbind._dispatch import costs
 from tfbind._native import errors, protos
 from tfbind._native.handles import buffer_bytes, call_for_bytes, own
 from tfbind._native.library import lib
@@ -42,8 +43,10 @@ class OpDef:
         self.function_attrs = frozenset(attr.name for attr in proto.attr if "func" in attr.type)
         self.takes_lists = any(arg.is_list for arg in self.inputs)
         self.gives_tensors = not any(arg.is_list for arg in self.outputs)
-        self.reusable = not proto.is_stateful  # a function may say more about itself, in these two
-        self.cost: tuple[int, int, int] | None = None
+        # A function may say more about itself, in these three.
+        self.reusable = not proto.is_stateful
+        self.needs_no_pool = not self.function_attrs and not costs.waits(self.name)
+        self.cost: costs.Cost | None = None
         self.plans: dict[Any, Any] = {}
 
     @functools.cached_property

@@ -6,35 +6,26 @@ from collections.abc import Callable
 from typing import Any
 
 from tfbind._dispatch import opdef, slicing
-from tfbind._dispatch.gate import unusual_output
+from tfbind._dispatch.gate import execute
 from tfbind._dispatch.plan import plan_for
-from tfbind._native.library import lib
-from tfbind._runtime.state import local
+from tfbind._values import dtypes
 from tfbind._values.convert import as_operand
-from tfbind._values.layout import NUMBERED
 from tfbind._values.operand import Operand
 from tfbind._values.tensor import EagerTensor
-
-_apply2, _ASK = lib.tfb_apply2, lib.TFB_ASK
 
 
 def _operator(op_name: str, general: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
     plan = plan_for(opdef.get(op_name), {})
+    name, has_string_form = general.__name__.strip("_"), op_name == "AddV2"
 
     def operator(x: EagerTensor, y: Any) -> Any:
-        if local.graph is not None:
+        if type(y) is float and (dtype := x.dtype).is_floating:
+            y = as_operand(y, dtype)
+        elif not isinstance(y, Operand) or (has_string_form and x.dtype is dtypes.string):
             return general(x, y)
-        if type(y) is not EagerTensor:
-            if type(y) is float and (dtype := x.dtype).is_floating:
-                y = as_operand(y, dtype)
-            elif not isinstance(y, Operand) or type(y := y._as_operand()) is not EagerTensor:
-                return general(x, y)
-        key = _apply2(plan.address, x._key, y._key, local.logs)
-        if key < NUMBERED:
-            return general(x, y) if key == _ASK else unusual_output(key, plan, (x, y))
-        out = EagerTensor()
-        out._key = key
-        return out
+        elif type(y) is not EagerTensor:
+            y = y._as_operand()
+        return execute(plan, (x, y), name)
 
     operator.__name__ = general.__name__
     return operator

@@ -15,7 +15,6 @@ from tfbind._native.library import ffi, lib
 from tfbind._runtime.state import local
 from tfbind._values import nest
 from tfbind._values.dtypes import DType
-from tfbind._values.layout import packer
 
 _DEEPEST_ATTR = 4  # the attrs, a name and its value, a list, a shape
 _PLANS_PER_OP = 512
@@ -50,7 +49,8 @@ class Plan:
         "output_lengths",
         "outputs",
         "is_single",
-        "pack",
+        "cost",
+        "stream",
         "native",
         "address",
     )
@@ -60,6 +60,7 @@ class Plan:
         self.type = op.name
         self.attrs: dict[str, Any] = {}
         self.encoded: dict[str, bytes] = {}
+        self.stream: Any = None  # of a random op in a function: how its seeds came about
         for name, value in attrs.items():
             self._set_attr(name, value)
         self.lengths = lengths or (-1,) * len(op.inputs)  # per input; -1 for a single tensor
@@ -67,10 +68,10 @@ class Plan:
         self.args: list[Arg] = []
         self.peers: list[Sequence[int]] = []
         self._flatten_inputs()
-        self.pack = packer(len(self.args))
         self.output_lengths = [self._output_length(arg) for arg in op.outputs]
         self.outputs = sum(map(abs, self.output_lengths))
         self.is_single = self.output_lengths == [-1]
+        self.cost = op.cost or cost_of(self.type, self.attrs)
         self.native = self._prepare()
         self.address = address_of(self.native)
         if self.is_seeded and type(attrs.get("seed2")) is not kernel_cache.SingleUse:
@@ -87,6 +88,8 @@ class Plan:
             if value is not None or (kind == "shape" and not self.op.attrs[name].HasField("default_value")):
                 self.attrs[name] = attr_values.normalize(self.type, name, kind, value)
                 self.encoded[name] = attr_values.encode(kind, self.attrs[name]).SerializeToString()
+        elif name == "_stream":
+            self.stream = value
         elif name.startswith("_") and isinstance(value, bytes):  # for the runtime: a serialized AttrValue
             self.encoded[name] = value
         else:
@@ -124,11 +127,21 @@ class Plan:
     def _prepare(self) -> Any:
         # An op that runs again gets a second kernel, which would restart a seeded random stream.
         reusable = self.op.reusable or self.type.startswith(VARIABLE_OPS)
-        cost = self.op.cost or cost_of(self.type, self.attrs)
         # Inputs that come one by one, and not as lists, keep the runtime from inferring attrs.
         explicit = self.op.takes_lists and self.op.inferred_attrs <= self.attrs.keys()
         lengths = () if explicit else self.lengths
-        made = lib.tfb_new_plan(self.type.encode(), lengths, len(lengths), self.outputs, reusable, *cost)
+        several = lib.TFB_STRUCTURE if self.output_lengths else lib.TFB_NOTHING
+        result = lib.TFB_ONE_TENSOR if self.is_single else several
+        made = lib.tfb_new_plan(
+            self.type.encode(),
+            lengths,
+            len(lengths),
+            self.outputs,
+            result,
+            reusable,
+            self.op.needs_no_pool,
+            [self.cost],
+        )
         native = ffi.gc(made, lib.tfb_delete_plan)
         for name, data in self.encoded.items():
             lib.tfb_plan_attr(native, name.encode(), data, len(data))
@@ -138,10 +151,14 @@ class Plan:
             )
         return native
 
-    def drop_outputs(self, count: int) -> None:
-        """Have `gate.run` free the first outputs instead of returning them."""
-        self.outputs -= count
-        lib.tfb_plan_drop_outputs(self.native, count)
+    def changed(self, attrs: dict[str, Any], lengths: tuple[int, ...] = ()) -> Plan:
+        """A new plan of the same op, with some other attrs."""
+        hidden = {name: data for name, data in self.encoded.items() if name[0] == "_"}
+        return Plan(self.op, hidden | self.attrs | attrs, lengths or self.lengths)
+
+    def explained(self, error: errors.OpError, inputs: Sequence[Any]) -> errors.OpError:  # noqa: ARG002
+        """The error of a run, with whatever the runtime has left out of it."""
+        return error
 
     def attr(self, name: str, input_dtypes: Sequence[DType] = ()) -> Any:
         """An attr's value: as given, as the inputs imply, or its default."""
@@ -200,6 +217,9 @@ def plan_for(op: OpDef, attrs: dict[str, Any], lengths: tuple[int, ...] = ()) ->
         except TypeError:
             _retire(op, 1)
             return Plan(op, attrs, lengths)
+    if plan is None and (zeros := [repr(x) for x in attrs.values() if isinstance(x, float) and not x]):
+        key += (*zeros,)  # -0.0 equals 0.0
+        plan = op.plans.get(key)
     if plan is None:
         plan = Plan(op, attrs, lengths)
         # A cached plan would keep a function alive, and with it all that the function captured.

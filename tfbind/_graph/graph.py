@@ -19,6 +19,7 @@ from tfbind._graph.scopes import using_graph
 from tfbind._native import protos
 from tfbind._native.handles import call_for_bytes, own
 from tfbind._native.library import ffi, lib
+from tfbind._runtime.seeds import Streams
 from tfbind._values import host
 from tfbind._values.tensor import EagerTensor, Tensor
 
@@ -31,6 +32,7 @@ class Graph(GraphScopes, GraphCollections):
 
     outer_graph: Graph | None = None
     seed: int | None = None
+    _follows_global_seed = False
     _tripwires: Any = None  # from the first run of a session on
     _seen_by_sessions = 0  # up to this id, a change to an operation would not reach a session
 
@@ -48,6 +50,7 @@ class Graph(GraphScopes, GraphCollections):
         self.kept: list[Any] = []  # what its ops need alive, such as Python callbacks
         self._finalized = False
         self._auto_random_seed = 0
+        self._streams = Streams()
 
     def as_default(self) -> AbstractContextManager[Graph]:
         """A scope in which this thread's ops are added to this graph."""

@@ -10,6 +10,7 @@ from tfbind._graph.graph import Graph
 from tfbind._native import errors, protos
 from tfbind._native.handles import call, new_buffer, own
 from tfbind._native.library import ffi, lib
+from tfbind._runtime import hooks
 from tfbind._values.convert import convert_to_tensor
 
 
@@ -95,8 +96,8 @@ def import_graph_def(
             graph._apply_devices(op)
         for op in added if any(map(gradient_name, graph_def.node)) else ():
             op._gradient_type = gradient_name(op.node_def)
-        if hasattr(graph, "_adopt_functions"):
-            graph._adopt_functions(added, graph_def.library)
+        if graph.building_function and graph_def.library.function:
+            hooks.control_flow().adopt_functions(added, graph_def.library)
     count, names, indices = ffi.new("int*"), ffi.new("const char***"), ffi.new("int**")
     lib.TF_ImportGraphDefResultsMissingUnusedInputMappings(results, count, names, indices)
     if count[0]:

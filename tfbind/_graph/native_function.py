@@ -143,6 +143,17 @@ class NativeFunction:
         return plain or any(callee.has_effects for callee in self.callees)
 
     @functools.cached_property
+    def is_seeded(self) -> bool:
+        """Whether a seeded stream lives in its kernels, so that a second set of them would repeat it."""
+        return any(step.plan.is_seeded for step in self.steps) or any(x.is_seeded for x in self.callees)
+
+    @functools.cached_property
+    def has_streams(self) -> bool:
+        """Whether a copy of it can be given other seeds."""
+        own = any(step.plan.stream for step in self.steps)
+        return not self.is_opaque and (own or any(callee.has_streams for callee in self.callees))
+
+    @functools.cached_property
     def is_opaque(self) -> bool:
         """Whether it runs only whole, on the default executor: TensorFlow 1's control flow is in it."""
         return self.has_dataflow or any(callee.is_opaque for callee in self.callees)
@@ -160,7 +171,7 @@ class NativeFunction:
 
     def register(self) -> NativeFunction:
         """Make the function known to eager ops, until this object is dropped."""
-        context.refuse_after_fork("A traced function")
+        context.refuse_functions_after_fork("A traced function")
         with _registering:
             if not self._registered:
                 for callee in self.callees:

@@ -10,10 +10,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tfbind._dispatch import costs
 from tfbind._graph.default import get_default_graph
 from tfbind._graph.default_session import sessions
 from tfbind._graph.feeds import Fetches, checked_array, checked_feeds
 from tfbind._graph.graph import Graph
+from tfbind._graph.native_function import steps_to
 from tfbind._graph.session_interrupts import Tripwires
 from tfbind._native import errors, protos
 from tfbind._native.handles import buffer_bytes, call, new_buffer, own
@@ -45,6 +47,19 @@ def _serialized(proto: Any, kind: str, role: str) -> bytes:
     return proto.SerializeToString()
 
 
+def _without_pool(options: Any, roots: list[Any], feeds: Any) -> Any:
+    """RunOptions that keep a run on the calling thread, as a forked child needs."""
+    steps = steps_to(roots, [key.tensor for key in feeds])
+    steps += [x for function in roots[0].graph._functions.values() for x in function.steps]
+    for op_type in {step.op.type for step in steps}:
+        if costs.waits(op_type) or op_type.startswith("TfbindPyFunc"):
+            raise context.fork_error(op_type)
+    given = b"" if options is None else _serialized(options, "RunOptions", "options")
+    return protos.RunOptions.FromString(
+        given + protos.RunOptions(inter_op_thread_pool=-1).SerializeToString()
+    )
+
+
 def session_options(target: str | bytes = "", config: Any = None) -> Any:
     """Owned TF_SessionOptions, for a session that is about to be made."""
     context.refuse_after_fork("A session")
@@ -59,7 +74,7 @@ def session_options(target: str | bytes = "", config: Any = None) -> Any:
     options = own(lib.TF_NewSessionOptions(), lib.TF_DeleteSessionOptions)
     lib.TF_SetTarget(options, target.encode() if isinstance(target, str) else target)
     call(lib.TF_SetConfig, options, data, len(data))
-    context.note_threads()
+    context.note_threads(config)
     return options
 
 
@@ -95,7 +110,7 @@ class Session:
         c_session = self._c_session
         if c_session is None:
             raise RuntimeError("This session has been closed.")
-        context.refuse_after_fork("A session")
+        context.refuse_functions_after_fork("A session")
         return c_session
 
     def run(self, fetches: Any, feed_dict: Any = None, options: Any = None, run_metadata: Any = None) -> Any:
@@ -135,7 +150,9 @@ class Session:
         graph = self._graph
         graph._seen_by_sessions = len(graph._operations)
         wires = graph._tripwires = graph._tripwires or Tripwires(graph)
-        added = wires.targets(keys, targets, feeds) if metadata is None else []
+        if context.is_forked():
+            options = _without_pool(options, [*(key.tensor.op for key in keys), *targets], feeds)
+        added = wires.targets(keys, targets, feeds) if metadata is None and not context.is_forked() else []
         c_targets = [op._c_op for op in targets] + added
         arguments = (
             lib.TF_SessionRun,

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import gc
 import math
 import re
 import weakref
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -20,6 +21,7 @@ from tfbind._native import errors
 from tfbind._native.handles import object_address
 from tfbind._native.library import lib
 from tfbind._runtime import seeds
+from tfbind._runtime.signals import apart_from_handlers
 from tfbind._runtime.state import NOT_RECORDING, local
 from tfbind._values import convert
 from tfbind._values.shape import TensorShape
@@ -59,17 +61,30 @@ class Subgraph(Graph):
         _shield_traces()
         self.name = name
         self.outer_graph = local.graph
-        self.seed = seeds.global_seed if local.graph is None else local.graph.seed
-        if local.graph is not None:
-            self._collections = local.graph._collections
+        self.seed, self._follows_global_seed = seeds.global_seed, True
+        if (outer := local.graph) is not None:
+            self._collections, self._streams = outer._collections, outer._streams
+            self.seed, self._follows_global_seed = outer.seed, outer._follows_global_seed
+        self.first_seed = self.seed
         self.captures: dict[Any, tuple[Tensor, Any]] = {}
         self.inputs: list[Any] = []
         self.outputs: list[Any] = []
         self.order = ProgramOrder()
         self.compiled: bool = getattr(local.graph, "compiled", False)  # whether XLA will run it
         self._forward = forward
+        self._shape_ops: dict[Any, Operation] = {}  # those that gradients have added
         self._stand_ins: dict[Any, Any] = {}
         self._embedded: list[tuple[weakref.ref[Tensor], Tensor]] = []
+
+    @contextlib.contextmanager
+    def as_default(self) -> Iterator[Graph]:
+        """A scope in which this thread's ops are added here, except those of a signal handler."""
+        with apart_from_handlers(), super().as_default():
+            yield self
+
+    def stand_alone(self, salt: int = 0) -> None:
+        """Make this the graph of a function that may be called anywhere, with random streams of its own."""
+        self._streams, self._follows_global_seed = seeds.Streams(salt), True
 
     @property
     def external_captures(self) -> list[Tensor]:
@@ -179,7 +194,8 @@ class Subgraph(Graph):
             and plan.type in _SHAPE_OPS
             and all(map(self._made_in_forward, inputs))
         ):
-            return self._forward._add_op(plan, inputs, name)
+            known, key = self._forward._shape_ops, (plan, *(tensor._key for tensor in inputs))
+            return known.get(key) or known.setdefault(key, self._forward._add_op(plan, inputs, name))
         op = super()._add_op(plan, inputs, name)
         if plan.op.is_stateful:
             self.order.note(op)

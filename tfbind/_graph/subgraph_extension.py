@@ -21,11 +21,11 @@ differentiating = Lock()
 def extended_plan(op: Operation, functions: dict[str, Any], added: Sequence[Any], inputs: int) -> Plan:
     """The plan of `op` with these function attrs, further outputs like `added`, and `inputs` more inputs."""
     plan, outputs = op.plan, [*op.outputs, *added]
-    attrs = {name: data for name, data in plan.encoded.items() if name[0] == "_"} | plan.attrs | functions
+    attrs = dict(functions)
     attrs["T" if "T" in plan.op.attrs else "Tout"] = [tensor.dtype for tensor in outputs]
     if "output_shapes" in plan.op.attrs:
         attrs["output_shapes"] = [tensor.shape for tensor in outputs]
-    return Plan(plan.op, attrs, (*plan.lengths[:-1], plan.lengths[-1] + inputs))
+    return plan.changed(attrs, (*plan.lengths[:-1], plan.lengths[-1] + inputs))
 
 
 def extend(op: Operation, plan: Plan, added: Sequence[Any], inputs: Sequence[Any]) -> None:

@@ -22,3 +22,8 @@ def private_function(name: str, c_type: str, *symbols: str) -> Any:
     address = next(filter(None, (lib.tfb_symbol(symbol.encode()) for symbol in symbols)), None)
     PROBES[name] = lambda: address is not None
     return address and ffi.cast(c_type, address)
+
+
+probe("thread cap")(lib.tfb_caps_threads)
+probe("allocation guard")(lib.tfb_guards_allocations)
+probe("oneDNN opt-out")(lambda: lib.tfb_onednn_rewriting() == lib.TFB_REWRITING_AVOIDED)

@@ -1,1 +1,5 @@
-"""Running many ops in one native call: traced functions, and eager work that repeats."""
+"""The shortcuts that run many ops in one native call: for traced functions, and for eager work that repeats.
+
+A shortcut never changes a result. Each is found by a key from `keys.py`, which holds all that the result
+depends on; work without a key takes the ordinary route. `config.set_shortcuts(False)` turns them all off.
+"""

@@ -9,7 +9,6 @@ from tfbind._dispatch import gate
 from tfbind._graph.native_function import NativeFunction, Step, functions_in
 from tfbind._graph.subgraph_order import RANDOM, READS
 from tfbind._native import errors
-from tfbind._values.tensor import Tensor
 
 
 def _is_harmless(step: Step) -> bool:
@@ -20,9 +19,9 @@ def _is_harmless(step: Step) -> bool:
     return not plan.op.is_stateful or plan.type in (*READS, "Assert") or plan.type.startswith(RANDOM)
 
 
-def name_culprit(error: errors.OpError, function: NativeFunction, inputs: Sequence[Tensor]) -> None:
+def name_failed_op(error: errors.OpError, function: NativeFunction, inputs: Sequence[Any]) -> None:
     """Run the harmless ops one by one. If one fails as the call did, add it to `error`."""
-    values: dict[Any, Tensor] = {inner._key: outer for inner, outer in zip(function.inputs, inputs)}
+    values: dict[Any, Any] = {inner._key: outer for inner, outer in zip(function.inputs, inputs)}
     for step in function.steps:
         op = step.op
         if op._constant is not None:

@@ -14,24 +14,27 @@ from typing import Any
 
 import numpy as np
 
-from tfbind._dispatch import gate, kernel_cache, opdef
-from tfbind._dispatch.plan import Plan, plan_for
-from tfbind._graph.control_ops import CALLS
+from tfbind._dispatch import costs, gate, kernel_cache, opdef
+from tfbind._dispatch.plan import plan_for
+from tfbind._graph.control_ops import CALLS, WHILE_OPS
 from tfbind._graph.native_function import NativeFunction
+from tfbind._graph.subgraph import Subgraph
 from tfbind._native import errors, protos
 from tfbind._native.handles import call
 from tfbind._native.library import lib
-from tfbind._replay.failed_op import name_culprit
-from tfbind._replay.route import Route
+from tfbind._native.probes import probe
+from tfbind._replay.call_plan import CallPlan
+from tfbind._replay.failed_op import name_failed_op
 from tfbind._runtime import context
+from tfbind._runtime.state import recording_to
 from tfbind._values import dtypes
 from tfbind._values.convert import to_tensor
 from tfbind._values.tensor import Tensor
 
 _OWN = "inline_call_"  # the prefix of the names that the loop adds
 _HANDED_OVER = (*CALLS, "TfbindPyFunc")
-# By whether a function is free of seeded streams. The two ops run alike, but their kernels are dropped apart.
-_LOOPS = {True: "StatelessWhile", False: "While"}
+# By whether a function has seeded streams. The two ops run alike, but their kernels are dropped apart.
+_LOOPS = {False: "StatelessWhile", True: "While"}
 _MOST_UNUSED = 2000  # kernels
 _seeded: weakref.WeakSet[InlineCall] = weakref.WeakSet()
 
@@ -54,9 +57,8 @@ def _build_in(body: Any, values: dict[int, Tensor]) -> None:
     body.ret.update({name: renamed.get(source, source) for name, source in body.ret.items()})
 
 
-def _loop(function: NativeFunction, built_in: dict[int, Tensor]) -> tuple[Any, Any]:
-    """The FunctionDefs of the condition and the body."""
-    body = function.definition
+def _loop(body: Any, built_in: dict[int, Tensor]) -> tuple[Any, Any]:
+    """The FunctionDefs of the condition and the body, from that of the function."""
     _build_in(body, built_in)
     body.ClearField("arg_attr")
     signature = body.signature
@@ -78,7 +80,7 @@ def _loop(function: NativeFunction, built_in: dict[int, Tensor]) -> tuple[Any, A
     condition = protos.FunctionDef(ret={"again": _OWN + "go"})
     condition.signature.input_arg.extend(signature.input_arg)
     condition.signature.output_arg.add(name="again", type=flag)
-    stem = f"{function.name}_{os.urandom(4).hex()}"
+    stem = f"{signature.name}_{os.urandom(4).hex()}"
     condition.signature.name, signature.name = stem + "_once", stem + "_inline"
     return condition, body
 
@@ -102,56 +104,76 @@ def _waits_inside(function: NativeFunction) -> bool:
     )
 
 
-def can_call_inline(function: NativeFunction, unseeded: bool) -> bool:
-    """Whether there is an empty tensor to stand for each output, and room for the kernels."""
-    kinds = [tensor.dtype for tensor in function.outputs]
+def fits_inline(function: NativeFunction) -> bool:
+    """Whether the loop's executor can run it, and there is an empty tensor to stand for each output."""
     return (
         not function.graph.compiled  # the runtime calls XLA on this thread anyway, and faster
-        and not any(kind is dtypes.resource or kind is dtypes.variant for kind in kinds)
+        and all(tensor.dtype._numpy is not None for tensor in function.outputs)
         and not function.is_opaque
         and not _waits_inside(function)
-        and kernel_cache.make_room(_LOOPS[unseeded], _MOST_UNUSED, harmless=unseeded or not _seeded)
     )
 
 
-class InlineCall(Route):
-    """Runs a registered function, an op at a time. If `serial`, each op keeps to this thread too.
+def needs_no_pool(function: NativeFunction) -> bool:
+    """Whether an inline call of it never leaves the calling thread, given kernels that keep to one."""
+    plans = (step.plan for callee in function.with_callees() for step in callee.steps)
+    return all(
+        plan.type in WHILE_OPS or (plan.op.needs_no_pool and plan.type != "TfbindPyFunc") for plan in plans
+    )
 
-    Its last inputs are always `bound`.
+
+def has_room(function: NativeFunction) -> bool:
+    """Whether inline calls work with this library, and the kernels of those that are gone can be dropped."""
+    harmless = not (function.is_seeded and _seeded)
+    return _runs_in_place() and kernel_cache.make_room(_LOOPS[function.is_seeded], _MOST_UNUSED, harmless)
+
+
+class InlineCall(CallPlan):
+    """Runs a registered function an op at a time, each on this thread alone.
+
+    `definition` is the function's FunctionDef, or one that does the same.
     """
 
-    def __init__(
-        self, function: NativeFunction, bound: Sequence[Tensor], serial: bool, unseeded: bool
-    ) -> None:
+    def __init__(self, function: NativeFunction, bound: Sequence[Tensor], definition: Any = None) -> None:
         count = len(function.inputs) - len(bound)
         built_in = {at: tensor for at, tensor in enumerate(bound, count) if hasattr(tensor, "_variable")}
         carried = [tensor for at, tensor in enumerate(bound, count) if at not in built_in]
-        definitions = _loop(function, built_in)
+        definitions = _loop(definition or function.definition, built_in)
         for data in (definition.SerializeToString() for definition in definitions):
             call(lib.TFE_ContextAddFunctionDef, context.handle(), data, len(data))
         names = [definition.signature.name for definition in definitions]
         kernels = 10 + sum(len(callee.steps) for callee in function.with_callees())
-        weakref.finalize(self, _forget, names, _LOOPS[unseeded], kernels).atexit = False
-
-        if not unseeded:
+        weakref.finalize(self, _forget, names, _LOOPS[function.is_seeded], kernels).atexit = False
+        if function.is_seeded:
             _seeded.add(self)
 
         places = [to_tensor(np.empty(0, x.dtype._numpy), x.dtype.base_dtype) for x in function.outputs]
         last = [*carried, to_tensor(True), *places]
-        loop = opdef.OpDef(opdef.get(_LOOPS[unseeded]).proto)
-        loop.reusable = unseeded
-        loop.cost = (lib.TFB_COST_SMALL_CALL if serial else lib.TFB_COST_UNKNOWN, 0, 0)
+        loop = opdef.OpDef(opdef.get(_LOOPS[function.is_seeded]).proto)
+        loop.reusable, loop.cost = not function.is_seeded, costs.SMALL_CALL
+        loop.needs_no_pool = needs_no_pool(function)
         executor = {"_executor": protos.AttrValue(s=b"SINGLE_THREADED_EXECUTOR")}
         cond, body = (protos.NameAttrList(name=name, attr=executor) for name in names)
-        plan = Plan(loop, {"cond": cond, "body": body}, (count + len(last),))
-        plan.drop_outputs(plan.outputs - len(places))
+        super().__init__(loop, {"cond": cond, "body": body}, (count + len(last),), last)
+        lib.tfb_plan_drop_outputs(self.native, self.outputs - len(places))
         if built_in:
-            lib.tfb_plan_holds_variables(plan.native)
-        plan.type = function.graph.name  # for error messages
-        super().__init__(plan, last)
-        self._function, self._bound = function, bound
+            lib.tfb_plan_holds_variables(self.native)
+        self.type = function.graph.name  # for error messages
+        self._function, self._captured = function, bound
 
-    def _explain(self, error: errors.OpError, given: Sequence[Tensor]) -> None:
-        inputs = [*given, *self._bound]
-        if len(inputs) == len(self._function.inputs):
-            name_culprit(error, self._function, inputs)
+    def explained(self, error: errors.OpError, inputs: Sequence[Any]) -> errors.OpError:
+        name_failed_op(error, self._function, [*inputs, *self._captured])
+        return error
+
+
+@probe("inline calls")
+def _runs_in_place() -> bool:
+    graph = Subgraph("probe")
+    with graph.as_default(), recording_to():
+        argument = graph.placeholder_like(to_tensor(1.0))
+        [result] = graph._add_op(plan_for(opdef.get("Neg"), {}), [argument], None).outputs
+    try:
+        plan = InlineCall(NativeFunction(graph, [argument], [result]), ())
+        return float(gate.run(plan, [to_tensor(1.0)])[0]) == -1
+    except errors.OpError:
+        return False

@@ -1,89 +1,114 @@
-"""Running a native function eagerly, in one native call."""
+"""Running a native function eagerly: the choice among its routes."""
 
 from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 from tfbind._dispatch import gate
-from tfbind._dispatch.opdef import OpDef
 from tfbind._dispatch.plan import Plan
 from tfbind._graph.blocking_ops import may_not_end
 from tfbind._graph.native_function import NativeFunction
-from tfbind._replay.costs import largest_small_input
-from tfbind._replay.inline_call import InlineCall, can_call_inline
-from tfbind._replay.route import Route
-from tfbind._runtime import context
+from tfbind._native.library import lib
+from tfbind._replay.call_plan import ordinary_call, refuse_out_of_scope
+from tfbind._replay.inline_call import InlineCall, fits_inline, has_room, needs_no_pool
+from tfbind._replay.op_by_op import OpByOp, with_threads
+from tfbind._replay.sizes import largest_small_input
+from tfbind._runtime import context, devices, switches
 from tfbind._runtime.interrupts import interruptible
+from tfbind._runtime.state import local
+from tfbind._values import dtypes
 from tfbind._values.tensor import EagerTensor, Tensor
 
+Route = Callable[[Sequence[Any]], list[EagerTensor]]
 
-def _is_unseeded(function: NativeFunction) -> bool:
-    """Whether a second set of kernels would behave as the first: no seeded stream lives in them."""
-    return not any(step.plan.is_seeded for callee in function.with_callees() for step in callee.steps)
+
+def is_on_one_cpu(function: NativeFunction, bound: Sequence[Tensor]) -> bool:
+    """Whether all its ops and variables belong on the device of this thread's ops, and that is a CPU."""
+    home = devices.resolved(local.device)
+    if home is None or dict(context.devices)[home] != "CPU":
+        return False
+    placed = {step.op.device for callee in function.with_callees() for step in callee.steps} - {""}
+    if any(devices.resolved(name) != home for name in placed):
+        return False
+    given = function.inputs[: len(function.inputs) - len(bound)]
+    return len(context.devices) == 1 or (
+        all(tensor.dtype is not dtypes.resource for tensor in given)
+        and all(tensor.device == home for tensor in bound if tensor.dtype is dtypes.resource)  # type: ignore[attr-defined]
+    )
+
+
+class _Routes(NamedTuple):
+    small: Route
+    large: Route
+    limit: float = math.inf  # on the elements of the inputs whose sizes vary, in a small call
 
 
 class Launcher:
-    """Runs one function on flat eager tensors, unrecorded.
+    """Runs one function on flat eager tensors, unrecorded. Its last inputs are always `bound`.
 
-    A small call runs on the calling thread. A large one gets the runtime's graph optimiser and its pools,
-    unless it is `as_written`: then it too runs here, an op at a time, and each op may use the pool.
-    The function's last inputs are always `bound`, and a call gives only the others.
+    A small call runs as written, on the calling thread. A large one gets the runtime's graph optimiser and
+    its pools.
     """
 
-    def __init__(
-        self, function: NativeFunction, bound: Sequence[Tensor] = (), as_written: bool = False
-    ) -> None:
+    def __init__(self, function: NativeFunction, bound: Sequence[Tensor] = ()) -> None:
+        refuse_out_of_scope(function.graph.name, bound)
         self._function, self._bound = function.register(), bound
         self._handles = [(at, x._handle_data) for at, x in enumerate(function.outputs) if x._handle_data]
-        self._unseeded = _is_unseeded(function)
         self._may_not_end = may_not_end(function)
-        self._inline: InlineCall | None = None
-        self._limit = math.inf  # on the elements of the inputs whose sizes vary, for an inline call
         given = function.inputs[: len(function.inputs) - len(bound)]
         self._open = [at for at, tensor in enumerate(given) if not tensor._key.layout.known]
-        if context.is_plain() and can_call_inline(function, self._unseeded):
-            limit = largest_small_input(function)
-            if limit == math.inf or (limit and self._unseeded):
-                self._inline, self._limit = InlineCall(function, bound, True, self._unseeded), limit
-            elif as_written:
-                self._inline = InlineCall(function, bound, False, self._unseeded)
+        self._generation = switches.generation
+        self._by_device: dict[str, _Routes] = {}
 
     @functools.cached_property
     def plan(self) -> Plan:
-        """The plan of the ordinary call."""
-        signature = self._function.definition.signature
-        signature.attr.add(name="config_proto", type="string")
-        op = OpDef(signature)
-        op.reusable = self._unseeded
-        return Plan(
-            op, {} if self._function.graph.compiled else {"config_proto": context.config.SerializeToString()}
-        )
+        """What a tape records for a call."""
+        return ordinary_call(self._function, ())
 
-    @functools.cached_property
-    def _ordinary(self) -> Route:
-        return Route(self.plan, self._bound)
+    def _choose(self) -> _Routes:
+        function, bound = self._function, self._bound
+        route: Route
+        if context.is_forked():
+            context.refuse_functions_after_fork("A traced function")
+            if function.is_opaque:
+                raise context.fork_error("A function with TensorFlow 1's control flow")
+            limit, is_inline = math.inf, fits_inline(function) and needs_no_pool(function)
+        else:
+            is_inline = fits_inline(function) and is_on_one_cpu(function, bound)
+            limit = largest_small_input(function) if is_inline else 0
+        if not limit or (limit < math.inf and function.is_seeded):  # two routes would repeat its numbers
+            route = functools.partial(gate.run, ordinary_call(function, bound))
+            return _Routes(route, route)
+        if not (is_inline and switches.shortcuts):
+            route = functools.partial(with_threads, lib.TFB_SERIAL, OpByOp(function, bound))
+        elif has_room(function):
+            route = functools.partial(gate.run, InlineCall(function, bound))
+        else:
+            route = functools.partial(gate.run, ordinary_call(function, bound, optimized=False))
+        large = route if limit == math.inf else functools.partial(gate.run, ordinary_call(function, bound))
+        return _Routes(route, large, limit)
 
-    @property
-    def route(self) -> Route:
-        """The route of a small call."""
-        return self._inline or self._ordinary
+    def _routes(self) -> _Routes:
+        if self._generation != switches.generation:
+            self._generation, self._by_device = switches.generation, {}
+        return self._by_device.get(local.device) or self._by_device.setdefault(local.device, self._choose())
 
-    @property
-    def is_plain(self) -> bool:
-        """Whether running `route` is all that any call does."""
-        return not (self._may_not_end or self._handles or (self._open and self._limit != math.inf))
+    def _route_for(self, inputs: Sequence[Tensor]) -> Route:
+        small, large, limit = self._routes()
+        if limit != math.inf and any(math.prod(inputs[at]._dims) > limit for at in self._open):
+            return large
+        return small
 
-    def __call__(self, inputs: Sequence[Tensor], is_listening: bool = False) -> list[EagerTensor]:
-        if self._may_not_end and not is_listening:  # to Ctrl-C
-            return interruptible(self, inputs, True)
-        inline = self._inline
-        if self._limit != math.inf:
-            for at in self._open:
-                if math.prod(inputs[at]._dims) > self._limit:
-                    inline = None
-        outputs = (inline or self._ordinary).run(map(gate.key_of, inputs), inputs)
+    def direct(self, inputs: Sequence[Tensor]) -> Route:
+        """What does a call for inputs of these dtypes and shapes, in this device scope and generation."""
+        return self if self._may_not_end or self._handles else self._route_for(inputs)
+
+    def __call__(self, inputs: Sequence[Tensor]) -> list[EagerTensor]:
+        route = self._route_for(inputs)
+        outputs = interruptible(route, inputs) if self._may_not_end else route(inputs)
         for at, behind in self._handles:
             outputs[at]._handle_data = behind
         return outputs

@@ -9,13 +9,16 @@ from typing import Any
 from tfbind._native import protos
 from tfbind._native.handles import call, own
 from tfbind._native.library import ffi, lib
+from tfbind._runtime import switches
 from tfbind._runtime.capacity import check_config
 
 config: Any = protos.ConfigProto(allow_soft_placement=True)  # read once, when the context is made
 config.graph_options.optimizer_options.do_function_inlining = True  # or each inner call goes to the pool
 _handle: Any = None  # lives as long as the process: any tensor may need it until the very end
 _lock = threading.RLock()
-_forked = _one_device = _has_threads = False
+_forked = _has_threads = False
+_has_one_thread = _is_usable = True
+devices: list[tuple[str, str]] = []  # of the context: full names and types, first the one that ops prefer
 
 
 def exists() -> bool:
@@ -23,9 +26,9 @@ def exists() -> bool:
     return _handle is not None
 
 
-def is_plain() -> bool:
-    """Whether ops have one device to run on, in the process that made the context."""
-    return _one_device and not _forked
+def has_one_thread() -> bool:
+    """Whether each pool has one thread. Kernels then keep to their caller's, so they work after a fork."""
+    return _has_one_thread
 
 
 def is_running() -> bool:
@@ -38,16 +41,18 @@ def is_forked() -> bool:
     return _forked
 
 
-def note_threads() -> None:
-    """Note that threads are about to start which the runtime needs, and which a fork would lose."""
-    global _has_threads
-    _has_threads = True
+def note_threads(settings: Any) -> None:
+    """Note that the pools of a ConfigProto are about to start, which a fork would lose."""
+    global _has_threads, _has_one_thread
+    intra = settings.intra_op_parallelism_threads or os.environ.get("TF_NUM_INTRAOP_THREADS")
+    inter = settings.inter_op_parallelism_threads or os.environ.get("TF_NUM_INTEROP_THREADS")
+    _has_threads, _has_one_thread = True, _has_one_thread and str(intra) == str(inter) == "1"
 
 
 def new_context(settings: Any) -> Any:
     """A TFE_Context, which the caller owns, for a ConfigProto."""
     check_config(settings)
-    note_threads()
+    note_threads(settings)
     options = own(lib.TFE_NewContextOptions(), lib.TFE_DeleteContextOptions)
     data = settings.SerializeToString()
     call(lib.TFE_ContextOptionsSetConfig, options, data, len(data))
@@ -57,21 +62,28 @@ def new_context(settings: Any) -> Any:
 
 def handle() -> Any:
     """The TFE_Context."""
-    global _handle, _one_device
+    global _handle
     if _handle is None:
         refuse_after_fork("An op")
         with _lock:
             if _handle is None:
                 made = new_context(config)
-                _one_device = len(devices_of(made)) == 1
-                lib.tfb_set_context(made, _one_device)
+                _describe(made)
                 _handle = made
     return _handle
 
 
-def devices_changed() -> None:
-    """Retire the kept ops, after the context's devices have been replaced."""
-    lib.tfb_set_context(handle(), _one_device)
+def _describe(context: Any) -> None:
+    devices[:] = sorted(devices_of(context), key=lambda device: device[1] == "CPU")
+    only_cpus = devices[0][1] == "CPU"
+    is_host = only_cpus and devices[0][0].startswith("/job:localhost/")  # a cluster renames the devices
+    lib.tfb_set_context(context, [(len(devices) == 1, only_cpus, is_host, has_one_thread())])
+    switches.changed()
+
+
+def placement_changed() -> None:
+    """Retire all that has been placed, after the context's devices were replaced or its rules changed."""
+    _describe(handle())
 
 
 def devices_of(context: Any) -> list[tuple[str, str]]:
@@ -89,7 +101,8 @@ def fork_error(what: str) -> RuntimeError:
     """The error for work that needs the runtime's threads in a forked child, which has none of them."""
     return RuntimeError(
         f"{what} cannot run in a process that was forked after tfbind's first op, because the runtime's "
-        "threads do not survive a fork. Use multiprocessing's 'spawn' start method."
+        "threads do not survive a fork. Use multiprocessing's 'spawn' start method. Ops, traced functions "
+        "and sessions also run in the child if both pools were set to one thread before the first op."
     )
 
 
@@ -99,11 +112,18 @@ def refuse_after_fork(what: str) -> None:
         raise fork_error(what)
 
 
+def refuse_functions_after_fork(what: str) -> None:
+    """`refuse_after_fork`, except in a child that can run functions because it needs no pool."""
+    if _forked and not (_has_one_thread and _is_usable):
+        raise fork_error(what)
+
+
 def _after_fork() -> None:
-    global _forked, _handle, _lock
+    global _forked, _handle, _is_usable, _lock
     _forked, _lock = _has_threads, threading.RLock()
+    switches.changed()
     if _forked and not lib.tfb_set_forked():
-        _handle = None  # another thread was inside it, and may hold its locks for ever
+        _handle, _is_usable = None, False  # another thread was inside, and may hold locks for ever
 
 
 os.register_at_fork(after_in_child=_after_fork)

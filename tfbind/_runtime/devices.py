@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 from tfbind._native.library import lib
+from tfbind._runtime import context
 from tfbind._runtime.device_spec import DeviceSpec
 from tfbind._runtime.state import local
 
@@ -48,3 +49,13 @@ def device(device_name: Any) -> AbstractContextManager[Any]:
     if not isinstance(name, str):
         raise ValueError(f"`device_name` must be a string, a LogicalDevice or None, but got {device_name!r}.")
     return _EagerDevice(DeviceSpec.from_string(name))
+
+
+def resolved(name: str) -> str | None:
+    """The full name of the device that an op with this placement prefers, or None if none fits."""
+    context.handle()
+    if not name or (len(context.devices) == 1 and context.config.allow_soft_placement):
+        return context.devices[0][0]
+    wanted = DeviceSpec.from_string(name)
+    specs = ((full, DeviceSpec.from_string(full)) for full, _ in context.devices)
+    return next((full for full, spec in specs if spec.make_merged_spec(wanted) == spec), None)

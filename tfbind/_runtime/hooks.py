@@ -19,6 +19,9 @@ class ControlFlow(Protocol):
     ) -> Any:
         """Repeat `loop_vars = body(*loop_vars)` while `cond(*loop_vars)` holds."""
 
+    def adopt_functions(self, imported: list[Any], library: Any) -> None:
+        """Give ops that were imported into a function the functions that they name."""
+
 
 # Loads control flow, which also registers the gradient rules of the ops that hold functions.
 control_flow: Callable[[], ControlFlow]

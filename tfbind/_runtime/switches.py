@@ -2,13 +2,25 @@
 
 import os
 
+from tfbind._native.library import lib
+
 eager = False
+shortcuts = True
+generation = 0  # rises with each change after which a native function must choose anew how to run
+epoch = 0  # rises with those, and with each other one after which a call must look for its function anew
+
+
+def changed(routes: bool = True) -> None:
+    """Start a new `epoch`, and with `routes` a new `generation`."""
+    global epoch, generation
+    epoch, generation = epoch + 1, generation + routes
 
 
 def run_functions_eagerly(run_eagerly: bool) -> None:
     """Make every `function` run its Python on each call instead of a graph, which helps debugging."""
     global eager
     eager = bool(run_eagerly)
+    changed(routes=False)
 
 
 def functions_run_eagerly() -> bool:
@@ -24,3 +36,24 @@ def refuse_if_deterministic(what: str, remedy: str, error: type[Exception] = Run
     """Raise if op determinism is on, which `what` would break."""
     if determinism:
         raise error(f"Op determinism is enabled, but {what} would differ from run to run. {remedy}")
+
+
+def set_shortcuts(enabled: bool) -> None:
+    """Turn all of tfbind's shortcuts on or off. They change the speed and never a result.
+
+    They are on unless the process started with `TFBIND_SHORTCUTS=0` in its environment.
+    """
+    global shortcuts
+    shortcuts = bool(enabled)
+    lib.tfb_set_shortcuts(shortcuts)
+    changed()
+
+
+def get_shortcuts() -> bool:
+    """Whether tfbind takes its shortcuts."""
+    return shortcuts
+
+
+if (_setting := os.environ.get("TFBIND_SHORTCUTS") or "1") not in ("0", "1"):
+    raise ValueError(f"TFBIND_SHORTCUTS must be 0 or 1, but is {_setting!r}.")
+set_shortcuts(_setting == "1")

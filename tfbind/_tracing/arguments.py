@@ -1,18 +1,20 @@
 """The arguments of a traced function, split into parts that are fed and a skeleton that is baked in.
 
-A part is a tensor, a composite or a spec. The skeleton is hashable, and holds the nesting and every other
-value. An object that compares by identity, such as a model or a variable, is held weakly.
+A part is a tensor, a composite or a spec. The skeleton is hashable, and holds the nesting, the order of
+dicts and the key of every other value. An object that compares by identity, such as a model, is held weakly.
 """
 
 from __future__ import annotations
 
 import inspect
-import weakref
-from collections.abc import Callable
+import operator
+from collections.abc import Callable, Hashable
 from typing import Any
 
 import numpy as np
 
+from tfbind._replay.keys import PLAIN, Held
+from tfbind._tracing.object_keys import Reads
 from tfbind._values import nest
 from tfbind._values.composites import variables_in
 from tfbind._values.convert import convert_to_tensor, to_tensor
@@ -20,59 +22,30 @@ from tfbind._values.operand import Operand
 from tfbind._values.specs import TensorSpec, TypeSpec, type_spec_from_value
 from tfbind._values.tensor import EagerTensor, Tensor
 
-_PLAIN = {int, bool, str, bytes, type(None), range}
+_any_key = Reads().key
+_only_text = {str}.issuperset
 _PARTS = (Tensor, TypeSpec, nest.CompositeTensor)
-
-
-class Held:
-    """Any other object in a skeleton."""
-
-    __slots__ = ("get", "_hash", "_by_identity")
-
-    def __init__(self, value: Any) -> None:
-        self._by_identity = isinstance(value, Operand) or type(value).__eq__ is object.__eq__
-        self.get: Callable[[], Any] = lambda: value
-        try:
-            self._hash = id(value) if self._by_identity else hash(value)
-            if self._by_identity:
-                self.get = weakref.ref(value)
-        except TypeError:  # it is unhashable, or cannot be held weakly
-            self._hash = hash(type(value))
-
-    def __hash__(self) -> int:
-        return self._hash
-
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Held):
-            return False
-        ours, theirs = self.get(), other.get()
-        if ours is theirs or self._by_identity or type(ours) is not type(theirs):
-            return ours is theirs
-        try:
-            return bool(ours == theirs)
-        except (TypeError, ValueError):  # it has arrays inside
-            return False
 
 
 def _is_array(value: Any) -> bool:
     return hasattr(type(value), "__array__") and not isinstance(value, (Operand, np.str_))
 
 
-def split(value: Any, parts: list[Any]) -> Any:
+def split(value: Any, parts: list[Any], key: Callable[[Any], Hashable] = _any_key) -> Any:
     """The skeleton of `value`, in which 0 stands for each part. They go into the empty list `parts`."""
     try:
-        return _split(value, parts, nest.ROOM)
+        return _split(value, parts, key, nest.ROOM)
     except nest.Large:
         parts.clear()
     nest.refuse_endless(value)
-    return _split(value, parts, nest.UNLIMITED)
+    return _split(value, parts, key, nest.UNLIMITED)
 
 
-def _split(value: Any, parts: list[Any], room: int) -> Any:
+def _split(value: Any, parts: list[Any], key: Callable[[Any], Hashable], room: int) -> Any:
     cls = type(value)
     if cls is tuple or cls is list:
         skeleton: list[Any] = [cls]
-    elif cls in _PLAIN:
+    elif cls in PLAIN:
         return cls, value
     elif cls is float:
         return cls, repr(value)  # nan differs from itself, and 0.0 equals -0.0
@@ -81,9 +54,15 @@ def _split(value: Any, parts: list[Any], room: int) -> Any:
         held = variables_in(value)
         return (0, *map(Held, held)) if held else 0
     elif (kind := nest._KINDS[cls]) == nest._LEAF:
-        return Held(value)
+        return key(value)
     else:
-        fixed = Held(value.__tf_flatten__()[0]) if kind == nest._CUSTOM else tuple(nest._keys(value, kind))
+        fixed: Any = (
+            value.__tf_flatten__()[0]
+            if kind == nest._CUSTOM
+            else tuple(value if kind == nest._MAPPING else ())
+        )
+        if kind == nest._CUSTOM or not _only_text(map(type, fixed)):
+            fixed = key(fixed)
         skeleton, value = [cls, fixed], nest._children(value, kind)
     if not (room := room // (len(value) + 1)):
         raise nest.Large
@@ -92,7 +71,7 @@ def _split(value: Any, parts: list[Any], room: int) -> Any:
             parts.append(item)
             skeleton.append(0)
         else:
-            skeleton.append(_split(item, parts, room))
+            skeleton.append(_split(item, parts, key, room))
     return tuple(skeleton)
 
 
@@ -101,7 +80,7 @@ def substitute(value: Any, for_part: Callable[[], Any], for_object: Callable[[An
     if isinstance(value, _PARTS) or _is_array(value):
         return for_part()
     kind = nest._KINDS[type(value)]
-    if type(value) in _PLAIN or type(value) is float:
+    if type(value) in PLAIN or type(value) is float:
         return value
     if kind == nest._LEAF:
         return for_object(value)
@@ -149,11 +128,27 @@ class Parameters:
         self._count = -1 if any(x.kind is x.KEYWORD_ONLY for x in found) else len(self.positional)
         self._defaults = {x.name: x.default for x in found if x.default is not x.empty}
         self._plain = all(x.kind is x.POSITIONAL_OR_KEYWORD for x in found)
+        self._function: Any = getattr(fn, "__func__", fn) if inspect.isroutine(fn) else None
+        self._declared = self._declared_defaults()
+
+    def _declared_defaults(self) -> tuple[Any, ...]:
+        named = getattr(self._function, "__kwdefaults__", None) or {}
+        return *(getattr(self._function, "__defaults__", None) or ()), *named, *named.values()
+
+    def _follow_defaults(self) -> None:
+        """A function's defaults can be assigned."""
+        declared = self._declared_defaults()
+        if len(declared) != len(self._declared) or any(map(operator.is_not, declared, self._declared)):
+            now = inspect.signature(self._function, follow_wrapped=False).parameters
+            found = [now[name] for name in self.signature.parameters]
+            self._defaults = {x.name: x.default for x in found if x.default is not x.empty}
+            self.signature, self._declared = self.signature.replace(parameters=found), declared
 
     def bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[tuple[Any, ...], dict[str, Any]]:
         """The arguments with their defaults, by position wherever that is possible."""
         if not kwargs and len(args) == self._count:
             return args, kwargs
+        self._follow_defaults()
         if self._plain and len(args) < self._count:  # `Signature.bind` costs more than a small call
             rest, given = self.positional[len(args) :], self._defaults | kwargs
             if all(map(rest.__contains__, kwargs)) and all(map(given.__contains__, rest)):

@@ -135,7 +135,7 @@ def register(callback: Callable[[list[Tensor]], list[Tensor]]) -> int:
     """The token by which an op calls `callback`, for as long as something else keeps that alive."""
     global _server
     context.refuse_after_fork("A Python function in a graph")
-    context.note_threads()
+    context.note_threads(context.config)
     with _lock:
         _server = _server or _Server()
     token = int.from_bytes(os.urandom(7), "little")  # so that a graph from another process finds nothing

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from tfbind._dispatch.gate import key_of
-from tfbind._replay.route import Route
+from tfbind._replay.keys import Held
+from tfbind._runtime.seeds import Salts
 from tfbind._runtime.state import local
-from tfbind._tracing.arguments import Held, Parameters, fitted, split, substitute
+from tfbind._tracing.arguments import Parameters, fitted, split, substitute
 from tfbind._tracing.call import Caller
 from tfbind._tracing.function_type import of_trace
+from tfbind._tracing.object_keys import Reads
 from tfbind._tracing.trace import Traced
 from tfbind._values import nest
 from tfbind._values.layout import SHIFT
@@ -34,15 +35,22 @@ class ConcreteFunction:
     graph's inputs. `parameters` says how calls are bound; without it, by position or by the specs' names.
     """
 
-    def __init__(self, traced: Traced, signature: Any, parameters: Parameters | None = None) -> None:
+    def __init__(
+        self,
+        traced: Traced,
+        signature: Any,
+        parameters: Parameters | None = None,
+        salts: Salts | None = None,
+        reads: Reads | None = None,
+    ) -> None:
         self._traced, self._pack = traced, traced.pack
         self._parameters = parameters
         self._specs: list[TypeSpec] = []
-        split(signature, self._specs)
+        self._key = Reads(reads.names if reads else None).key
+        self._baked = split(signature, self._specs, self._key)
         self._signature = substitute(signature, iter(self._specs).__next__, Held)
-        self._caller = Caller(traced.function, traced.captured_inputs)
+        self._caller = Caller(traced.function, traced.captured_inputs, salts)
         self._only_tensors = all(type(spec) is TensorSpec for spec in self._specs)
-        self._route: Route | None = None  # once a call has shown that no more is needed
         datasets = [x._handle for x in nest.flatten(traced.structured_outputs) if hasattr(x, "flat_map")]
         self._datasets = [at for at, x in enumerate(traced.outputs) if any(x is y for y in datasets)]
         # For calls with tensors alone that were found to fit: from layouts and keywords to the inputs' order.
@@ -92,20 +100,20 @@ class ConcreteFunction:
         """The trainable ones among `variables`."""
         return self.graph.trainable_variables
 
-    def _call_parts(self, parts: Sequence[Any]) -> Any:
-        """Call with one value, which is known to fit, for each spec."""
+    def _direct(self, parts: Sequence[Any]) -> Callable[[Sequence[Any]], Any] | None:
+        """What gives the flat outputs for tensors like these, unrecorded, until `switches.epoch` changes."""
+        return self._caller.launcher().direct(parts) if self._only_tensors and not self._datasets else None
+
+    def _call_parts(self, parts: Sequence[Any], handles: Sequence[Any] = ()) -> Any:
+        """Call with a value that is known to fit each spec, and the handles of variable arguments."""
         if deferred.waiting:
             deferred.before_call(self)
-        at_once = local.graph is None and not local.recorders
-        if at_once and self._route is not None:
-            return self._pack(self._route.run(map(key_of, parts), parts))
         if not self._only_tensors:
             parts = self.graph.fed(self._specs, parts)
-        if at_once:
-            launch = self._caller.launch
-            if launch.is_plain and self._only_tensors and not self._datasets:
-                self._route = launch.route
-            outputs = launch(parts)
+        if handles:
+            parts = [*parts, *handles]
+        if local.graph is None and not local.recorders:
+            outputs = self._caller.launcher()(parts)
         else:
             outputs = self._caller(parts)
             if not outputs and local.graph is not None and not local.graph.building_function:
@@ -120,6 +128,7 @@ class ConcreteFunction:
     def _structured(self, parameters: Parameters, args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[Any]:
         expected = self.structured_input_signature
         bound = parameters.signature.bind_partial(*args, **kwargs)
+        is_complete = len(bound.arguments) == len(parameters.signature.parameters)
         # What was baked in may be left out.
         for name, value in parameters.signature.bind(*expected[0], **expected[1]).arguments.items():
             specs: list[Any] = []
@@ -130,7 +139,11 @@ class ConcreteFunction:
         if len(args) > len(expected[0]) or len(kwargs) > len(expected[1]):
             raise TypeError(f"{self.graph.name} was traced for the arguments {expected}, but got more.")
         parts: list[Any] = []
-        split((args, kwargs), parts)
+        skeleton = split((args, kwargs), parts, self._key)
+        if is_complete and skeleton[1] != self._baked[1]:
+            raise TypeError(
+                f"An object among the arguments of {self.graph.name} has changed since it was traced."
+            )
         return parts
 
     def _flat(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[Any]:

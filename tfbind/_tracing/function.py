@@ -2,49 +2,86 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import weakref
 from collections.abc import Callable, Sequence
-from types import MethodType
+from types import LambdaType, MethodType
 from typing import Any, Generic, NamedTuple, TypeVar, overload
 
+from tfbind._dispatch.gate import layouts
 from tfbind._graph.scopes import outside_functions
-from tfbind._runtime import context, switches
+from tfbind._replay.keys import PLAIN, Held
+from tfbind._runtime import context, seeds, switches
 from tfbind._runtime.locks import Lock
 from tfbind._runtime.state import local, surviving_interrupts
-from tfbind._tracing.arguments import Held, Parameters, split, substitute
+from tfbind._tracing.arguments import Parameters, split, substitute
 from tfbind._tracing.autograph.conversion import converted
 from tfbind._tracing.concrete import ConcreteFunction
 from tfbind._tracing.function_type import FunctionType, of_function
+from tfbind._tracing.object_keys import Reads
 from tfbind._tracing.trace import XLA_ATTRS, Traced
+from tfbind._tracing.trace_table import RetraceWatch, Trace, TraceTable
 from tfbind._tracing.traced_graph import TracedGraph
+from tfbind._tracing.variable_arguments import AnyVariable, StandIns, kind_of, takes_stand_ins
 from tfbind._values import nest
 from tfbind._values.layout import SHIFT
 from tfbind._values.specs import TensorSpec, TypeSpec, type_spec_from_value
 from tfbind._values.tensor import EagerTensor, Tensor
 from tfbind._variables import deferred
+from tfbind._variables.variable import Variable
 
 T = TypeVar("T")
-_MAX_TRACES = 256
-_MAX_SHORTCUTS = 1024
+_CACHED_CALLS = 1024
 
 
-class _Trace(NamedTuple):
+class _Call(NamedTuple):
+    """Bound arguments, split. With the specs of its parts, `skeleton` holds all that a trace depends on."""
+
+    args: tuple[Any, ...]
+    kwargs: dict[str, Any]
     skeleton: Any
-    specs: list[TypeSpec]
-    behind: frozenset[Any]
-    concrete: ConcreteFunction
-    watchers: list[Any]  # weak references that drop the trace when an object among its arguments dies
-
-
-def _covers(wide: Sequence[TypeSpec], narrow: Sequence[TypeSpec]) -> bool:
-    return all(spec.is_subtype_of(other) for spec, other in zip(narrow, wide))
+    parts: list[Any]
+    variables: list[Any]  # those that are fed, where the skeleton has only their kind
 
 
 def _behind(parts: Sequence[Any]) -> frozenset[Any]:
     """What the handles among the arguments stand for. A trace relies on it, but no spec or layout tells."""
     handles = ((at, x._handle_data) for at, x in enumerate(parts) if isinstance(x, Tensor))
     return frozenset((at, data.dtype, data.shape._dims) for at, data in handles if data is not None)
+
+
+def _kind(part: Any) -> Any:
+    """All that decides which traces serve a part."""
+    if type(part) is EagerTensor and part._handle_data is None:
+        return part._key >> SHIFT or type_spec_from_value(part)
+    return type_spec_from_value(part), _behind([part])
+
+
+def _is_captured(call: _Call, entry: Trace) -> bool:
+    """Whether the trace also reaches a variable of the call by itself. A tape inside would see two."""
+    return not entry.captured.isdisjoint([variable.handle._key for variable in call.variables])
+
+
+def _are_alike(first: Trace, later: Trace) -> bool:
+    """Whether the second trace does all that the first does. It then serves both, so that no draw repeats."""
+    functions = [entry.concrete._traced.function for entry in (first, later)]
+    one, other = ([step.op.type for callee in x.with_callees() for step in callee.steps] for x in functions)
+    return functions[0].has_streams and one == other
+
+
+def _put(cache: dict[Any, Any], key: Any, value: Any) -> None:
+    if len(cache) >= _CACHED_CALLS:
+        cache.clear()
+    cache[key] = value
+
+
+def _cause(is_first: bool, by_shape: bool) -> str:
+    if is_first:
+        return "the function was new: wrap it in `function` once, outside the loop"
+    if by_shape:
+        return "a shape or dtype differed: give `input_signature` or `reduce_retracing=True`"
+    return "a Python argument differed: pass numbers that change as tensors"
 
 
 class Function(Generic[T]):
@@ -58,9 +95,13 @@ class Function(Generic[T]):
         self._owner: Any = None  # a weak reference to the instance, for a method
         self._methods: dict[int, Function[T]] = {}
         self._lock = Lock()
-        self._traces: list[_Trace] = []
-        # From the layouts of a call's tensors, with its skeleton unless it has only tensors, to its trace.
-        self._shortcuts: dict[Any, ConcreteFunction] = {}
+        self._traces, self._reads, self._salts = TraceTable(), Reads(), seeds.Salts()
+        self._watch = RetraceWatch.of(python_function)
+        self._count_call = self._watch.count_call
+        # By the layouts of a call that has only tensors: when the entry holds, and what runs the call.
+        self._direct: dict[Any, tuple[Any, ...]] = {}
+        self._feeds_variables: bool | None = None
+        self._bakes_seed = False
         self._tracing_count = 0
 
     @property
@@ -96,112 +137,150 @@ class Function(Generic[T]):
         return bound
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> T:
+        self._count_call()
+        kinds = None if kwargs or local.graph is not None or local.recorders else layouts(args)
+        if (found := self._direct.get(kinds)) is not None:
+            when, defaults, run, pack = found
+            is_current = when == (switches.epoch, local.device, local.distribution) and not deferred.waiting
+            if is_current and defaults is getattr(self._fn, "__defaults__", None):
+                return pack(run(args))
         if switches.eager:
             return self.python_function(*args, **kwargs)
-        layouts: tuple[int, ...] | None = None
-        if not kwargs and local.graph is None and local.distribution is None:
-            keys: tuple[int, ...] = ()
-            layouts = ()
-            for x in args:  # a comprehension would be one more call, which a small function feels
-                keys += (key := x._key if type(x) is EagerTensor else 0,)
-                layouts += (key >> SHIFT,)
-            concrete = self._shortcuts.get(layouts)
-            if concrete is not None:
-                if concrete._route is None or local.recorders or deferred.waiting:
-                    return concrete._call_parts(args)
-                return concrete._pack(concrete._route.run(keys, args))
-        args, kwargs = self._bound(args, kwargs)
-        parts: list[Any] = []
-        skeleton = split((args, kwargs) if kwargs else (args,), parts), self._context()
-        key = (
-            skeleton,
-            *[type(x) is EagerTensor and x._key >> SHIFT or type_spec_from_value(x) for x in parts],
-        )
-        concrete = self._shortcuts.get(key)
-        if concrete is None and (behind := _behind(parts)):
-            key, layouts = (*key, behind), None
-            concrete = self._shortcuts.get(key)
-        if concrete is None:
+        call = self._split(*self._bound(args, kwargs))
+        parts = call.parts
+        key = call.skeleton, *map(_kind, parts)
+        entry = self._traces.by_call.get(key) if switches.shortcuts else None
+        if entry is None or (call.variables and _is_captured(call, entry)):
             if any(isinstance(part, TypeSpec) for part in parts):
                 raise TypeError(f"{self._name} was called with a spec. Pass specs to get_concrete_function.")
-            has_layouts = layouts is not None and all(layouts) and len(layouts) == len(parts)
-            shortcuts = (key, layouts) if has_layouts else (key,)
-            concrete = self._locked(self._first_call, shortcuts, skeleton, parts, args, kwargs)
-        return concrete._call_parts(parts)
+            call, entry = self._locked(self._first_call, key, call)
+        elif kinds is not None and self._is_direct(call, args) and (run := entry.concrete._direct(args)):
+            when = switches.epoch, local.device, local.distribution
+            _put(
+                self._direct,
+                kinds,
+                (when, getattr(self._fn, "__defaults__", None), run, entry.concrete._pack),
+            )
+        if not call.variables:
+            return entry.concrete._call_parts(call.parts)
+        for recorder in local.recorders:
+            for at in entry.read:
+                recorder._variable_read(call.variables[at])
+        return entry.concrete._call_parts(call.parts, [variable.handle for variable in call.variables])
+
+    def _is_direct(self, call: _Call, args: tuple[Any, ...]) -> bool:
+        """Whether the layouts of the given tensors are all that can differ in the next such call."""
+        rest = call.args[len(args) :]
+        has_defaults = type(self._fn) is LambdaType and {*PLAIN, float}.issuperset(map(type, rest))
+        return (
+            (has_defaults or not rest) and not call.kwargs and all(x.dtype._numpy is not None for x in args)
+        )
 
     def _locked(self, work: Callable[..., Any], *args: Any) -> Any:
-        context.refuse_after_fork("A traced function")
+        context.refuse_functions_after_fork("A traced function")
         return self._lock.run(work, *args)
 
-    def _first_call(
-        self, shortcuts: Sequence[Any], skeleton: Any, parts: list[Any], args: Any, kwargs: Any
-    ) -> ConcreteFunction:
-        """The trace for a call. Later ones find theirs by `shortcuts`."""
-        first, later = self._find(skeleton, parts, args, kwargs, exact=False)
-        if len(self._shortcuts) >= _MAX_SHORTCUTS:
-            self._shortcuts.clear()
-        self._shortcuts.update(dict.fromkeys(shortcuts, later))
-        return first
+    def _split(self, args: tuple[Any, ...], kwargs: dict[str, Any], feeds_variables: bool = True) -> _Call:
+        parts: list[Any] = []
+        variables: list[Any] = []
+        places: dict[int, int] = {}
+
+        def key(value: Any) -> Any:
+            if feeds_variables and isinstance(value, Variable):
+                if self._feeds_variables is None:
+                    self._feeds_variables = takes_stand_ins(self._fn)
+                if self._feeds_variables and (kind := kind_of(value, variables, places)):
+                    return kind
+            return self._reads.key(value)
+
+        skeleton = split((args, kwargs) if kwargs else (args,), parts, key)
+        return _Call(args, kwargs, (skeleton, self._context()), parts, variables)
 
     def _context(self) -> Any:
-        """What a trace depends on besides arguments: its sessions' graph, or its place in a strategy."""
-        graph = outside_functions(local.graph)
-        if graph is None and local.distribution is not None and local.distribution.replicas > 1:
-            return local.distribution
-        return graph and Held(graph)
+        """What a trace depends on besides arguments: its sessions' graph, its place in a strategy, a seed."""
+        inner = local.graph
+        place: Any = local.distribution
+        if graph := inner and outside_functions(inner):
+            place = Held(graph)
+        elif place is not None and place.replicas == 1:
+            place = None
+        return (place, inner.seed if inner else seeds.global_seed) if self._bakes_seed else place
+
+    def _first_call(self, key: Any, call: _Call) -> tuple[_Call, Trace]:
+        """The call, perhaps split anew, and its trace. Later calls find theirs by `key`."""
+        count, is_first = self._tracing_count, not self._tracing_count
+        found, first, later = self._find(call, exact=False)
+        if found is call:
+            _put(self._traces.by_call, key, later)
+        if self._tracing_count > count and not getattr(self._fn, "__module__", "").startswith("tfbind."):
+            self._watch.note_trace(self._name, _cause(is_first, self._traces.has_several(found.skeleton)))
+        return found, first
 
     def _bound(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[tuple[Any, ...], dict[str, Any]]:
         args, kwargs = self._parameters.bind(args, kwargs)
         signature = self._options["input_signature"]
         return (args, kwargs) if signature is None else self._parameters.fit((signature, {}), args, kwargs)
 
-    def _find(
-        self, skeleton: Any, parts: list[Any], args: Any, kwargs: Any, exact: bool
-    ) -> tuple[ConcreteFunction, ConcreteFunction]:
-        """The traces for this call and for later ones. They differ if this call makes variables."""
-        specs = [type_spec_from_value(part) for part in parts]
+    def _find(self, call: _Call, exact: bool) -> tuple[_Call, Trace, Trace]:
+        """The call, perhaps split anew, its trace, and that of later calls, which makes no variable."""
+        specs = [type_spec_from_value(part) for part in call.parts]
         fixed = [spec for spec in nest.flatten(self.input_signature) if spec is not None]
         specs[: len(fixed)] = fixed
-        behind = _behind(parts)
-        alike = [entry for entry in self._traces if entry.skeleton == skeleton and entry.behind <= behind]
-        best = None
-        for entry in alike:
-            fits = entry.specs == specs if exact else _covers(entry.specs, specs)
-            if fits and (best is None or _covers(best.specs, entry.specs)):
-                best = entry
-        if best is not None:
-            return best.concrete, best.concrete
-        for entry in alike if self._options["reduce_retracing"] else ():
-            wider = [spec.most_specific_common_supertype([old]) for spec, old in zip(specs, entry.specs)]
-            specs = specs if None in wider else list(filter(None, wider))
-        first = later = self._trace(specs, parts, args, kwargs)
-        if first.graph.created_variables:
-            later = self._trace(specs, parts, args, kwargs)
-        self._keep(_Trace(skeleton, specs, behind, later, []))
-        return first, later
+        behind = _behind(call.parts)
+        first = later = self._traces.find(call.skeleton, specs, behind, exact)
+        if first is None or later is None:
+            if self._options["reduce_retracing"]:
+                specs = self._traces.widened(call.skeleton, specs, behind)
+            first = later = self._trace(specs, call)
+            call = self._split(call.args, call.kwargs, not exact)  # with what the trace has read
+            if first.concrete.graph.created_variables:
+                later = self._trace(specs, call)
+                call = self._split(call.args, call.kwargs, not exact)
+                first = later if _are_alike(first, later) else first
+            if not _is_captured(call, later):
+                self._traces.add(call.skeleton, later._replace(specs=specs, behind=behind))
+                self._direct.clear()
+        if _is_captured(call, later):
+            self._feeds_variables = False
+            return self._find(self._split(call.args, call.kwargs), exact)
+        return call, first, later
 
-    def _keep(self, entry: _Trace) -> None:
-        traces, shortcuts = self._traces, self._shortcuts
-        watchers = entry.watchers
-
-        def drop(_: Any) -> None:
-            traces[:] = [other for other in traces if other.watchers is not watchers]
-            shortcuts.clear()
-
-        for held in nest.flatten(entry.skeleton):
-            if isinstance(held, Held) and isinstance(held.get, weakref.ref):
-                watchers.append(weakref.ref(held.get(), drop))
-        traces[:] = [*traces[1 - _MAX_TRACES :], entry]
-        shortcuts.clear()
+    def _trace(self, specs: list[TypeSpec], call: _Call) -> Trace:
+        """A trace for any variables like those of the call, if there is one."""
+        stand_ins, traced = StandIns(call.variables), None
+        try:
+            traced, signature = self._run_python(specs, call, stand_ins.replaced)
+        except Exception:
+            if not call.variables:
+                raise
+        finally:
+            is_general = stand_ins.end(traced) if call.variables else True
+        self._feeds_variables = self._feeds_variables if is_general else False
+        if traced is None or stand_ins.are_captured:  # it needs the variables themselves
+            self._tracing_count += traced is not None and traced.graph.created_variables
+            return self._trace(specs, self._split(call.args, call.kwargs))
+        self._tracing_count += 1
+        self._bakes_seed |= traced.graph._streams.is_baked
+        if is_general and call.variables:
+            kinds = {id(variable): AnyVariable(variable.shape, variable.dtype) for variable in call.variables}
+            signature = nest.map_structure(lambda value: kinds.get(id(value), value), signature)
+        concrete = ConcreteFunction(traced, signature, self._parameters, self._salts, self._reads)
+        return Trace(
+            concrete, captured=frozenset(x._key for x in traced.captured_inputs), read=stand_ins.read
+        )
 
     @surviving_interrupts
-    def _trace(self, specs: list[TypeSpec], parts: list[Any], args: Any, kwargs: Any) -> ConcreteFunction:
-        options = self._options
+    def _run_python(
+        self, specs: list[TypeSpec], call: _Call, for_object: Callable[[Any], Any]
+    ) -> tuple[Traced, Any]:
+        """The trace, and the arguments with specs in the places of their parts."""
+        options, args, kwargs = self._options, call.args, call.kwargs
         graph = TracedGraph(self._name)
+        graph.stand_alone()
         graph.may_create_variables = not self._tracing_count
         graph.autograph = options["autograph"]
         graph.compiled = bool(options["jit_compile"])
-        remaining, named = iter(zip(specs, parts)), []
+        remaining, named, objects = iter(zip(specs, call.parts)), [], []
 
         def symbolic(name: str, value: Any) -> Any:
             def argument() -> Any:
@@ -211,31 +290,27 @@ class Function(Generic[T]):
                 named.append(TensorSpec.from_spec(spec, made.op.name) if unnamed else spec)
                 return made
 
-            return substitute(value, argument, lambda other: other)
+            return substitute(value, argument, lambda other: objects.append(other) or for_object(other))  # type: ignore[func-returns-value]
 
         with graph.building():
             positional = [symbolic(self._parameters.name(at), value) for at, value in enumerate(args)]
             keywords = {name: symbolic(name, kwargs[name]) for name in sorted(kwargs)}
             fn = converted(self.python_function) if options["autograph"] else self.python_function
-            result = fn(*positional, **{name: keywords[name] for name in kwargs})
-        attrs = XLA_ATTRS if graph.compiled else {}
-        signature = substitute((args, kwargs), iter(named).__next__, lambda other: other)
-        concrete = ConcreteFunction(Traced(graph, result, attrs), signature, self._parameters)
-        self._tracing_count += 1
-        return concrete
+            with self._reads.noting(objects) if objects else contextlib.nullcontext():
+                result = fn(*positional, **{name: keywords[name] for name in kwargs})
+        traced = Traced(graph, result, XLA_ATTRS if graph.compiled else {})
+        return traced, substitute((args, kwargs), iter(named).__next__, lambda other: other)
 
     def get_concrete_function(self, /, *args: Any, **kwargs: Any) -> ConcreteFunction:
         """The trace for these arguments, in which specs may stand for tensors."""
         if not args and not kwargs:
             args = self.input_signature or ()
-        args, kwargs = self._bound(args, kwargs)
-        parts: list[Any] = []
-        skeleton = split((args, kwargs) if kwargs else (args,), parts), self._context()
-        return self._locked(functools.partial(self._find, exact=True), skeleton, parts, args, kwargs)[1]
+        call = self._split(*self._bound(args, kwargs), feeds_variables=False)
+        return self._locked(self._find, call, True)[2].concrete
 
     def _concrete_functions(self) -> list[ConcreteFunction]:
-        """The traces that are kept, oldest first."""
-        return [entry.concrete for entry in self._traces]
+        """The traces, oldest first."""
+        return self._traces.concrete_functions()
 
     def experimental_get_tracing_count(self) -> int:
         """How often the Python function has been traced."""

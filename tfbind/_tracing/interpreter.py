@@ -12,12 +12,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from tfbind._dispatch.gate import run
-from tfbind._graph.control_ops import CALL_OPS, CASE_OPS, IF_OPS, WHILE_OPS
+from tfbind._dispatch.plan import Plan
+from tfbind._graph.control_ops import CALLS, WHILE_OPS
 from tfbind._graph.native_function import NativeFunction, Step, functions_in
 from tfbind._graph.subgraph import Subgraph
 from tfbind._graph.subgraph_extension import differentiating
+from tfbind._replay.op_by_op import run_control_flow
+from tfbind._runtime import seeds
 from tfbind._runtime.devices import device
-from tfbind._runtime.state import local
+from tfbind._runtime.state import local, recording_to
 from tfbind._tracing import callbacks
 from tfbind._tracing.trace import Traced
 from tfbind._tracing.traced_graph import TracedGraph
@@ -33,6 +36,38 @@ def interpret(function: NativeFunction, inputs: Sequence[Tensor]) -> list[Tensor
     values = {inner._key: outer for inner, outer in zip(function.inputs, inputs)}
     run_steps(function.steps, values, function.graph)
     return [values[tensor._key] for tensor in function.outputs]
+
+
+def reseeded(function: NativeFunction, salt: int | None = None) -> NativeFunction:
+    """`function`, with the seeds that its ops get in the current graph, or by themselves with this `salt`."""
+    if not function.has_streams:
+        return function
+    source: Any = function.graph
+    graph = TracedGraph(source.name)
+    graph.compiled, graph.limit_at = source.compiled, getattr(source, "limit_at", None)
+    if salt is not None:
+        graph.stand_alone(salt)
+    with graph.as_default(), recording_to():
+        inputs = [graph.placeholder_like(tensor, tensor.op.name) for tensor in function.inputs]
+        pairs = zip(function.inputs, inputs)
+        graph.order.distinct.update(new._key for old, new in pairs if old._key in source.order.distinct)
+        return NativeFunction(graph, inputs, interpret(function, inputs), function.attrs)
+
+
+def _seeded_plan(plan: Plan) -> Plan:
+    """The plan for a copy of an op in the current graph, which must not draw the numbers of another."""
+    if plan.stream:
+        changes = seeds.attrs_in(local.graph, plan.stream)
+    elif plan.op.function_attrs and any(function.has_streams for function in functions_in(plan)):
+        held = {
+            name: plan.attrs[name]
+            for name in sorted(plan.op.function_attrs, reverse=True)
+            if name in plan.attrs
+        }
+        changes = {name: [*map(reseeded, x)] if type(x) is list else reseeded(x) for name, x in held.items()}
+    else:
+        return plan
+    return plan.changed(changes)
 
 
 def run_steps(steps: Sequence[Step], values: dict[Any, Tensor], source: Subgraph) -> None:
@@ -64,15 +99,15 @@ def run_steps(steps: Sequence[Step], values: dict[Any, Tensor], source: Subgraph
             values[original._key] = copy
 
 
-def _record(step: Step, inputs: list[Tensor], outputs: list[Tensor], rule: Rule | None) -> None:
+def _record(plan: Plan, inputs: list[Tensor], outputs: list[Tensor], rule: Rule | None) -> None:
     for recorder in local.recorders if outputs else ():
-        recorder._record(step.plan, inputs, outputs, rule)
+        recorder._record(plan, inputs, outputs, rule)
 
 
 def _build(step: Step, inputs: list[Tensor], values: dict[Any, Tensor], controls: list[Any]) -> Any:
     graph = local.graph
     with graph.control_dependencies(controls) if controls else contextlib.nullcontext():
-        op = graph._add_op(step.plan, inputs, step.op.name)
+        op = graph._add_op(_seeded_plan(step.plan), inputs, step.op.name)
     for original, copy in zip(step.outputs, op.outputs):
         if copy._dims != original._dims and copy.shape.is_compatible_with(original.shape):
             copy.set_shape(original.shape)
@@ -81,30 +116,21 @@ def _build(step: Step, inputs: list[Tensor], values: dict[Any, Tensor], controls
     rule = _moved_rule(step, values)
     op._gradient_type = step.op._gradient_type or op._gradient_type
     op._gradient_rule = step.op._gradient_rule and rule
-    _record(step, inputs, op.outputs, rule)
+    _record(op.plan, inputs, op.outputs, rule)
     return op
 
 
 def _run(step: Step, inputs: list[Tensor], values: dict[Any, Tensor]) -> list[Tensor]:
     plan = step.plan
     attrs = plan.attrs
-    if plan.type in IF_OPS:
-        return interpret(attrs["then_branch" if inputs[0] else "else_branch"], inputs[1:])
-    if plan.type in CASE_OPS:
-        index, branches = int(inputs[0]), attrs["branches"]  # type: ignore[call-overload]
-        return interpret(branches[index if 0 <= index < len(branches) else -1], inputs[1:])
-    if plan.type in WHILE_OPS:
-        while interpret(attrs["cond"], inputs)[0]:
-            inputs = interpret(attrs["body"], inputs)
-        return inputs
-    if plan.type in CALL_OPS:
-        return interpret(attrs["f"], inputs)
+    if plan.type in CALLS + WHILE_OPS:
+        return run_control_flow(plan, inputs, interpret)
     for function in functions_in(plan):
         function.register()
     if plan.type == callbacks.STATEFUL_OP and (callback := callbacks.registry.get(attrs["token"])):
         callback.keeps_tapes |= bool(local.recorders)  # type: ignore[attr-defined]
     outputs: list[Any] = run(plan, inputs)
-    _record(step, inputs, outputs, _moved_rule(step, values))
+    _record(plan, inputs, outputs, _moved_rule(step, values))
     return outputs
 
 

@@ -22,6 +22,7 @@ from tfbind._graph.control_ops import CALL_OPS, CASE_OPS, IF_OPS, WHILE_OPS
 from tfbind._graph.gradient_names import gradient_name
 from tfbind._graph.native_function import NativeFunction
 from tfbind._graph.operation import Operation
+from tfbind._graph.subgraph_extension import extend
 from tfbind._graph.tensor_protos import make_ndarray
 from tfbind._native import protos
 from tfbind._runtime.state import local
@@ -263,3 +264,12 @@ def functions_of(op: Operation) -> dict[str, Any]:
     if all(isinstance(value, NativeFunction) for value in nest.flatten(attrs)):
         return attrs
     return FunctionLibrary(op.graph.as_graph_def().library).functions(plan.op, attrs, op.inputs)
+
+
+def adopt_functions(imported: list[Operation], library: Any) -> None:
+    """Give imported ops functions of our own, as only those follow a function's graph to where it is run."""
+    functions = FunctionLibrary(library)
+    for op in imported:
+        plan = op.plan
+        if found := functions.functions(plan.op, plan.attrs, op.inputs):
+            extend(op, Plan(plan.op, plan.attrs | found, plan.lengths), (), ())

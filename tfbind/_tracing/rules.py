@@ -16,7 +16,7 @@ from tfbind._graph.native_function import NativeFunction
 from tfbind._graph.operation import Operation
 from tfbind._graph.subgraph_extension import differentiating, extend, extended_plan
 from tfbind._runtime.state import local, recording_to
-from tfbind._tracing.backward import Backward, records_from
+from tfbind._tracing.backward import Backward, has_gradient, records_from
 from tfbind._tracing.branches import join, trace_branches
 from tfbind._tracing.call import Caller, describe_outputs
 from tfbind._tracing.fillers import filler
@@ -62,9 +62,15 @@ class _Site:
             describe_outputs(op.outputs, [*self.op.outputs, *added])
         else:
             extend(op, plan, added, inputs)
-        for recorder in local.recorders:
-            recorder._record(plan, self.inputs, op.outputs[count:])
         return op.outputs[count:]
+
+    def recorded(self, outputs: Sequence[Any]) -> None:
+        """Tell the tapes of outputs that gradients have added, since a gradient is about to use them."""
+        for recorder in local.recorders:
+            unseen = [tensor for tensor in outputs if has_gradient(tensor) and not recorder._watches(tensor)]
+            for op in {tensor.op: None for tensor in unseen}:
+                inputs = [*self.inputs, *op.inputs[len(self.inputs) :]]
+                recorder._record(op.plan, inputs, [tensor for tensor in unseen if tensor.op is op])
 
 
 def op_functions(functions: dict[str, Any]) -> list[NativeFunction]:
@@ -97,8 +103,10 @@ def _call(record: Record, *grads: Any) -> Any:
     site = _Site(record, grads)
     function = site.functions["f"]
     backward = Backward(function, site.seeded, site.wanted)
-    saved = backward.saved and site.extended({"f": _with_outputs(function, backward.saved)}, backward.saved)
-    values = _by_key(function.inputs + backward.saved, site.inputs + saved)
+    values = _by_key(function.inputs + function.outputs, [*site.inputs, *site.op.outputs])
+    if saved := [tensor for tensor in backward.saved if tensor._key not in values]:
+        values |= _by_key(saved, site.extended({"f": _with_outputs(function, saved)}, saved))
+    site.recorded([values[tensor._key] for tensor in backward.saved])
     return backward.traced.pack(Caller(backward.function)(backward.inputs(site.grads, values)))
 
 
@@ -113,8 +121,8 @@ def _branches(record: Record, *grads: Any) -> Any:
     flowing = [at for at, column in enumerate(columns) if any(grad is not None for grad in column)]
     if not flowing:
         return ()
-    saved: list[Any] = [tensor for backward in backwards for tensor in backward.saved]
-    values = {}
+    values = {x._key: outer for branch in branches for x, outer in zip(branch.outputs, site.op.outputs)}
+    saved: list[Any] = [x for backward in backwards for x in backward.saved if x._key not in values]
     if saved:
         longer = []
         for branch in branches:
@@ -123,7 +131,8 @@ def _branches(record: Record, *grads: Any) -> Any:
                     _with_outputs(branch, [x if x.graph is branch.graph else filler(x) for x in saved])
                 )
         functions = {"then_branch": longer[0], "else_branch": longer[1]} if is_if else {"branches": longer}
-        values = _by_key(saved, site.extended(functions, saved))
+        values |= _by_key(saved, site.extended(functions, saved))
+    site.recorded([values[tensor._key] for backward in backwards for tensor in backward.saved])
 
     def gradients(backward: Backward) -> list[Tensor]:
         found = backward.inline(site.grads, values | _by_key(backward.forward.inputs, inputs))
@@ -165,22 +174,28 @@ def _history(site: _Site, kept: Sequence[Tensor]) -> list[Tensor]:
     """Have a loop count its iterations and list the values of `kept`. Returns the count and the lists."""
     op: Operation = site.op
     cond, body = op_functions(site.functions)
-    limit_at = getattr(body.graph, "limit_at", None)
-    with _inside(op.graph):
-        limit = op.inputs[limit_at] if limit_at is not None and body.graph.compiled else -1  # XLA needs one
-        lists = [
-            ops.EmptyTensorList(element_shape(tensor.shape), limit, element_dtype=tensor.dtype)
-            for tensor in kept
-        ]
-        starts = [convert_to_tensor(0), *lists]
-    with _inside(body.graph):
-        inner = [*map(body.graph.placeholder_like, starts)]
-        ends = [inner[0] + 1, *map(ops.TensorListPushBack, inner[1:], kept)]
-    functions = {
-        "cond": _with_outputs(cond, (), [*map(cond.graph.placeholder_like, starts)]),
-        "body": _with_outputs(body, ends, inner),
-    }
-    return site.extended(functions, inner, starts)
+    # By key, or None for the count: the outputs that an earlier gradient has added.
+    known: dict[Any, Any] = vars(op).setdefault("_histories", {})
+    new = [tensor for tensor in kept if tensor._key not in known]
+    if new or not known:
+        limit_at = getattr(body.graph, "limit_at", None)
+        with _inside(op.graph):
+            limit = (
+                op.inputs[limit_at] if limit_at is not None and body.graph.compiled else -1
+            )  # XLA needs one
+            lists = [ops.EmptyTensorList(element_shape(x.shape), limit, element_dtype=x.dtype) for x in new]
+            starts = [convert_to_tensor(0), *lists]
+        with _inside(body.graph):
+            inner = [*map(body.graph.placeholder_like, starts)]
+            ends = [inner[0] + 1, *map(ops.TensorListPushBack, inner[1:], new)]
+        functions = {
+            "cond": _with_outputs(cond, (), [*map(cond.graph.placeholder_like, starts)]),
+            "body": _with_outputs(body, ends, inner),
+        }
+        added = dict(zip([None, *(tensor._key for tensor in new)], site.extended(functions, inner, starts)))
+        known.update(added if added[None].op is op else {})  # else a twin of the op has them
+        known = known | added
+    return [known[None], *(known[tensor._key] for tensor in kept)]
 
 
 def _summed(total: Tensor, grad: Any) -> Tensor:
@@ -204,6 +219,7 @@ def _loop(record: Record, *grads: Any) -> Any:
     values = {x._key: outer for x, outer, same in zip(body.inputs, site.inputs, fixed) if same}
     kept = [tensor for tensor in backward.needs if tensor._key not in values]
     counters = _history(site, kept)
+    site.recorded(counters)
     flowing = carried + summed
     starts = [
         filled_like(site.inputs[at] if fixed[at] else site.op.outputs[at], 0)

@@ -77,8 +77,12 @@ class Traced:
         graph.settle()
         graph.argument_values.clear()
         self.arguments = graph.inputs
-        self.captured_inputs = graph.external_captures
-        graph.inputs = self.arguments + graph.internal_captures
+        self.take_captures()
+
+    def take_captures(self) -> None:
+        """Put the graph's captures behind the arguments."""
+        self.captured_inputs = self.graph.external_captures
+        self.graph.inputs = self.arguments + self.graph.internal_captures
 
     @functools.cached_property
     def function(self) -> NativeFunction:

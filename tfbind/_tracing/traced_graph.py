@@ -7,12 +7,10 @@ import weakref
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from tfbind._dispatch.plan import Plan
 from tfbind._graph.native_function import steps_to
 from tfbind._graph.operation import Operation
 from tfbind._graph.scopes import init_scope
 from tfbind._graph.subgraph import Subgraph
-from tfbind._graph.subgraph_extension import extend
 from tfbind._runtime.state import local, recording_to
 from tfbind._values.convert import convert_to_tensor
 from tfbind._values.specs import TypeSpec, dense_specs, dense_values, from_dense
@@ -99,16 +97,6 @@ class TracedGraph(Subgraph):
                 "only. Make the variable outside the function, or keep it and make it only if it is missing."
             )
         self.created_variables = True
-
-    def _adopt_functions(self, imported: list[Operation], library: Any) -> None:
-        """Give imported ops functions of our own, as only those follow this graph to where it is run."""
-        from tfbind._tracing.library import FunctionLibrary
-
-        functions = FunctionLibrary(library)
-        for op in imported if library.function else ():
-            plan = op.plan
-            if found := functions.functions(plan.op, plan.attrs, op.inputs):
-                extend(op, Plan(plan.op, plan.attrs | found, plan.lengths), (), ())
 
     def _lift(self, tensor: Any) -> Tensor:
         """The value of a tensor, computed outside the functions that are being traced."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Container, Iterable, Set
+from collections.abc import Collection, Container, Iterable, Iterator, Set
 from types import FunctionType
 from typing import Any
 
@@ -68,12 +68,39 @@ def _join(keys: Iterable[Any], grads: dict[Any, Any], later: dict[Any, list[Inde
             grads[key] = concatenated([grads[key], *later.pop(key)])
 
 
+def _draining(records: list[Record]) -> Iterator[Record]:
+    while records:
+        yield records.pop()
+
+
+def tape_backward(
+    records: list[Record], grads: dict[Any, Any], sources: Collection[Any], needed: Container[Any]
+) -> None:
+    """`backward` for a tape's records, which it uses up, so that their tensors are freed on the way.
+
+    What flows to a read of a variable goes straight to the variable. The terms are then added in the same
+    order whether or not the tape has let ops share a read.
+    """
+    reads = (
+        (x.output_keys[0], x.input_keys[0])
+        for x in records
+        if x.rule is RULES.get("ReadVariableOp") and x.rule
+    )
+    joined = {read: handle for read, handle in reads if read not in sources and read not in grads}
+    backward(_draining(records), grads, sources, needed, joined)
+
+
 def backward(
-    last_to_first: Iterable[Record], grads: dict[Any, Any], sources: Collection[Any], needed: Container[Any]
+    last_to_first: Iterable[Record],
+    grads: dict[Any, Any],
+    sources: Collection[Any],
+    needed: Container[Any],
+    joined: dict[Any, Any] | None = None,
 ) -> None:
     """Carry `grads`, by key, back to the `sources`, through the keys that are `needed` on the way.
 
-    A gradient is dropped once it has been used, unless it is a source's.
+    A gradient is dropped once it has been used, unless it is a source's. That of a key in `joined` is added
+    to the gradient of the key that it names.
     """
     # By key, the sparse gradients that came after its first. Joining them one by one would be quadratic.
     later: dict[Any, list[IndexedSlices]] = {}
@@ -107,6 +134,8 @@ def backward(
                 if grad is not None:
                     if rule.broadcasts:
                         grad = sum_to_input(grad, key)
+                    if joined:
+                        key = joined.get(key, key)
                     if key not in grads:
                         grads[key] = grad
                     elif type(grad) is IndexedSlices and type(grads[key]) is IndexedSlices:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import enum
 import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, TypeVar, overload
 
 from tfbind._native.bases import Scope
@@ -19,9 +19,8 @@ from tfbind._values.tensor import EagerTensor, Tensor
 from tfbind._variables.variable import Variable
 from tfbind.autodiff import _jacobian
 from tfbind.autodiff._ancestry import catch_up
-from tfbind.autodiff._engine import backward, needed_for
+from tfbind.autodiff._engine import needed_for, tape_backward
 from tfbind.autodiff._log import Log
-from tfbind.autodiff._record import Record
 from tfbind.autodiff._registry import Rule, load_rules
 from tfbind.autodiff._repeats import backward_in_one_call
 from tfbind.autodiff._values import add, filled_like, ones_for
@@ -49,11 +48,6 @@ def traced_tensor(value: Any, role: str) -> Tensor:
     raise (ValueError if role == "watch" else TypeError)(
         f"`{role}` takes tensors and variables, but got {type(value).__name__}: {value!r}."
     )
-
-
-def _draining(records: list[Record]) -> Iterator[Record]:
-    while records:
-        yield records.pop()
 
 
 class _Pause(recording_to, contextlib.ContextDecorator):
@@ -204,7 +198,7 @@ class GradientTape(Scope):
         needed = needed_for(records, wanted, self._log.watched.keys(), tracked)
         self._spend()
         grads = {key: ones_for(key) if seed is None else seed for key, seed in seeds.items()}
-        backward(_draining(records), grads, wanted, needed)
+        tape_backward(records, grads, wanted, needed)
         return [grads.get(key) for key in sources]
 
     def _spend(self) -> None:

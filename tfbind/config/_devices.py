@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import ctypes
 import functools
+import subprocess
+import sys
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from tfbind._dispatch import kernel_cache
-from tfbind._native import protos
-from tfbind._native.handles import call, own
+from tfbind._native.handles import call
 from tfbind._native.library import lib
 from tfbind._runtime import context
 from tfbind._runtime.device_spec import DeviceSpec
@@ -47,11 +48,21 @@ def _gpu_count() -> int:
         ctypes.CDLL("libcuda.so.1")
     except OSError:
         return 0
-    # The C API lists devices only through a context. This one takes no memory up front.
-    probe = own(
-        context.new_context(protos.ConfigProto(gpu_options={"allow_growth": True})), lib.TFE_DeleteContext
+    # The C API lists devices only through a context, and the first of a process fixes its GPU settings.
+    code = (
+        "import sys; sys.path[:] = sys.argv[1:]; from tfbind.config import _devices; _devices._print_gpus()"
     )
-    return sum(kind == "GPU" for _, kind in context.devices_of(probe))
+    done = subprocess.run(
+        [sys.executable, "-c", code, *sys.path], capture_output=True, text=True, timeout=600
+    )
+    if done.returncode:
+        raise RuntimeError(f"The process that lists the GPUs has failed:\n{done.stderr}")
+    return int(done.stdout.split()[-1])
+
+
+def _print_gpus() -> None:
+    context.config.gpu_options.allow_growth = True  # so that it takes no memory up front
+    print(sum(kind == "GPU" for _, kind in context.devices_of(context.handle())))
 
 
 @functools.cache
@@ -179,3 +190,4 @@ def set_soft_device_placement(enabled: bool) -> None:
     if context.exists():
         call(lib.TFE_ContextSetSoftDevicePlacement, context.handle(), bool(enabled))
         kernel_cache.clear()
+        context.placement_changed()

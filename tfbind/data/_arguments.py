@@ -16,7 +16,7 @@ from tfbind._values.operand import Operand
 from tfbind._values.static import static_value
 from tfbind._values.tensor import Tensor
 from tfbind.io._paths import SCHEME, local_path
-from tfbind.random._seeds import _LIMIT, get_seed
+from tfbind.random._seeds import get_seed
 
 AUTOTUNE = -1
 INFINITE_CARDINALITY = -1
@@ -73,10 +73,10 @@ def seed_inputs(seed: Any) -> tuple[Tensor, Tensor]:
     if not isinstance(seed, Operand):
         first, second = get_seed(seed)
         if first is None and seeds.shared and local.graph is None:  # workers must all shuffle alike
-            first, second = seeds.shared.randrange(1, _LIMIT), 0
+            first, second = seeds.shared.randrange(1, seeds.LIMIT), 0
         return int64(first, 0), int64(second, 0)
-    first, given = get_seed(1)[0], int64(seed) % _LIMIT
-    return int64(first), given if first else ops.SelectV2(ops.Equal(given, 0), int64(_LIMIT), given)
+    first, given = get_seed(1)[0], int64(seed) % seeds.LIMIT
+    return int64(first), given if first else ops.SelectV2(ops.Equal(given, 0), int64(seeds.LIMIT), given)
 
 
 def _plain_paths(paths: Any) -> Any:

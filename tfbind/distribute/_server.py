@@ -65,7 +65,7 @@ def _start(tasks: list[Task], own: Task) -> None:
         except errors.OpError as error:
             message = f"{own} cannot listen on its port: {error.message}"
             raise errors.UnknownError(None, None, message) from None
-        context.devices_changed()
+        context.placement_changed()
 
 
 def _leave(watchdog: Watchdog, process: int) -> None:

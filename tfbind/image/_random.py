@@ -20,7 +20,7 @@ from tfbind.image._color import (
     adjust_saturation,
 )
 from tfbind.image._common import at_least, number, one_or_batch
-from tfbind.random._seeds import get_seed
+from tfbind.random._seeds import seed_attrs
 
 Draw = Callable[..., Tensor]  # (shape, minval, maxval, dtype)
 
@@ -187,13 +187,11 @@ def sample_distorted_bounding_box(
     """The `begin` and `size` of a random crop that covers enough of some box, and the crop as `bboxes`."""
     if not seed:
         switches.refuse_if_deterministic("a sampled box", "Give it a `seed` other than 0.", ValueError)
-    first, second = get_seed(seed) if seed else (0, 0)
     return ops.SampleDistortedBoundingBoxV2(
         image_size,
         bounding_boxes,
         min_object_covered,
-        seed=first,
-        seed2=second,
+        **seed_attrs(seed or None),
         aspect_ratio_range=aspect_ratio_range,
         area_range=area_range,
         max_attempts=max_attempts,

@@ -4,7 +4,8 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any, overload
 
-from tfbind._replay.recording import may_batch
+from tfbind._replay.keys import key_of
+from tfbind._replay.recording import may_replay
 from tfbind._replay.repeats import Repeats
 from tfbind._values import dtypes, ops
 from tfbind._values.convert import convert_to_tensor
@@ -97,14 +98,14 @@ def clip_by_global_norm(
 
     `use_norm` is the norm if it is known already. If the norm is not finite, everything becomes NaN.
     """
-    if use_norm is None and _is_plain_limit(clip_norm) and type(t_list) in (list, tuple) and may_batch():
+    if use_norm is None and _is_plain_limit(clip_norm) and type(t_list) in (list, tuple) and may_replay():
 
-        def work(items: list[Any]) -> list[Any]:
+        def work(items: Sequence[Any]) -> list[Any]:
             clipped, norm = _clip_together(items, clip_norm, None, None)
             return [*clipped, norm]
 
-        if found := _clippings.run(work, t_list, repr(clip_norm)):
-            return found[:-1], found[-1]
+        *clipped, norm = _clippings.run(work, t_list, key_of(clip_norm))
+        return clipped, norm
     return _clip_together(t_list, clip_norm, use_norm, name)
 
 

@@ -13,7 +13,7 @@ from tfbind._values.operand import Operand
 from tfbind._values.shape import TensorShape
 from tfbind._values.static import dims_of, shape_of
 from tfbind._values.tensor import Tensor
-from tfbind.random._seeds import get_seed
+from tfbind.random._seeds import seed_attrs
 from tfbind.random._stateful import uniform
 from tfbind.random._stateless import stateless_uniform
 
@@ -62,7 +62,7 @@ def dropout(
 ) -> Tensor:
     """Zero each element with probability `rate`, and scale the others so that the expected sum stays."""
     if _is_number(rate) and rate == 0:
-        get_seed(seed)  # later ops get the same seeds at any rate
+        seed_attrs(seed)  # later ops get the same seeds at any rate
     return general_dropout(x, rate, functools.partial(uniform, seed=seed), noise_shape, name)
 
 

@@ -12,7 +12,7 @@ from tfbind.nn._axes import cast
 from tfbind.nn._embedding import lookup
 from tfbind.nn._losses import sigmoid_cross_entropy_with_logits, softmax_cross_entropy_with_logits
 from tfbind.random._samplers import log_uniform_candidate_sampler
-from tfbind.random._seeds import get_seed
+from tfbind.random._seeds import seed_attrs
 
 
 class _Hits(NamedTuple):
@@ -29,7 +29,7 @@ def compute_accidental_hits(
     name: str | None = None,
 ) -> _Hits:
     """Where a sampled class is a true one: the rows, the places in the sample, and -FLT_MAX for each."""
-    get_seed(seed)  # nothing here is random, but the op takes its turn among the seeds
+    seed_attrs(seed)  # nothing here is random, but the op takes its turn among the seeds
     return ops.ComputeAccidentalHits(true_classes, sampled_candidates, num_true=num_true, name=name)
 
 

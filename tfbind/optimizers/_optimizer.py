@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 import re
 import threading
 import warnings
@@ -13,8 +12,6 @@ from tfbind import _configs
 from tfbind._dispatch import opdef
 from tfbind._dispatch.gate import execute
 from tfbind._dispatch.plan import plan_for
-from tfbind._replay.recording import may_batch
-from tfbind._replay.repeats import Repeats
 from tfbind._runtime.state import local
 from tfbind._values import ops
 from tfbind._values.convert import as_operand, convert_to_tensor, copy_to, to_tensor
@@ -23,6 +20,7 @@ from tfbind._values.operand import Operand
 from tfbind._values.tensor import Tensor
 from tfbind._variables.variable import Variable
 from tfbind.optimizers import _gradients, schedules
+from tfbind.optimizers._repeats import repeated_update
 from tfbind.optimizers._state import OptimizerState
 
 if TYPE_CHECKING:
@@ -30,7 +28,9 @@ if TYPE_CHECKING:
 
 _OPTIONS = """weight_decay clipnorm global_clipnorm clipvalue use_ema ema_momentum ema_overwrite_frequency
 loss_scale_factor gradient_accumulation_steps""".split()
-_identity = operator.attrgetter("_serial", "constraint")
+# What an update does not depend on. The second is only in pickles of format 1.
+_NO_SETTINGS = frozenset({"_constants", "_steps"})
+_NO_SETTINGS_WITH_SCHEDULE = _NO_SETTINGS | {"_learning_rate"}
 
 
 class _StepState(threading.local):
@@ -87,7 +87,6 @@ class Optimizer(OptimizerState):
         self.clipnorm, self.clipvalue, self.global_clipnorm = clipnorm, clipvalue, global_clipnorm
         self.use_ema, self.ema_momentum, self.ema_overwrite_frequency = use_ema, ema_momentum, every
         self.loss_scale_factor, self.gradient_accumulation_steps = loss_scale_factor, steps
-        self._steps = Repeats("update")
         self._multipliers: dict[int, tuple[float, float]] = {}  # by the variable's serial number
         self._undecayed: set[int] = set()
         self._undecayed_names: list[str] = []
@@ -100,8 +99,7 @@ class Optimizer(OptimizerState):
         """Scale `l1_decay` and `l2_decay` for one variable; 0 exempts it. Set it before a step is traced."""
         if not isinstance(variable, Variable):
             raise TypeError(f"`variable` must be a Variable, but got {variable!r}.")
-        self._multipliers[variable._serial] = (float(l1), float(l2))
-        self._steps = Repeats("update")
+        self._multipliers = self._multipliers | {variable._serial: (float(l1), float(l2))}
 
     def exclude_from_weight_decay(
         self, var_list: Iterable[Variable] | None = None, var_names: Iterable[str] | None = None
@@ -149,10 +147,10 @@ class Optimizer(OptimizerState):
                 Optimizer.apply(self, grads, variables)
         elif local.graph is not None:
             return self._add_step(local.graph, grads, variables)
-        elif self._can_batch():
-            self._repeated_step(grads, variables)
-        else:
+        elif self.gradient_accumulation_steps or self.use_ema:  # which ask for the step count's value
             self._step(grads, variables)
+        else:
+            self._repeated_step(grads, variables)
         return None
 
     def _add_step(self, graph: Any, grads: Sequence[Any], variables: Sequence[Variable]) -> Any:
@@ -167,30 +165,14 @@ class Optimizer(OptimizerState):
                 return self._step(grads, variables)
             return in_order(step, "apply_gradients").op
 
-    def _can_batch(self) -> bool:
-        """Whether a step is nothing but ops, the same ones each time."""
-        ours = type(self).__module__.startswith("tfbind.") and "update_step" not in self.__dict__
-        return ours and not (self.gradient_accumulation_steps or self.use_ema) and may_batch()
-
     def _repeated_step(self, grads: Sequence[Any], variables: Sequence[Variable]) -> None:
         """A step that may be one native call. A schedule is Python, so its value is an input of that."""
-        items = (*grads, convert_to_tensor(self.learning_rate)) if callable(self._learning_rate) else grads
-
-        def step(items: Sequence[Any]) -> list[Any]:
-            self._step(items[: len(grads)], variables, *items[len(grads) :])
-            return []
-
-        try:
-            settings = tuple(map(_identity, variables))
-        except AttributeError:  # no variables, which the step itself refuses
-            settings = None
-        if self._steps.run(step, items, settings, lambda: all(map(_is_plain, variables))) is None:
-            step(items)
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        super().__setattr__(name, value)
-        if name != "_steps":  # a batch has the old settings built in
-            self._steps = Repeats("update")
+        count, ignored = len(grads), _NO_SETTINGS
+        if callable(self._learning_rate):
+            grads, ignored = (*grads, convert_to_tensor(self.learning_rate)), _NO_SETTINGS_WITH_SCHEDULE
+        repeated_update(
+            self, lambda x: self._step(x[:count], variables, *x[count:]), grads, variables, ignored
+        )
 
     def _checked(self, grads: Sequence[Any], variables: Sequence[Variable]) -> tuple[Any, Any]:
         for variable in variables:
@@ -394,11 +376,6 @@ class Optimizer(OptimizerState):
 def fused(op_name: str, *inputs: Tensor, **attrs: Any) -> None:
     """Run a ResourceApply op on tensors whose dtypes have been checked, so that its guard is not needed."""
     execute(plan_for(opdef.get(op_name), attrs), inputs)
-
-
-def _is_plain(variable: Variable) -> bool:
-    """A constraint is the user's Python, and a shape that may change is checked at each step."""
-    return variable.constraint is None and variable.shape.is_fully_defined()
 
 
 def _is_limit(value: Any) -> TypeGuard[float]:

@@ -34,7 +34,9 @@ class OptimizerState(KeyedBySerial):
         self._devices: list[str] = []
         self._iterations = self.add_variable((), dtype=dtypes.int64, name="iteration")
         self._learning_rate: Any = learning_rate
-        if not callable(learning_rate):
+        if isinstance(learning_rate, Variable):  # the user's own, whose assignments the updates follow
+            self._variables.append(_checked_rate(learning_rate))
+        elif not callable(learning_rate):
             self._learning_rate = self.add_variable((), _rate(learning_rate), name="learning_rate")
 
     @property
@@ -68,7 +70,7 @@ class OptimizerState(KeyedBySerial):
                 "This optimizer follows a schedule, so its learning rate cannot be set to a number."
             )
         else:
-            self._learning_rate.assign(_rate(rate))
+            self._learning_rate.assign(_rate(rate, self._learning_rate.dtype))
 
     def add_variable(
         self,
@@ -216,9 +218,15 @@ class OptimizerState(KeyedBySerial):
             variable.assign(value)
 
 
-def _rate(value: Any) -> Any:
+def _checked_rate(variable: Variable) -> Variable:
+    if not variable.dtype.is_floating or variable.shape != ():
+        raise ValueError(f"A variable as `learning_rate` must be a float scalar, but got {variable!r}.")
+    return variable
+
+
+def _rate(value: Any, dtype: dtypes.DType = dtypes.float32) -> Any:
     if isinstance(value, (Tensor, Variable)):
-        return ops.Cast(value, DstT=dtypes.float32)
+        return ops.Cast(value, DstT=dtype)
     if value is None or isinstance(value, (str, bytes)):
         raise ValueError(f"`learning_rate` must be a number, a schedule or a function, but got {value!r}.")
     return float(value)

@@ -22,8 +22,6 @@ from tfbind._values.convert import as_operand
 from tfbind._values.tensor import Tensor, from_array
 
 PHILOX = 1
-_LIMIT = 2**31 - 1
-_DEFAULT_GLOBAL_SEED = 87654321
 _op_seeds = random.Random()
 
 
@@ -38,41 +36,39 @@ def set_seed(seed: int | None) -> None:
     """Set the global seed, or that of the graph being built, and restart every seeded stream."""
     seed = None if seed is None else _integer(seed)
     if local.graph is not None:
-        local.graph.seed = seed
+        if local.graph.seed is None:
+            local.graph._auto_random_seed = 0
+        local.graph.seed, local.graph._follows_global_seed = seed, False
         return
-    seeds.global_seed = seed
+    seeds.global_seed, seeds.restarts = seed, seeds.restarts + 1
+    switches.changed(routes=False)
     _op_seeds.seed(seed)
     kernel_cache.clear()  # which restarts the streams that kernels keep
 
 
-def _next_op_seed(graph: Any) -> int:
-    if graph is None:
-        return _op_seeds.randint(0, _LIMIT)
-    graph._auto_random_seed += 1
-    return graph._auto_random_seed - 1
+def seed_attrs(op_seed: int | None) -> dict[str, Any]:
+    """The `seed` and `seed2` for a new op with this seed, as keywords. They are None if nothing is seeded."""
+    graph = local.graph
+    if op_seed is None and (seeds.global_seed if graph is None else graph.seed) is None:
+        switches.refuse_if_deterministic("a random op without a seed", "Call `random.set_seed` first.")
+    if graph is not None and op_seed is not None:
+        return seeds.attrs_in(graph, seeds.Stream(_integer(op_seed), True))
+    if graph is not None:
+        graph._auto_random_seed += 1
+        return seeds.attrs_in(graph, seeds.Stream(graph._auto_random_seed - 1, False))
+    if op_seed is None and seeds.global_seed is None:
+        return {}
+    second = _op_seeds.randint(0, seeds.LIMIT) if op_seed is None else _integer(op_seed)
+    first, second = seeds.pair(seeds.global_seed, second)
+    return {"seed": first, "seed2": kernel_cache.SingleUse(second) if op_seed is None else second}
 
 
 def get_seed(op_seed: int | None) -> tuple[int, int] | tuple[None, None]:
     """The `seed` and `seed2` attrs for an op with this seed, or Nones if nothing is seeded."""
-    graph = local.graph
-    first = seeds.global_seed if graph is None else graph.seed
-    if op_seed is not None:
-        second = _integer(op_seed)
-    elif first is None:
-        switches.refuse_if_deterministic("a random op without a seed", "Call `random.set_seed` first.")
-        return None, None
-    else:
-        second = _next_op_seed(graph)
-    pair = (_DEFAULT_GLOBAL_SEED if first is None else first) % _LIMIT, second % _LIMIT
-    return (0, _LIMIT) if pair == (0, 0) else pair  # to a kernel, two zeros mean unseeded
-
-
-def seed_attrs(op_seed: int | None) -> dict[str, Any]:
-    """`get_seed` as keywords for an op."""
-    first, second = get_seed(op_seed)
-    if second is None:
-        return {}
-    return {"seed": first, "seed2": kernel_cache.SingleUse(second) if is_single_use(op_seed) else second}
+    if local.graph is not None:
+        local.graph._streams.is_baked |= local.graph._follows_global_seed
+    attrs = seed_attrs(op_seed)
+    return (None, None) if attrs.get("seed") is None else (attrs["seed"], int(attrs["seed2"]))
 
 
 def is_single_use(op_seed: int | None) -> bool:

@@ -11,6 +11,7 @@ from tfbind._tracing.arguments import Parameters, fitted, split, substitute
 from tfbind._tracing.concrete import ConcreteFunction
 from tfbind._tracing.function import Function
 from tfbind._tracing.library import FunctionLibrary
+from tfbind._tracing.trace_table import Trace
 from tfbind._values import nest
 from tfbind._values.specs import TensorSpec, type_spec_from_value
 from tfbind._variables.variable import Variable
@@ -149,16 +150,16 @@ class LoadedFunction(Function):
     def __get__(self, instance: Any, owner: Any = None) -> Function:
         return self
 
-    def _find(self, skeleton: Any, parts: list[Any], args: Any, kwargs: Any, exact: bool) -> Any:
+    def _find(self, call: Any, exact: bool) -> Any:
         """A saved trace that fits as it is needs no trace around it."""
-        given = [type_spec_from_value(part) for part in parts]
+        given = [type_spec_from_value(part) for part in call.parts]
         for (saved_args, saved_kwargs), trace in self._choice.usable[0]:
             specs: list[Any] = []
-            same = split((saved_args, saved_kwargs) if saved_kwargs else (saved_args,), specs) == skeleton[0]
-            if same and all(spec.is_subtype_of(other) for spec, other in zip(given, specs)):
-                concrete = trace.concrete(self._parameters)
-                return concrete, concrete
-        return super()._find(skeleton, parts, args, kwargs, exact)
+            skeleton = split((saved_args, saved_kwargs) if saved_kwargs else (saved_args,), specs)
+            if skeleton == call.skeleton[0] and all(x.is_subtype_of(other) for x, other in zip(given, specs)):
+                entry = Trace(trace.concrete(self._parameters))
+                return call, entry, entry
+        return super()._find(call, exact)
 
     def _concrete_functions(self) -> list[ConcreteFunction]:
         return [trace.concrete(self._parameters) for _, trace in self._choice.usable[0]]

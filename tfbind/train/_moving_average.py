@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from typing import Any
 
 from tfbind._array._casting import cast_tensor
@@ -9,6 +10,7 @@ from tfbind._graph.collections import GraphKeys
 from tfbind._graph.default import get_default_graph
 from tfbind._graph.grouping import group
 from tfbind._graph.scopes import init_scope, name_scope
+from tfbind._runtime.devices import device
 from tfbind._runtime.state import local
 from tfbind._values import dtypes, ops
 from tfbind._values.convert import convert_to_tensor
@@ -46,7 +48,8 @@ class ExponentialMovingAverage:
 
     def _new_average(self, source: Any) -> Variable:
         """A variable's average starts at its value, and a tensor's at zero."""
-        with init_scope(), name_scope(""):
+        place = source.device if isinstance(source, Variable) and source._graph is None else local.device
+        with init_scope(), name_scope(""), device(place) if place else contextlib.nullcontext():
             if not isinstance(source, Variable):
                 start = ops.Fill(source.shape, convert_to_tensor(0, source.dtype))
             elif local.graph is None:

@@ -49,8 +49,8 @@ _STAND_INS: dict[str, Guard] = {
     "TridiagonalSolve": arrays.tridiagonal_solve,
     "VarHandleOp": variables.new_handle,
 }
-# For binary ops that are too common to be guarded: these see only graphs, and what the fast path hands back.
-OFF_THE_FAST_PATH: dict[str, Guard] = {"Transpose": arrays.transpose}
+# For binary ops that are so common that they keep their quicker conversion of inputs.
+LIGHT_GUARDS: dict[str, Guard] = {"Transpose": arrays.transpose}
 
 
 def is_named(op_name: str, name: str) -> bool:

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import contextlib
+from collections.abc import Sequence
 from typing import Any
 
 import tfbind as tf
 from tfbind._graph.collections import GraphKeys
 from tfbind._graph.grouping import group, tuple_
 from tfbind._graph.scopes import control_dependencies, init_scope, name_scope, outside_functions
-from tfbind._replay.recording import may_batch
-from tfbind._replay.repeats import Repeats
+from tfbind._runtime.devices import device
 from tfbind._runtime.state import local
 from tfbind._values import nest, ops
 from tfbind._values.indexed_slices import IndexedSlices
@@ -20,10 +20,18 @@ from tfbind.compat.v1 import _variables
 from tfbind.compat.v1._graphs import get_collection_ref
 from tfbind.compat.v1._scope_store import get_variable_scope
 from tfbind.compat.v1.train._slot_tables import SlotTables
+from tfbind.optimizers._repeats import repeated_update
+
+# What an update does not depend on: slots are made once per variable. The last is in pickles of format 1.
+_NO_SETTINGS = frozenset({"_slots", "_non_slots", "_steps"})
 
 
 def _beside(variable: Variable) -> Any:
     return contextlib.nullcontext() if local.graph is None else local.graph.colocate_with(variable)
+
+
+def _made_beside(variable: Variable) -> Any:
+    return device(variable.device) if local.graph is None else _beside(variable)
 
 
 def _summed(values: Any, indices: Any) -> tuple[Any, Any]:
@@ -46,7 +54,6 @@ class Optimizer(SlotTables):
         self._name = name
         self._slots: dict[str, dict[int, Variable]] = {}
         self._non_slots: dict[tuple[str, Any], Variable] = {}
-        self._steps = Repeats("update")
 
     def get_name(self) -> str:
         """The name."""
@@ -128,22 +135,14 @@ class Optimizer(SlotTables):
             sums = grads if skip_gradients_aggregation else distribution.sum_gradients(grads, variables)
             with distribution.across():  # so that no variable aggregates its update again
                 return Optimizer.apply_gradients(self, zip(sums, variables), global_step, name)
-        settings = self._fixed_settings() if may_batch() else None
-        plain = global_step is None or isinstance(global_step, Variable)
-        if settings is not None and plain and all(variable.constraint is None for variable in variables):
+        if local.graph is not None:
+            return self._step(pairs, global_step, name)
 
-            def step(stand_ins: list[Any]) -> list[Any]:
-                self._step(list(zip(stand_ins, variables)), global_step, name)
-                return []
+        def step(items: Sequence[Any]) -> None:
+            self._step(list(zip(items, variables)), global_step, name)
 
-            serials = [variable._serial for variable in (*variables, global_step) if variable is not None]
-            if self._steps.run(step, grads, (*settings, *serials)) is not None:
-                return None
-        return self._step(pairs, global_step, name)
-
-    def _fixed_settings(self) -> tuple[Any, ...] | None:
-        """All that decides which ops a step runs, or None if it may do more than run ops."""
-        return None
+        written = variables if global_step is None else (*variables, global_step)
+        return repeated_update(self, step, grads, written, _NO_SETTINGS)
 
     def _step(self, pairs: list[tuple[Any, Any]], global_step: Any, name: str | None) -> Any:
         with init_scope():
@@ -216,7 +215,7 @@ class Optimizer(SlotTables):
         slots = self._slots.setdefault(slot_name, {})
         if var._serial not in slots:
             name = "/".join(filter(None, (get_variable_scope().name, var.name.removesuffix(":0"), op_name)))
-            with init_scope(), name_scope(""), _beside(var):
+            with init_scope(), name_scope(""), _made_beside(var):
                 options = dict(use_resource=var._is_resource, validate_shape=var.shape.is_fully_defined())
                 slots[var._serial] = _variables.Variable(val, False, name=name, **options)
         return slots[var._serial]
@@ -234,7 +233,7 @@ class Optimizer(SlotTables):
     def _create_non_slot_variable(self, initial_value: Any, name: str, colocate_with: Any) -> Variable:
         key = (name, colocate_with._graph)
         if key not in self._non_slots:
-            with init_scope(), _beside(colocate_with):
+            with init_scope(), _made_beside(colocate_with):
                 kind = colocate_with._is_resource
                 self._non_slots[key] = _variables.Variable(initial_value, False, name=name, use_resource=kind)
         return self._non_slots[key]

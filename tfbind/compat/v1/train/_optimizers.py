@@ -61,12 +61,6 @@ class _Native(Optimizer):
     def _attrs(self) -> dict[str, Any]:
         return {}
 
-    def _fixed_settings(self) -> tuple[Any, ...] | None:
-        values = [getattr(self, attribute) for attribute in self._settings.values()]
-        if type(self).__module__ != __name__ or not {int, float}.issuperset(map(type, values)):
-            return None
-        return *values, *self._attrs().values()
-
     def _native(self, variable: Any, grad: Any, indices: Any = None) -> Any:
         dtype = variable.dtype.base_dtype
         inputs = {name: self._scalar(name, dtype) for name in self._scalars}

@@ -11,29 +11,10 @@ import tfbind as tf
 from tests.harness.compare import assert_same
 from tests.harness.derivatives import evaluate
 from tests.harness.record import all_records
-from tfbind._replay import recording
-from tfbind._replay import repeats as repeated_steps
-from tfbind.autodiff import _repeats
-from tfbind.math import _clipping
+from tfbind._replay import recording, repeats
+from tfbind._replay.repeats import REPEATS
 
-STEPS = 2 * recording.REPEATS
-
-
-@pytest.fixture
-def calls(monkeypatch):
-    """The batches that have run."""
-    ran, call = [], recording.Batch.__call__
-    monkeypatch.setattr(
-        recording.Batch, "__call__", lambda self, *given: ran.append(None) or call(self, *given)
-    )
-    _repeats._passes.clear()
-    return ran
-
-
-def never_batch(monkeypatch):
-    monkeypatch.setattr(_repeats, "REPEATS", 10**9)
-    monkeypatch.setattr(repeated_steps, "REPEATS", 10**9)
-    _repeats._passes.clear()
+STEPS = 2 * REPEATS
 
 
 def train(optimizer, between=lambda step, optimizer: None):
@@ -59,15 +40,15 @@ def change_settings(step, optimizer):
 @pytest.mark.parametrize(
     "name", ["SGD", "Adam", "AdamW", "Adamax", "Nadam", "RMSprop", "Adagrad", "Adadelta", "Ftrl"]
 )
-def test_training_is_the_same_to_the_last_bit(name, calls, monkeypatch):
-    batched = train(tf.optimizers.get(name), change_settings)
-    assert len(calls) == (STEPS + 8 - recording.REPEATS) + (STEPS - recording.REPEATS)
-    never_batch(monkeypatch)
-    assert_same(batched, train(tf.optimizers.get(name), change_settings), tol=0)
+def test_training_is_the_same_to_the_last_bit(name, calls):
+    recorded = train(tf.optimizers.get(name), change_settings)
+    assert len(calls) == (STEPS + 8 - REPEATS) + (STEPS + 1 - REPEATS)
+    tf.config.set_shortcuts(False)
+    assert_same(recorded, train(tf.optimizers.get(name), change_settings), tol=0)
 
 
 @pytest.mark.parametrize("name", ["GradientDescent", "Adam", "Adagrad", "RMSProp"])
-def test_v1_training_is_the_same_to_the_last_bit(name, calls, monkeypatch):
+def test_v1_training_is_the_same_to_the_last_bit(name, calls):
     def run():
         rng, count = np.random.default_rng(0), tf.Variable(0)
         table, bias = tf.Variable(rng.normal(size=(5, 2))), tf.Variable(rng.normal(size=2))
@@ -77,13 +58,13 @@ def test_v1_training_is_the_same_to_the_last_bit(name, calls, monkeypatch):
             assert optimizer.apply_gradients([(rows, table), (rng.normal(size=2), bias)], count) is None
         return [variable.numpy() for variable in (table, bias, count, *optimizer.variables())]
 
-    batched = run()
-    assert len(calls) == STEPS - recording.REPEATS - 1
-    never_batch(monkeypatch)
-    assert_same(batched, run(), tol=0)
+    recorded = run()
+    assert len(calls) == STEPS - REPEATS
+    tf.config.set_shortcuts(False)
+    assert_same(recorded, run(), tol=0)
 
 
-def test_a_schedule_and_clipping_are_batched_to_the_last_bit(calls, monkeypatch):
+def test_a_schedule_and_clipping_are_recorded_to_the_last_bit(calls):
     def run():
         asked, rng = [], np.random.default_rng(0)
         table, bias = tf.Variable(rng.normal(size=(5, 2))), tf.Variable(rng.normal(size=2))
@@ -94,16 +75,15 @@ def test_a_schedule_and_clipping_are_batched_to_the_last_bit(calls, monkeypatch)
             optimizer.apply(clipped, [table, bias])
         return [table.numpy(), bias.numpy(), norm.numpy(), np.array(asked)]
 
-    with monkeypatch.context() as patch:
-        never_batch(patch)
-        patch.setattr(_clipping, "_clippings", repeated_steps.Repeats("never"))
-        expected = run()
+    tf.config.set_shortcuts(False)
+    expected = run()
+    tf.config.set_shortcuts(True)
     assert_same(run(), expected, tol=0)
-    assert len(calls) == 2 * (STEPS - recording.REPEATS - 1) and len(expected[-1]) == STEPS
+    assert len(calls) == 2 * (STEPS - REPEATS) and len(expected[-1]) == STEPS
 
 
-def test_every_record_gives_the_same_gradients_in_a_batch(calls, monkeypatch):
-    monkeypatch.setattr(_repeats, "REPEATS", 1)
+def test_every_record_gives_the_same_gradients_in_a_recording(calls, monkeypatch):
+    monkeypatch.setattr(repeats, "REPEATS", 1)
     records = [record for record in all_records().values() if record.grad and not record.raises][::3]
     for record in records:
         inputs = [tf.constant(array) for array in record.inputs]
@@ -137,7 +117,7 @@ def test_a_custom_gradient_and_a_constraint_run_every_time(calls):
     assert seen == ["gradient", "constraint"] * STEPS and not calls
 
 
-def test_a_batch_keeps_no_variable_alive(calls):
+def test_a_recording_keeps_no_variable_alive(calls):
     optimizer = tf.optimizers.Adam()
     train(optimizer)
     handle = weakref.ref(optimizer._trainable_variables[0].handle)
@@ -164,7 +144,7 @@ def test_a_tape_reads_a_variable_again_after_any_change():
 
 
 @pytest.mark.parametrize("make", [tf.optimizers.Adam, tf.compat.v1.train.AdagradOptimizer])
-def test_a_failed_update_leaves_what_it_would_op_by_op(make, calls, monkeypatch):
+def test_a_failed_update_leaves_what_it_would_op_by_op(make, calls):
     def run():
         variables = [tf.Variable([1.0]), tf.Variable([[1.0], [2.0]]), tf.Variable([3.0])]
         optimizer, messages = make(0.1), []
@@ -177,14 +157,14 @@ def test_a_failed_update_leaves_what_it_would_op_by_op(make, calls, monkeypatch)
         assert len(messages) == 1 and "2" in messages[0]
         return [variable.numpy() for variable in variables]
 
-    batched = run()
+    recorded = run()
     assert calls
-    never_batch(monkeypatch)
-    assert_same(batched, run(), tol=0)
+    tf.config.set_shortcuts(False)
+    assert_same(recorded, run(), tol=0)
 
 
 @pytest.mark.parametrize("make", [tf.optimizers.Adam, tf.compat.v1.train.AdamOptimizer])
-def test_a_step_on_another_thread_does_not_get_into_a_batch(make, calls, monkeypatch):
+def test_a_step_on_another_thread_does_not_get_into_a_recording(make, calls, monkeypatch):
     def run(intrude):
         variables, optimizer = [tf.Variable([1.0]), tf.Variable([2.0])], make(0.1)
         other = tf.Variable([5.0])
@@ -197,13 +177,13 @@ def test_a_step_on_another_thread_does_not_get_into_a_batch(make, calls, monkeyp
 
         for step in range(STEPS):
             with monkeypatch.context() as patch:
-                if step == recording.REPEATS:
+                if step == REPEATS - (intrude is while_tracing):  # a step is traced after it has run
                     intrude(patch, step_elsewhere)
                 optimizer.apply_gradients([(tf.constant([step + 1.0]), v) for v in variables])
         return [variable.numpy() for variable in variables]
 
     def while_tracing(patch, step_elsewhere):
-        add_op, due = recording._BatchGraph._add_op, [step_elsewhere]
+        add_op, due = recording._RecordingGraph._add_op, [step_elsewhere]
 
         def adding(graph, plan, *args):
             if plan.type == "ResourceApplyAdam" and due:
@@ -211,12 +191,12 @@ def test_a_step_on_another_thread_does_not_get_into_a_batch(make, calls, monkeyp
                     due.pop()()
             return add_op(graph, plan, *args)
 
-        patch.setattr(recording._BatchGraph, "_add_op", adding)
+        patch.setattr(recording._RecordingGraph, "_add_op", adding)
 
-    batched = run(while_tracing)
+    recorded = run(while_tracing)
     assert calls
-    never_batch(monkeypatch)
-    assert_same(batched, run(lambda _, step_elsewhere: step_elsewhere()), tol=0)
+    tf.config.set_shortcuts(False)
+    assert_same(recorded, run(lambda _, step_elsewhere: step_elsewhere()), tol=0)
 
 
 def test_a_constant_gradient_is_new_memory_each_time(calls):

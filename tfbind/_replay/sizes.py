@@ -6,26 +6,7 @@ import math
 from typing import Any
 
 from tfbind._dispatch import costs
-from tfbind._graph.native_function import NativeFunction, Step
-
-_SMALL = costs.CHEAP  # elements in one op, as for an op by itself
-_MULTIPLICATIONS_PER_ELEMENT = 16
-_PRODUCTS = ("MatMul", "BatchMatMul", "Einsum", "_Fused")
-# Ops whose work grows faster than their tensors, or that wait for other threads or machines.
-_NEVER_SMALL = (
-    "Collective",
-    "Queue",
-    "Barrier",
-    "Mutex",
-    "_Send",
-    "_Recv",
-    "RemoteCall",
-    "BlockLSTM",
-    "Iterator",
-    "ReduceDataset",
-    "DatasetTo",
-)
-_CUBIC = ("Cholesky", "Eig", "SelfAdjointEig", "Svd", "Qr", "Lu", "Matrix", "LogMatrix")
+from tfbind._graph.native_function import NativeFunction
 
 
 def _size(tensor: Any) -> float:
@@ -34,31 +15,12 @@ def _size(tensor: Any) -> float:
     return math.inf if dims is None else math.prod(size or 1 for size in dims)
 
 
-def _work(step: Step) -> float:
-    kind = step.plan.type
-    sizes = [_size(tensor) for tensor in (*step.inputs, *step.outputs) if tensor.dtype._numpy is not None]
-    largest = max(sizes, default=0)
-    if kind.startswith(_NEVER_SMALL):
-        return math.inf
-    if largest == math.inf:
-        return largest
-    if kind.startswith(_PRODUCTS + _CUBIC):  # m·k, k·n and m·n elements make m·k·n multiplications
-        return max(
-            largest, math.sqrt(math.prod([*sizes, largest, largest][:3])) / _MULTIPLICATIONS_PER_ELEMENT
-        )
-    if kind.startswith(("Conv2D", "Conv3D", "DepthwiseConv")):
-        tensors = [*step.inputs, *step.outputs]
-        kernel = tensors[-1 if "Filter" in kind else 1]._dims
-        return largest * math.prod(size or 1 for size in kernel[:-1]) / _MULTIPLICATIONS_PER_ELEMENT
-    return largest
-
-
 def _headroom(function: NativeFunction) -> float:
     """How large the unknown sizes of the inputs may be while every op stays small."""
     follows_inputs = {tensor._key for tensor in function.inputs if not tensor._key.layout.known}
     room = min(map(_headroom, function.callees), default=math.inf)
     for step in function.steps:
-        work = _work(step)
+        work = costs.elements(step.plan, step.inputs, step.outputs)
         unknown = not all(
             tensor._key.layout.known
             for tensor in (*step.inputs, *step.outputs)
@@ -68,10 +30,10 @@ def _headroom(function: NativeFunction) -> float:
             follows_inputs.update(tensor._key for tensor in step.outputs)
         elif unknown and not step.plan.type.startswith("Broadcast"):
             return 0  # its size comes from a value, and may be anything
-        if work > _SMALL:
+        if work > costs.CHEAP:
             return 0
         if unknown:
-            room = min(room, _SMALL / max(work, 1))
+            room = min(room, costs.CHEAP / max(work, 1))
     return room
 
 
