@@ -2,7 +2,6 @@
 
 import ast
 import collections
-import ctypes
 import gc
 import re
 import runpy
@@ -55,19 +54,6 @@ def session_work():
         tf.import_graph_def(graph.as_graph_def(), return_elements=["fed:0"])
 
 
-def gpu_probe_work():
-    from tfbind.config import _devices
-
-    [probe] = [
-        f
-        for f in vars(_devices).values()
-        if "libcuda.so.1" in getattr(getattr(f, "__code__", None), "co_consts", ())
-    ]
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(ctypes, "CDLL", lambda name: None)  # as if there were a driver
-        probe()
-
-
 def thread_work():
     from concurrent.futures import ThreadPoolExecutor
 
@@ -91,11 +77,9 @@ WORK = {
     "TF_ImportGraphDefOptions": session_work,
     "TF_ImportGraphDefResults": session_work,
     "TF_Status": thread_work,
-    "TFE_Context": gpu_probe_work,
-    "TFE_ContextOptions": gpu_probe_work,
 }
-# These last as long as the process: a cluster's server, a library of ops, and Ctrl-C's one manager.
-PERMANENT = {"TF_Server", "TF_Library", "TFE_CancellationManager"}
+# A process makes these once: its context, a cluster's server, a library of ops, and Ctrl-C's one manager.
+PERMANENT = {"TFE_Context", "TFE_ContextOptions", "TF_Server", "TF_Library", "TFE_CancellationManager"}
 OURS = {"tfb_plan", "tfb_log", "DLManagedTensor"}  # made and counted in csrc/
 CONSUMED = {"TF_OperationDescription"}  # by the graph, when the operation is finished
 

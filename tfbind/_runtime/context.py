@@ -49,8 +49,7 @@ def note_threads(settings: Any) -> None:
     _has_threads, _has_one_thread = True, _has_one_thread and str(intra) == str(inter) == "1"
 
 
-def new_context(settings: Any) -> Any:
-    """A TFE_Context, which the caller owns, for a ConfigProto."""
+def _new_context(settings: Any) -> Any:
     check_config(settings)
     note_threads(settings)
     options = own(lib.TFE_NewContextOptions(), lib.TFE_DeleteContextOptions)
@@ -67,7 +66,7 @@ def handle() -> Any:
         refuse_after_fork("An op")
         with _lock:
             if _handle is None:
-                made = new_context(config)
+                made = _new_context(config)
                 _describe(made)
                 _handle = made
     return _handle
