@@ -10,9 +10,7 @@ if __name__ == "__main__":
     known = [module.name for module in pkgutil.iter_modules(groups.__path__)]
     if set(sys.argv[1:]) - set(known):
         sys.exit(f"The groups are: {' '.join(known)}")
-    print(
-        "Each row: tfbind's best turn, then each peer's and its ratio to tfbind's. Above 1×, tfbind is ahead."
-    )
+    print("Each row: tfbind's median time, then each peer's and the median ratio. Above 1×, tfbind is ahead.")
     for name in sys.argv[1:] or known:
         group = importlib.import_module(f"benchmarks.groups.{name}")
         print(f"\n{name}: {group.__doc__.splitlines()[0]}", flush=True)

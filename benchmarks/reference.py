@@ -55,18 +55,14 @@ def torch_step(torch: Any) -> Work:
     return step
 
 
-def jax_step(jax: Any) -> Work:
+def jax_adam(jax: Any, loss_of: Callable[..., Any], weights: Any, *batch: Any) -> Work:
+    """A compiled step that lowers `loss_of(weights, step count, *batch)`."""
     jnp = jax.numpy
 
-    def loss_of(weights: Any, images: Any, labels: Any) -> Any:
-        w1, b1, w2, b2 = weights
-        scores = jax.nn.log_softmax(jax.nn.relu(images @ w1 + b1) @ w2 + b2)
-        return -jnp.take_along_axis(scores, labels[:, None], 1).mean()
-
     @jax.jit
-    def update(state: Any, images: Any, labels: Any) -> Any:
+    def update(state: Any, *batch: Any) -> Any:
         weights, means, squares, count = state
-        loss, grads = jax.value_and_grad(loss_of)(weights, images, labels)
+        loss, grads = jax.value_and_grad(loss_of)(weights, count, *batch)
         count += 1
         means = [0.9 * m + 0.1 * g for m, g in zip(means, grads)]
         squares = [0.999 * v + 0.001 * g * g for v, g in zip(squares, grads)]
@@ -74,13 +70,23 @@ def jax_step(jax: Any) -> Work:
         weights = [w - rate * m / (jnp.sqrt(v) + 1e-7) for w, m, v in zip(weights, means, squares)]
         return (weights, means, squares, count), loss
 
-    zeros = [jnp.zeros_like(start) for start in WEIGHTS]
-    state = ([jnp.asarray(start) for start in WEIGHTS], zeros, zeros, jnp.float32(0))
-    images, labels = jnp.asarray(IMAGES), jnp.asarray(LABELS)
+    zeros = [jnp.zeros_like(start) for start in weights]
+    state = (weights, zeros, zeros, jnp.float32(0))
 
     def step() -> None:
         nonlocal state
-        state, loss = update(state, images, labels)
+        state, loss = update(state, *batch)
         loss.block_until_ready()
 
     return step
+
+
+def jax_step(jax: Any) -> Work:
+    jnp = jax.numpy
+
+    def loss_of(weights: Any, _: Any, images: Any, labels: Any) -> Any:
+        w1, b1, w2, b2 = weights
+        scores = jax.nn.log_softmax(jax.nn.relu(images @ w1 + b1) @ w2 + b2)
+        return -jnp.take_along_axis(scores, labels[:, None], 1).mean()
+
+    return jax_adam(jax, loss_of, [*map(jnp.asarray, WEIGHTS)], jnp.asarray(IMAGES), jnp.asarray(LABELS))

@@ -119,16 +119,15 @@ def _readable(value: float, unit: str) -> str:
 def report(title: str, measured: dict[str, list[float]], unit: str = "seconds") -> dict[str, float]:
     """Print a row, and return each peer's ratio to the first. Above 1, the first is ahead.
 
-    The ratio is that of the best turns, since a shared host slows a core for seconds at a time. The median
-    of the rounds' own ratios follows in brackets, to show how far that matters.
+    A time is the median of the turns, and a ratio the median of the rounds' own ratios, since a shared host
+    slows a core for seconds at a time.
     """
     (_, ours), *peers = measured.items()
     ratios, cells = {}, []
     for peer, theirs in peers:
-        ratios[peer] = min(theirs) / min(ours)
-        typical = statistics.median(b / a for a, b in zip(ours, theirs))
-        cells.append(f"{peer} {_readable(min(theirs), unit)} = {ratios[peer]:.2f}× ({typical:.2f})")
-    print(f"  {title:<34} {_readable(min(ours), unit):>10} | " + " | ".join(cells), flush=True)
+        ratios[peer] = statistics.median(b / a for a, b in zip(ours, theirs))
+        cells.append(f"{peer} {_readable(statistics.median(theirs), unit)} = {ratios[peer]:.2f}×")
+    print(f"  {title:<34} {_readable(statistics.median(ours), unit):>10} | " + " | ".join(cells), flush=True)
     return ratios
 
 
