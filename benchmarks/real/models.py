@@ -1,4 +1,4 @@
-"""The models. `nn` is one of the classes in `libraries.py`, and makes each weight when it is first asked for."""
+"""The models. `nn` is one of the libraries in `libraries.py`, which makes the weights too."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple

@@ -26,18 +26,20 @@ import tfbind as tf
 root = sys.argv[1]
 open("text", "w").write("a text. " * 200)
 for name, *sys.argv[1:] in [
-    ["digits"], ["tour"], ["raw_c_api"], ["session_classifier"], ["traced_training"],
+    ["digits"], ["tour"], ["raw_c_api"], ["traced_training"],
     ["differential_equation", "--steps=20"],
     ["char_model", "text", "--epochs=1", "--units=8", "--window=8", "--length=8"],
 ]:
     runpy.run_path(f"{{root}}/examples/{{name}}.py", run_name="__main__")
+del sys.argv[1:]
 smoke = runpy.run_path(f"{{root}}/tools/smoke.py")
-sys.exit(smoke["main"]([area for area in smoke["AREAS"] if area != "modules"]))
+assert not smoke["main"]([area for area in smoke["AREAS"] if area != "modules"])
+runpy.run_path(f"{{root}}/examples/session_classifier.py", run_name="__main__")  # last: it ends eager mode
 """
 
 
 @pytest.mark.parametrize("state", STATES)
 def test_the_examples_and_every_area_work(state, tmp_path):
     output = run_python(PROGRAM.format(*STATES[state]), ROOT, cwd=tmp_path, block=False, timeout=300).stdout
-    assert float(re.search(r"test accuracy: ([\d.]+)%", output)[1]) >= 96
-    assert output.endswith(": passed\n")
+    assert [float(found) >= 96 for found in re.findall(r"test accuracy: ([\d.]+)%", output)] == [True, True]
+    assert ": passed\n" in output
