@@ -32,6 +32,7 @@ SOURCES = [
     "cost.c",
     "crc32c.c",
     "records.c",
+    "checkpoints.c",
     "plan.c",
     "execute.c",
     "log.c",

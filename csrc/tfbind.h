@@ -94,6 +94,9 @@ uint32_t tfb_masked_crc32c(const char* data, size_t size);
 /* Whether this is a row of a table's blocks, each followed by its kind of compression (0 or 1) and its checksum. */
 bool tfb_blocks_are_intact(const char* data, size_t size);
 
+/* checkpoints.c. False for any failure. */
+bool tfb_copy_from_checkpoint(TF_CheckpointReader* reader, const char* name, void* target, size_t size);
+
 /* records.c. `status` must be OK, and `list` is a PyObject*. A failure comes with the records before it.
  * The end of the file is believed after `retries` more tries. */
 typedef struct tfb_records tfb_records;

@@ -9,6 +9,7 @@ import tensorflow
 import tfbind as tf
 from tests.harness.processes import run_python
 from tfbind._native.library import lib
+from tfbind.train import _checkpoint_files
 
 v1 = tf.compat.v1
 W = [4.0, -0.5]
@@ -147,6 +148,18 @@ def test_damage_in_a_later_block_of_an_index_hides_no_tensor(tmp_path):
     (tmp_path / "c.index").write_bytes(data[:400_000] + b"?" + data[400_001:])
     with pytest.raises(tf.errors.DataLossError, match="c.index .*checksum"):
         tf.train.list_variables(tmp_path / "c")
+
+
+@pytest.mark.parametrize("size", [0, 3, 20_000])
+def test_small_and_large_tensors(size, tmp_path, monkeypatch):
+    monkeypatch.setattr(_checkpoint_files, "_LARGE", 10)
+    kinds = (tf.float32, tf.bfloat16, tf.bool)
+    saved, target = ([tf.Variable(tf.cast(tf.range(size) * by, x)) for x in kinds] for by in (1, 0))
+    tf.train.Checkpoint(v=target).read(tf.train.Checkpoint(v=saved).write(tmp_path / "c"))
+    for at, variable in enumerate(saved):
+        found = tf.train.load_variable(tmp_path / "c", f"v/{at}/.ATTRIBUTES/VARIABLE_VALUE")
+        np.testing.assert_array_equal(found, variable.numpy(), strict=True)
+        np.testing.assert_array_equal(target[at].numpy(), found)
 
 
 def test_reading_starts_no_runtime_and_the_array_is_the_callers(tmp_path):

@@ -135,6 +135,7 @@ def test_a_late_variable_of_a_checkpoint_with_names(tmp_path):
     module.a = tf.Variable(0.0, name="early")
     tf.train.Checkpoint(module).read(prefix)
     module.b = tf.Variable(0.0, name="late")
+    [file.unlink() for file in tmp_path.iterdir()]
     assert [float(module.a), float(module.b)] == [7, 8]
 
 

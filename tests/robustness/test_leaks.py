@@ -6,6 +6,7 @@ import gc
 import re
 import runpy
 import sys
+import tempfile
 
 import numpy as np
 import pytest
@@ -54,6 +55,14 @@ def session_work():
         tf.import_graph_def(graph.as_graph_def(), return_elements=["fed:0"])
 
 
+def file_work():
+    with tempfile.TemporaryDirectory() as folder:
+        checkpoint = tf.train.Checkpoint(v=tf.Variable(1.0))
+        checkpoint.read(checkpoint.write(f"{folder}/c"))
+        tf.io.TFRecordWriter(f"{folder}/records").close()
+        list(tf.compat.v1.io.tf_record_iterator(f"{folder}/records"))
+
+
 def thread_work():
     from concurrent.futures import ThreadPoolExecutor
 
@@ -77,6 +86,7 @@ WORK = {
     "TF_ImportGraphDefOptions": session_work,
     "TF_ImportGraphDefResults": session_work,
     "TF_Status": thread_work,
+    "TF_CheckpointReader": file_work,
 }
 # A process makes these once: its context, a cluster's server, a library of ops, and Ctrl-C's one manager.
 PERMANENT = {"TFE_Context", "TFE_ContextOptions", "TF_Server", "TF_Library", "TFE_CancellationManager"}

@@ -67,11 +67,16 @@ class _WatchedHandle:
     def __get__(self, variable: Any, owner: Any = None) -> Any:
         if variable is None:
             return self
-        if "handle" not in vars(variable):
-            raise AttributeError("handle")
-        if is_awaited(variable):
-            _use([variable])
-        return handle_of(variable)
+        state = variable.__dict__
+        if state.get("_settled") is not _epoch:
+            epoch = _epoch
+            if "handle" not in state:
+                raise AttributeError("handle")
+            if is_awaited(variable):
+                _use([variable])
+            else:
+                state["_settled"] = epoch
+        return state["handle"]
 
     def __set__(self, variable: Any, handle: Any) -> None:
         vars(variable)["handle"] = handle
@@ -80,8 +85,8 @@ class _WatchedHandle:
 def start(restore: Any) -> None:
     """Let a restore wait."""
     global _epoch
-    _epoch = object()
     waiting.append(restore)
+    _epoch = object()
     Awaitable.handle = _WatchedHandle()
 
 

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import math
 import os
 import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
+
+import numpy as np
 
 from tfbind._graph.scopes import using_graph
 from tfbind._native import errors, protos
@@ -20,6 +23,9 @@ from tfbind._values.tensor import EagerTensor, wrap
 from tfbind.io._paths import accessing, local_path
 from tfbind.train._checkpoint_formats import Alias, checked_tables, data_files, tables
 from tfbind.train._staging import staged
+
+_SMALL = 1 << 16  # bytes, up to which a copy is quicker than handing over memory
+_LARGE = 1 << 24  # elements, beyond which the restore op reads a tensor on a thread of its own
 
 
 @contextlib.contextmanager
@@ -37,6 +43,7 @@ class CheckpointReader:
         found = checked_tables(prefix)
         self._has_index = found == [f"{prefix}.index"]
         self._path, self._alias = os.path.abspath(prefix), None  # what the library is given
+        self._by_path = True  # whether the files may be opened again
         self._pinned: dict[str, int] = {}  # descriptors, by the endings of their files
         self._described: dict[str, tuple[bytes, dtypes.DType, tuple[int, ...]]] = {}
         self._lock = Lock()
@@ -54,15 +61,12 @@ class CheckpointReader:
             self._native = own(call(lib.TF_NewCheckpointReader, path), lib.TF_DeleteCheckpointReader)
 
     def _pin(self) -> None:
-        """Keep the values readable after their files have been deleted or replaced.
-
-        The library keeps a data file open from its first read, which is enough if there is only one.
-        """
-        if len(files := self._files()) > 2:
-            with contextlib.suppress(OSError):  # then a late read that needs the file says so
-                for ending, path in files.items():
-                    self._pinned[ending] = os.open(path, os.O_RDONLY)
-                    weakref.finalize(self, os.close, self._pinned[ending])
+        """Keep the values readable after their files have been deleted or replaced."""
+        self._by_path = False
+        with contextlib.suppress(OSError):  # then a late read that needs the file says so
+            for ending, path in self._files().items():
+                self._pinned[ending] = os.open(path, os.O_RDONLY)
+                weakref.finalize(self, os.close, self._pinned[ending])
 
     @functools.cached_property
     def _names(self) -> dict[str, bytes]:
@@ -116,6 +120,7 @@ class CheckpointReader:
             except errors.OpError as error:
                 if not self._pinned:
                     raise self._explained(error) from None
+            # The library opens a data file at its first read, which is too late for this one.
             self._alias = Alias({ending: f"/proc/self/fd/{x}" for ending, x in self._pinned.items()})
             self._path, self._pinned = self._alias.prefix, {}
             self._open()
@@ -124,7 +129,8 @@ class CheckpointReader:
     def _read(self, names: Sequence[str]) -> dict[str, EagerTensor]:
         """These tensors, all checked against their checksums."""
         found = [self._describe(name) for name in names]
-        if self._has_index or not names:
+        in_parallel = self._by_path and sum(math.prod(dims) > _LARGE for _, _, dims in found) > 1
+        if not names or (self._has_index and not in_parallel):
             tensors = (own(self._get(key), lib.TF_DeleteTensor) for key, _, _ in found)
             return {name: wrap(host.adopt_native(tensor)) for name, tensor in zip(names, tensors)}
         # In the first format the reader lacks dtypes and partitions, and leaves missing slices unwritten.
@@ -139,10 +145,16 @@ class CheckpointReader:
     def get_tensor(self, tensor_str: str | bytes) -> Any:
         """The value of a tensor, as NumPy has it."""
         name = tensor_str if type(tensor_str) is str else os.fsdecode(tensor_str)
-        key, dtype, dims = self._describe(name)
-        if not self._has_index or dtype is dtypes.string or 0 in dims:
+        key, dtype, dims = self._described.get(name) or self._describe(name)
+        if not self._has_index or dtype is dtypes.string:
             return self._read([name])[name].numpy()
-        array = host.take_native(self._get(key), dtype, dims)
+        array = np.empty(dims, host._element(dtype, dims))
+        with self._lock.held:
+            size = array.nbytes
+            if size > _SMALL or not lib.tfb_copy_from_checkpoint(
+                self._native, key, host._memory(array), size
+            ):
+                array = host.take_native(self._get(key), dtype, dims)
         return array if dims else array[()]
 
     def get_variable_to_shape_map(self) -> dict[str, list[int]]:

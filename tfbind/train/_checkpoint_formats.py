@@ -79,7 +79,7 @@ class Alias:
         import tempfile
 
         folder, maker = tempfile.mkdtemp(), os.getpid()
-        weakref.finalize(self, lambda: os.getpid() == maker and shutil.rmtree(folder, ignore_errors=True))
+        weakref.finalize(self, lambda: shutil.rmtree(folder, True) if os.getpid() == maker else None)
         self.prefix = os.path.join(folder, "checkpoint")
         for ending, target in targets.items():
             os.symlink(os.path.abspath(target), self.prefix + ending)

@@ -215,7 +215,7 @@ class Restore:
 
     def _closer(self, key: int) -> Any:
         this = weakref.ref(self)
-        return lambda _: (restore := this()) is not None and restore._close(key)
+        return lambda _: restore._close(key) if (restore := this()) else None
 
     def _close(self, *keys: int) -> None:
         """Wait no more for these owners, and let go of the files if none is left."""
