@@ -7,6 +7,7 @@ import pytest
 import tensorflow
 
 import tfbind
+from tfbind._native import protos
 
 ours, theirs = tfbind.compat.v1, tensorflow.compat.v1
 both_ways = pytest.mark.parametrize(
@@ -154,12 +155,25 @@ def test_a_saved_model_of_tensorflow_1_predicts_tunes_and_is_saved_again(resourc
 def test_a_saved_model_with_old_control_flow(tmp_path):
     expected = export(theirs, tmp_path, resource=False, loop=True)
     assert b"NextIteration" in (tmp_path / "model" / "saved_model.pb").read_bytes()
-    assert_serves(tfbind, tmp_path / "model", expected)
+    looped = assert_serves(tfbind, tmp_path / "model", expected).signatures["serving_default"]
+    with tfbind.GradientTape() as tape:
+        tape.watch(x := tfbind.constant(X))
+        y = looped(x=x, words=tfbind.constant(["a"]))["y"]
+        loss = tfbind.reduce_sum(y) + tfbind.reduce_sum(x)
+    np.testing.assert_allclose(y, expected, 1e-5)
+    with pytest.raises(LookupError, match="runs in a session"):
+        tape.gradient(loss, x)
 
 
 @kinds
 def test_tensorflow_loads_a_simple_save(resource, tmp_path):
     expected = export(ours, tmp_path, resource)
+    [saved] = protos.SavedModel.FromString((tmp_path / "model" / "saved_model.pb").read_bytes()).meta_graphs
+    assert set(next(node for node in saved.graph_def.node if node.op == "MatMul").attr) == {
+        "T",
+        "_output_shapes",
+    }
+    assert_serves(tfbind, tmp_path / "model", expected)
     assert_serves(tensorflow, tmp_path / "model", expected)
     for tf in (ours, theirs):
         with tf.Graph().as_default(), tf.Session() as session:

@@ -22,6 +22,7 @@ from tfbind._values.sparse_tensor import SparseTensorSpec
 from tfbind._values.specs import TensorSpec
 from tfbind._values.tensor import Tensor
 from tfbind._variables.variable import Variable
+from tfbind.autodiff._custom import custom_gradient
 from tfbind.saved_model import _files, _sessions
 from tfbind.saved_model._graph_functions import REF_VARIABLES, GraphFunctions, endpoint
 from tfbind.saved_model._library import building
@@ -101,6 +102,13 @@ def _prune(run: Runner, kept: Any, graph: GraphFunctions, feeds: Any, fetches: A
     return _concrete("pruned", (tuple(map(spec, names)), {}), body, kept)
 
 
+def _refuse_gradient(*_: Any) -> Any:
+    raise LookupError(
+        "This model has TensorFlow 1's control flow or reference ops, so it runs in a session and has no "
+        "gradients. Put stop_gradient around the call."
+    )
+
+
 def _in_session(folder: str, meta_graph: Any, graph: GraphFunctions) -> Runner:
     from tfbind._graph.importing import import_graph_def
     from tfbind._graph.session import Session
@@ -120,7 +128,11 @@ def _in_session(folder: str, meta_graph: Any, graph: GraphFunctions) -> Runner:
         def call(*values: Any) -> Any:
             return session.run(fetches, assets | dict(zip(names, values)))
 
-        return numpy_function(call, list(feeds.values()), [*map(graph.dtype, fetches)])
+        @custom_gradient
+        def predict(*inputs: Any) -> Any:
+            return numpy_function(call, inputs, [*map(graph.dtype, fetches)]), _refuse_gradient
+
+        return predict(*feeds.values())
 
     return run
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from tfbind._dispatch import opdef
@@ -69,12 +69,18 @@ def _annotate(definition: Any, function: NativeFunction, gradients: Mapping[int,
             node.attr["shared_name"].s = f"table_{os.urandom(6).hex()}".encode()
 
 
-def _strip_default_attrs(nodes: Iterable[Any]) -> None:
-    """An older server can then run the nodes, unless they use what it lacks."""
-    for node in nodes:
-        for name, attr in opdef.get(node.op).attrs.items():
+def _nodes(graph_def: Any) -> list[Any]:
+    return [*graph_def.node, *(node for function in graph_def.library.function for node in function.node_def)]
+
+
+def strip_defaults(meta_graph: Any) -> None:
+    """Leave out attrs at their defaults. An older server then runs all but what it really lacks."""
+    for node in _nodes(meta_graph.graph_def):
+        op = opdef.find(node.op)
+        for name, attr in op.attrs.items() if op else ():
             if name in node.attr and attr.HasField("default_value") and node.attr[name] == attr.default_value:
                 del node.attr[name]
+    meta_graph.meta_info_def.stripped_default_attrs = True
 
 
 class ServingGraph:
@@ -203,12 +209,7 @@ class ServingGraph:
         for name, function in gradients.functions.items():
             library.registered_gradients.add(registered_op_type=name, gradient_func=function)
         add_counters(library)
-        nodes = [
-            *proto.graph_def.node,
-            *(node for function in library.function for node in function.node_def),
-        ]
-        _strip_default_attrs(nodes)
-        used = sorted({node.op for node in nodes})
+        strip_defaults(proto)
+        used = sorted({node.op for node in _nodes(proto.graph_def)})
         proto.meta_info_def.stripped_op_list.op.extend(opdef.get(name).proto for name in used)
-        proto.meta_info_def.stripped_default_attrs = True
         return proto

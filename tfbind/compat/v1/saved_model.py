@@ -47,7 +47,7 @@ def simple_save(
     with graph.as_default():
         saver = _saver.Saver(allow_empty=True)
         init = legacy_init_op or _group(graph.get_collection(_Keys.TABLE_INITIALIZERS))
-        meta_graph = saver.export_meta_graph(clear_devices=True)
+        meta_graph = saver.export_meta_graph(clear_devices=True, strip_default_attrs=True)
     meta_graph.meta_info_def.tags.append("serve")
     meta_graph.collection_def["saved_model_main_op"].node_list.value[:] = [init.name]
     signature = _protos.SignatureDef(

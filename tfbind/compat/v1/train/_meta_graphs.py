@@ -69,7 +69,6 @@ def export_meta_graph(
     refuse(
         export_scope=export_scope,
         clear_extraneous_savers=clear_extraneous_savers,
-        strip_default_attrs=strip_default_attrs,
         save_debug_info=save_debug_info,
         **dict.fromkeys(kwargs, True),
     )
@@ -82,6 +81,10 @@ def export_meta_graph(
         saver_def=saver_def and _ours(saver_def, protos.SaverDef),
     )
     list_strings(proto.graph_def)
+    if strip_default_attrs:
+        from tfbind.saved_model._serving import strip_defaults  # late: sessions never load tracing
+
+        strip_defaults(proto)
     proto.meta_info_def.tensorflow_version = version
     for node in proto.graph_def.node if clear_devices else ():
         node.device = ""

@@ -178,7 +178,7 @@ class Saver:
         save_debug_info: bool = False,
     ) -> str | None:
         """Write a checkpoint, with `global_step` after its name, and return its prefix."""
-        refuse(strip_default_attrs=strip_default_attrs, save_debug_info=save_debug_info)
+        refuse(save_debug_info=save_debug_info)
         if not self._ready(sess):
             return None
         prefix, latest_filename = local_path(save_path), latest_filename or "checkpoint"
@@ -200,7 +200,9 @@ class Saver:
                 sess.run(self.saver_def.save_tensor_name, {self.saver_def.filename_tensor_name: staged})
             if self._graph is not None and write_meta_graph:
                 with open(f"{staged}.{meta_graph_suffix}", "wb") as stream:
-                    stream.write(self.export_meta_graph().SerializeToString())
+                    stream.write(
+                        self.export_meta_graph(strip_default_attrs=strip_default_attrs).SerializeToString()
+                    )
         if write_state:
             self._record(prefix, latest_filename, meta_graph_suffix)
         return prefix
