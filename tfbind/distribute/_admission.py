@@ -67,11 +67,9 @@ class Gatekeeper:
     def _serve(self) -> None:
         with self._questions as questions:
             while question := questions.recv(4):
-                admitted = False
+                [fd], admitted = struct.unpack("i", question), False
                 with contextlib.suppress(OSError):  # the peer has gone, or we are out of descriptors
-                    with socket.fromfd(
-                        *struct.unpack("i", question), socket.AF_INET6, socket.SOCK_STREAM
-                    ) as connection:
+                    with socket.fromfd(fd, socket.AF_INET6, socket.SOCK_STREAM) as connection:
                         ends = connection.getpeername(), connection.getsockname()
                     peer, own = ((mapped(end[0]), end[1]) for end in ends)
                     admitted = self._admits(peer, own)

@@ -44,7 +44,7 @@ class _Frame:
         if wanted.function == self.name:
             # The name of an argument is that of its placeholder, in a plainer alphabet.
             return self.tensors.get(wanted.name, self.tensors.get(wanted.name.lower().replace("/", "_")))
-        outer = self.caller and self.caller.find(wanted)
+        outer = self.caller.find(wanted) if self.caller else None
         return None if outer is None else self.passed.get(outer._key, outer)
 
 

@@ -196,7 +196,7 @@ class _Export:
                     f"{path} uses {what}, which the saved object does not lead to. Assign the variable or "
                     "table to an attribute of that object."
                 )
-            value = tensor
+            value: Any = tensor
             if hasattr(tensor, "_is_asset"):  # of an Asset that only the function holds
                 value = Asset(tensor)
                 value._path = tensor
