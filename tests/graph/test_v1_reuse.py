@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import tfbind
 from tests.graph.both import errors, run, same_in_graph
 from tests.harness.compare import assert_matches
 
@@ -97,3 +98,19 @@ def test_a_template_is_saved_and_restored_before_its_first_call(tmp_path):
         return result, [name for name, _ in tf.train.list_variables(path)]
 
     assert_matches(run)
+
+
+def test_pruning_keeps_the_side_effects_of_a_function_whose_result_is_fetched():
+    tf = tfbind
+    count, x = tf.Variable(0.0), tf.constant(3.0)
+
+    @tf.function(autograph=False)
+    def counted(x):
+        count.assign_add(1.0)
+        return x * x
+
+    whole = tf.compat.v1.wrap_function(lambda x: counted(x) + 1, [tf.TensorSpec([])])
+    with tf.GradientTape() as tape:
+        tape.watch(x)
+        y = whole.prune(whole.inputs[0], whole.outputs[0])(x)
+    assert (float(y), float(tape.gradient(y, x)), float(count)) == (10, 6, 1)

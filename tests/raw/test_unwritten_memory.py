@@ -116,3 +116,12 @@ def test_a_slice_of_many_axes_has_a_second_derivative():
         slope = inner.gradient(y, x)
     curvature = outer.gradient(slope, x).numpy()
     assert (curvature[0] == 0).all() and (curvature[1] == 6).all()
+
+
+def test_an_lstm_gradient_refuses_a_peephole_that_it_would_not_fill():
+    steps = dict.fromkeys("x i cs f o ci co h cs_grad h_grad".split(), ones(3, 2, 2))
+    weights = dict(w=ones(4, 8), b=ones(8), wci=ones(2), wcf=ones(2), wco=ones(5))
+    with pytest.raises(tf.errors.InvalidArgumentError, match="`wco` must have the shape"):
+        raw.BlockLSTMGrad(
+            seq_len_max=3, cs_prev=ones(2, 2), h_prev=ones(2, 2), use_peephole=True, **steps, **weights
+        )

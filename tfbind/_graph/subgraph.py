@@ -55,6 +55,7 @@ class Subgraph(Graph):
 
     building_function = True
     extends_forward = False  # whether `forward` will be given more outputs, so that ops may be added to it
+    may_be_pruned = False  # then a call with side effects stays one op, so that its results need them
 
     def __init__(self, name: str, forward: Subgraph | None = None) -> None:
         super().__init__()

@@ -96,7 +96,7 @@ class Caller:
             graph._streams.is_baked |= function.graph._streams.is_baked
             if (
                 isinstance(graph, Subgraph)
-                and not function.is_opaque
+                and not (function.is_opaque or (function.is_stateful and graph.may_be_pruned))
                 and (graph.compiled or not function.graph.compiled)
             ):
                 with graph.name_scope(function.name[2:].rpartition("_")[0]):

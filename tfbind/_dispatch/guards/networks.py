@@ -68,6 +68,8 @@ CHECKS: dict[str, list[Check]] = {
     "LSTMBlockCell LSTMBlockCellGrad": [
         shapes(f"x[batch,_] {_LSTM_WEIGHTS} " + " ".join(f"{name}[batch,cell]" for name in _LSTM_STATES))
     ],
+    # The gradient of a peephole of another length is left partly unwritten.
+    "BlockLSTMGrad* LSTMBlockCellGrad": [shapes("cs_prev[_,cell] wci[cell] wcf[cell] wco[cell]")],
     "Conv": [
         within("batch_dims", 0, MAX_RANK),
         holds(

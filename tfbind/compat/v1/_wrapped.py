@@ -26,6 +26,8 @@ from tfbind.compat.v1._scope_store import keeping_variables
 class _CollectingGraph(TracedGraph):
     """Its variables are eager, and yet in its collections, which keep them alive."""
 
+    may_be_pruned = True
+
     def _variable_created(self, variable: Any) -> None:
         self._collect(variable)
 
