@@ -15,3 +15,4 @@ def enable_op_determinism() -> None:
         message = "This library has no switch for determinism. Start the process with TF_DETERMINISTIC_OPS=1."
         raise errors.UnimplementedError(None, None, message)
     switches.determinism = True
+    switches.changed()
