@@ -171,6 +171,23 @@ def test_data_that_finds_no_room(tmp_path):
     assert not hidden_or_linked(tmp_path)
 
 
+def test_a_value_for_which_there_is_no_memory(tmp_path):
+    code = """
+        import resource
+        import tfbind as tf
+
+        root = tf.train.Checkpoint(v=tf.Variable(tf.ones([20 << 20])))
+        root.write(sys.argv[1])
+        room = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize() + (30 << 20)
+        resource.setrlimit(resource.RLIMIT_AS, (room, room))
+        try:
+            root.read(sys.argv[1])
+        except tf.errors.ResourceExhaustedError as error:
+            print(error)
+    """
+    assert "no memory" in run_python(code, tmp_path / "c").stdout
+
+
 def test_a_file_system_without_links(tmp_path, monkeypatch):
     def refuse(*args):
         raise OSError(errno.EPERM, "no links here")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import errno
 import functools
 import math
 import os
@@ -100,6 +101,8 @@ class CheckpointReader:
         code, cause = error.error_code, error.message.replace(self._path, self._prefix)
         if code == errors.OUT_OF_RANGE:
             code, cause = errors.DATA_LOSS, f"{' or '.join(data_files(self._prefix))} is truncated."
+        elif cause.endswith(os.strerror(errno.EFAULT)):  # the reader does not check its allocation
+            code, cause = errors.RESOURCE_EXHAUSTED, "there is no memory for it."
         return errors.from_code(
             code, f"The data of the checkpoint {self._prefix} cannot be restored: {cause}"
         )
@@ -154,6 +157,7 @@ class CheckpointReader:
             if size > _SMALL or not lib.tfb_copy_from_checkpoint(
                 self._native, key, host._memory(array), size
             ):
+                del array
                 array = host.take_native(self._get(key), dtype, dims)
         return array if dims else array[()]
 
