@@ -22,7 +22,7 @@ from tfbind.autodiff._registry import RULES, load_rules
 from tools import generate_compatibility
 
 TESTS = Path(__file__).parent
-NAMESPACES = ["", *"math linalg nn random signal image strings bitwise sparse io debugging".split()]
+NAMESPACES = ["", *"math linalg nn random signal image strings bitwise sparse ragged io debugging".split()]
 NAMESPACES += ["audio", "quantization", "sets"]
 RECORDS = all_records()
 

@@ -22,6 +22,7 @@ _FAMILIES = [
     "tracing",
     "files",
     "data",
+    "ragged",
 ]
 _SOURCES = [f"tfbind._api.{family}" for family in _FAMILIES]
 
@@ -40,6 +41,7 @@ def _op_function(name: str) -> _typing.Any:
 
 
 _hooks.control_flow, _hooks.op_function, _hooks.getitem = _control_flow, _op_function, _slicing.getitem
+_hooks.ragged_functions = lambda: _namespaces.load("tfbind.ragged._table")
 _moved_modules.install()
 
 __getattr__ = _namespaces.lazy_attributes(__name__, _SOURCES)

@@ -27,6 +27,7 @@ from tfbind import nn as nn
 from tfbind import optimizers as optimizers
 from tfbind import quantization as quantization
 from tfbind import queue as queue
+from tfbind import ragged as ragged
 from tfbind import random as random
 from tfbind import raw_ops as raw_ops
 from tfbind import saved_model as saved_model
@@ -49,6 +50,7 @@ from tfbind._api.files import *
 from tfbind._api.graph import *
 from tfbind._api.library import *
 from tfbind._api.math import *
+from tfbind._api.ragged import *
 from tfbind._api.sparse import *
 from tfbind._api.tracing import *
 from tfbind._api.variables import *

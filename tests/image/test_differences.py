@@ -35,12 +35,6 @@ def test_a_filtered_resize_of_float64_has_a_gradient():
     assert_same(gradient(tf.float64), tf.cast(gradient(tf.float32), tf.float64))
 
 
-@pytest.mark.parametrize("function", [tf.strings.split, tf.strings.bytes_split])
-def test_a_ragged_result_is_refused(function):
-    with pytest.raises(NotImplementedError, match="ragged"):
-        function(["a b", "c"])
-
-
 def test_inputs_that_would_abort_the_kernel():
     boxes = tf.zeros((1, 2, 1, 4))
     with pytest.raises(tf.errors.InvalidArgumentError, match="`scores` must have the shape"):

@@ -29,6 +29,8 @@ VARIABLE_OPS = (
     "ResourceScatter",
     "ResourceGather",
 )
+# The library crashes on an empty list from which it must infer a dtype, so these never get theirs as lists.
+MAY_LACK_A_LIST = ("RaggedTensorToVariant",)
 
 
 def _refuse(message: str) -> errors.OpError:
@@ -104,7 +106,7 @@ class Plan:
                     f"`{arg.name}` of {self.type} needs {counts[arg.number_attr]} tensors, like the list "
                     f"before it, but has {length}."
                 )
-            if length == 0 and arg.number_attr and arg.type_attr:  # the library would crash
+            if length == 0 and arg.number_attr and arg.type_attr and self.type not in MAY_LACK_A_LIST:
                 raise _refuse(f"`{arg.name}` of {self.type} needs at least one tensor, but is empty.")
             group = groups.setdefault(arg.type_attr, []) if arg.type_attr else []
             if arg.type_attr:
@@ -129,7 +131,7 @@ class Plan:
         reusable = self.op.reusable or self.type.startswith(VARIABLE_OPS)
         # Inputs that come one by one, and not as lists, keep the runtime from inferring attrs.
         explicit = self.op.takes_lists and self.op.inferred_attrs <= self.attrs.keys()
-        lengths = () if explicit else self.lengths
+        lengths = () if explicit or self.type in MAY_LACK_A_LIST else self.lengths
         several = lib.TFB_STRUCTURE if self.output_lengths else lib.TFB_NOTHING
         result = lib.TFB_ONE_TENSOR if self.is_single else several
         made = lib.tfb_new_plan(
@@ -170,7 +172,7 @@ class Plan:
                 return length
             if name == arg.type_list_attr:
                 return [dtype.base_dtype for dtype in input_dtypes[at : at + length]]
-            if name == arg.type_attr:
+            if name == arg.type_attr and length:
                 return input_dtypes[at].base_dtype
             at += abs(length)
         definition = self.op.attrs.get(name)

@@ -27,5 +27,7 @@ class ControlFlow(Protocol):
 control_flow: Callable[[], ControlFlow]
 # Makes the function for the op of this name, or gives None if the library has no such op.
 op_function: Callable[[str], Callable[..., Any] | None]
+# Lets the library's functions take ragged tensors.
+ragged_functions: Callable[[], object]
 # `tensor[index]`.
 getitem: Callable[[Any, Any], Any]

@@ -15,7 +15,7 @@ from tfbind._values.composites import is_rebuilt_by_spec
 from tfbind._values.convert import convert_to_tensor
 from tfbind._values.nest import listed
 from tfbind._values.shape import TensorShape
-from tfbind._values.specs import TensorSpec, TypeSpec, dense_specs
+from tfbind._values.specs import TensorSpec, TypeSpec, dense_specs, type_spec_from_value
 from tfbind._values.tensor import Tensor
 
 Flat = Callable[[list[Any]], Any]
@@ -145,9 +145,9 @@ class LoopState:
             if not isinstance(result, Tensor if isinstance(start, Tensor) else type(start)):
                 raise TypeError(f"{name} starts as {start!r}, but is {result!r} after an iteration.")
             if isinstance(template, TypeSpec):
-                if not result._type_spec.is_subtype_of(template):
+                if not (found := type_spec_from_value(result)).is_subtype_of(template):
                     raise ValueError(
-                        f"{name} is {template} before an iteration, but {result._type_spec} after it. To let "
+                        f"{name} is {template} before an iteration, but {found} after it. To let "
                         "it vary, give `shape_invariants` a spec with None for the sizes that change."
                     )
             elif result.dtype.base_dtype is not start.dtype.base_dtype:

@@ -70,7 +70,9 @@ def _is_unknown(value: Any) -> bool:
 
 def _is_incomparable(value: Any) -> bool:
     """`_is_unknown` for `==`, whose last resort is False. That is wrong for what may hold equal numbers."""
-    may_be_equal = isinstance(value, (numbers.Number, list, tuple)) or convert.is_tensor(value)
+    may_be_equal = isinstance(value, (numbers.Number, list, tuple)) or (
+        convert.is_tensor(value) and not hasattr(value, "row_splits")  # a ragged tensor compares itself
+    )
     return not may_be_equal and _is_unknown(value)
 
 

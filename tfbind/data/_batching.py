@@ -90,6 +90,31 @@ def padded_batch(dataset: Any, size: Any, shapes: Any, values: Any, drop: Any, n
     )
 
 
+def ragged_batch(dataset: Any, size: Any, drop: Any, row_splits_dtype: Any, name: str | None) -> Any:
+    """See Dataset.ragged_batch."""
+    from tfbind._ragged.spec import RaggedTensorSpec
+    from tfbind._ragged.tensor import RaggedTensor
+
+    def ragged(spec: Any) -> Any:
+        if not isinstance(spec, TensorSpec) or spec.shape.rank is None or spec.shape.is_fully_defined():
+            return spec
+        depth = max(axis for axis, size in enumerate(spec.shape) if size is None)
+        return RaggedTensorSpec(spec.shape, spec.dtype, depth, row_splits_dtype)
+
+    def boxed(*element: Any) -> Any:
+        flat = []
+        for leaf, value in zip(nest.flatten(spec), nest.flatten(element)):
+            if isinstance(value, Tensor) and isinstance(leaf, RaggedTensorSpec) and leaf.ragged_rank:
+                value = RaggedTensor.from_tensor(value, None, None, leaf.ragged_rank, None, row_splits_dtype)
+            flat += leaf._to_tensor_list(value)
+        return flat
+
+    spec = nest.map_structure(ragged, dataset.element_spec)
+    boxes = dataset.map(boxed)
+    boxes._spec = spec
+    return boxes.batch(size, drop, name=name)
+
+
 def _sliceable(dataset: Any) -> Any:
     """The dataset with each composite boxed row by row."""
     if all(isinstance(leaf, TensorSpec) for leaf in nest.flatten(dataset.element_spec)):

@@ -225,6 +225,16 @@ class Dataset(Sources):
         """Batches of elements that are padded to `padded_shapes`, where None is the longest in the batch."""
         return _batching.padded_batch(self, batch_size, padded_shapes, padding_values, drop_remainder, name)
 
+    def ragged_batch(
+        self,
+        batch_size: Any,
+        drop_remainder: Any = False,
+        row_splits_dtype: Any = dtypes.int64,
+        name: str | None = None,
+    ) -> Dataset:
+        """Like `batch`, but tensors whose sizes are not all known become ragged ones."""
+        return _batching.ragged_batch(self, batch_size, drop_remainder, row_splits_dtype, name)
+
     def unbatch(self, name: str | None = None) -> Dataset:
         """The slices of each element along its first axis."""
         return _batching.unbatch(self, name)

@@ -97,6 +97,10 @@ def common_spec(first: Any, *others: Any) -> Any:
 def _leaf(value: Any) -> Any:
     if value is None or isinstance(value, (Tensor, nest.CompositeTensor)):
         return value
+    if type(value).__name__ == "RaggedTensorValue":
+        from tfbind._ragged.tensor import as_ragged_or_dense
+
+        return as_ragged_or_dense(value)
     if type(value).__name__ == "SparseTensorValue":
         return SparseTensor.from_value(value)
     if type(value) is list and value and all(isinstance(item, Holder) for item in value):

@@ -50,8 +50,11 @@ def _fitted(spec: Any, value: Any, casts: bool) -> Any:
         value = convert_to_tensor(value, spec.dtype)
         if value._dims != spec.shape._dims and not spec.shape.is_compatible_with(TensorShape(value._dims)):
             raise TypeError(f"its shape is {value.shape}")
-    elif value is not None and not spec.is_compatible_with(value):
-        raise TypeError(f"it has {type_spec_from_value(value)}")
+    elif value is not None:
+        if spec.value_type is Tensor:  # a row of a ragged tensor
+            value = convert_to_tensor(value, spec.dtype)
+        if not spec.is_compatible_with(value):
+            raise TypeError(f"it has {type_spec_from_value(value)}")
     return value
 
 
@@ -93,7 +96,9 @@ def from_generator(cls: Any, generator: Any, spec: Any, casts: bool, args: Any, 
     number = (TensorSpec((), dtypes.int64),)
 
     def advance(at: Tensor) -> Any:
-        return nest.pack_sequence_as(spec, py_function(passes.advance, [at], nest.flatten(spec)))
+        specs = nest.flatten(spec)
+        values = py_function(passes.advance, [at], specs)
+        return tuple(tensor for leaf, value in zip(specs, values) for tensor in leaf._to_tensor_list(value))
 
     def generated(_: Tensor) -> Any:
         start = ElementFunction(lambda: numpy_function(passes.start, args, dtypes.int64), (), "generator")

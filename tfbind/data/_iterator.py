@@ -22,6 +22,7 @@ from tfbind._runtime.state import local, recording_to
 from tfbind._values import dtypes, nest, ops
 from tfbind._values.convert import convert_to_tensor
 from tfbind._values.sparse_tensor import SparseTensor, SparseTensorValue
+from tfbind._values.specs import NoneTensorSpec, ShapedSpec
 from tfbind._values.tensor import Tensor
 from tfbind.data._depth import check_this_thread
 from tfbind.data._elements import (
@@ -270,7 +271,7 @@ class NumpyIterator:
         if local.graph is not None:
             raise RuntimeError("Elements have NumPy values only in eager mode.")
         for leaf in nest.flatten(dataset.element_spec):
-            if leaf.value_type not in (Tensor, SparseTensor, type(None)):
+            if not isinstance(leaf, (ShapedSpec, NoneTensorSpec)):
                 raise TypeError(f"Values of {leaf} have no NumPy form.")
         self._iterator = iter(dataset)
 

@@ -11,6 +11,7 @@ from tfbind._values import dtypes, nest, ops
 from tfbind._values.convert import convert_to_tensor, is_tensor
 from tfbind._values.operand import Operand
 from tfbind._values.tensor import Tensor
+from tfbind.strings._joining import format as format_tensors
 
 _LEVELS = {"info": "log(info)", "warn": "log(warning)", "warning": "log(warning)", "error": "log(error)"}
 # A tensor's place in the text of a structure. It is as wide as TensorFlow's, so that lines wrap alike.
@@ -43,7 +44,7 @@ def _pieces(value: Any) -> list[Any]:
     tensors: list[Tensor] = []
 
     def mark(tensor: Any) -> str:
-        tensors.append(convert_to_tensor(tensor))
+        tensors.append(tensor if hasattr(tensor, "row_splits") else convert_to_tensor(tensor))
         return f"\0{chr(0xE000 + len(tensors) - 1)}\0\0"
 
     def marked(leaf: Any) -> Any:
@@ -80,5 +81,5 @@ def print(*inputs: Any, **kwargs: Any) -> Any:
         while slot in text:
             slot = slot.replace("<", "<\x01")
         template = "".join(piece if isinstance(piece, str) else slot for piece in pieces)
-        text = ops.StringFormat(tensors, template=template, placeholder=slot, summarize=summarize)
+        text = format_tensors(template, tensors, slot, summarize)  # type: ignore[assignment]
     return ops.PrintV2(text, output_stream=stream, end=end, name=name)

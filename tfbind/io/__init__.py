@@ -23,7 +23,13 @@ from tfbind.io._examples import (
     parse_single_example,
     parse_single_sequence_example,
 )
-from tfbind.io._features import FixedLenFeature, FixedLenSequenceFeature, SparseFeature, VarLenFeature
+from tfbind.io._features import (
+    FixedLenFeature,
+    FixedLenSequenceFeature,
+    RaggedFeature,
+    SparseFeature,
+    VarLenFeature,
+)
 from tfbind.io._files import match_filenames_once, matching_files, read_file, write_file, write_graph
 from tfbind.io._images import (
     decode_and_crop_jpeg,
@@ -44,6 +50,7 @@ from tfbind.io._records import TFRecordOptions, TFRecordWriter
 __all__ = [
     "FixedLenFeature",
     "FixedLenSequenceFeature",
+    "RaggedFeature",
     "SparseFeature",
     "TFRecordOptions",
     "TFRecordWriter",

@@ -14,7 +14,13 @@ from tfbind._values.nest import listed
 from tfbind._values.shape import TensorShape
 from tfbind._values.sparse_tensor import SparseTensor
 from tfbind._values.tensor import Tensor
-from tfbind.io._features import FixedLenFeature, FixedLenSequenceFeature, SparseFeature, VarLenFeature
+from tfbind.io._features import (
+    FixedLenFeature,
+    FixedLenSequenceFeature,
+    RaggedFeature,
+    SparseFeature,
+    VarLenFeature,
+)
 
 Features = Mapping[str, Any]
 
@@ -36,11 +42,13 @@ def _dims(key: str, feature: Any) -> tuple[int, ...]:
 
 
 class _Request:
-    """Features sorted by key into the sparse and dense lists that the parsing ops take."""
+    """Features sorted by key into the sparse, dense and ragged lists that the parsing ops take."""
 
     def __init__(self, features: Features | None, kinds: tuple[type, ...], of_lists: bool = False) -> None:
         self.sparse: dict[str, DType] = {}
         self.dense: dict[str, DType] = {}
+        self.ragged: dict[str, tuple[DType, DType]] = {}  # the dtypes of the values and of their splits
+        self._features = features or {}
         self.shapes: list[tuple[Any, ...]] = []
         self.defaults: list[Tensor] = []
         for key, feature in sorted((features or {}).items()):
@@ -48,14 +56,25 @@ class _Request:
                 allowed = " or ".join(kind.__name__ for kind in kinds)
                 raise ValueError(f"The feature {key!r} must be a {allowed} here, but is {feature!r}.")
             self._add(key, feature, of_lists)
-        both = sorted(self.sparse.keys() & self.dense.keys())
+        both = sorted(
+            self.sparse.keys() & self.dense.keys() | self.ragged.keys() & {*self.sparse, *self.dense}
+        )
         if both:
-            raise ValueError(f"The keys {both} are asked for as both dense and sparse features.")
+            raise ValueError(f"The keys {both} are asked for as two kinds of feature.")
+        self.ragged_types = [tuple(pair[at] for pair in self.ragged.values()) for at in (0, 1)]
 
     def _add(self, key: str, feature: Any, of_lists: bool) -> None:
         dtype = _dtype(key, feature)
         if isinstance(feature, VarLenFeature):
             self._add_sparse(key, dtype)
+        elif isinstance(feature, RaggedFeature):
+            keys = {
+                x.key: dtypes.int64 for x in feature.partitions if type(x) is not feature.UniformRowLength
+            }
+            for name, kind in (keys | {feature.value_key or key: dtype}).items():
+                pair = kind, as_dtype(feature.row_splits_dtype)
+                if self.ragged.setdefault(name, pair) != pair:
+                    raise ValueError(f"The key {name!r} is asked for with different dtypes.")
         elif isinstance(feature, SparseFeature):
             if not (feature.index_key and feature.value_key and feature.size):
                 raise ValueError(f"The feature {key!r} needs an index_key, a value_key and a size.")
@@ -96,9 +115,23 @@ class _Request:
         else:
             self.defaults.append(ops.Reshape(convert_to_tensor(default, dtype), dims))
 
-    def results(self, indices: Any, values: Any, shapes: Any, dense: Any) -> dict[str, Any]:
-        sparse = map(SparseTensor, indices, values, shapes)
-        return dict(zip((*self.sparse, *self.dense), (*sparse, *dense)))
+    def results(self, outputs: Any, values: Any, *nested_splits: Any) -> dict[str, Any]:
+        """The features, from an op's four dense and sparse outputs and its ragged ones."""
+        sparse = map(SparseTensor, *outputs[:3])
+        parsed = dict(zip((*self.sparse, *self.dense), (*sparse, *outputs[3])))
+        wanted = {key: value for key, value in parsed.items() if key in self._features}
+        for key, feature in self._features.items():
+            if isinstance(feature, SparseFeature):
+                wanted[key] = _assembled(feature, parsed)
+            elif isinstance(feature, RaggedFeature):
+                from tfbind.io import _ragged_features
+
+                ragged = {
+                    name: _ragged_features.parsed(flat, splits)
+                    for name, flat, *splits in zip(self.ragged, values, *nested_splits)
+                }
+                wanted[key] = _ragged_features.assembled(feature, ragged, key)
+        return wanted
 
 
 def _assembled(feature: SparseFeature, parsed: dict[str, Any]) -> SparseTensor:
@@ -122,30 +155,28 @@ def _one_message(serialized: Any) -> Tensor:
 def parse_example(
     serialized: Any, features: Features, example_names: Any = None, name: str | None = None
 ) -> dict[str, Any]:
-    """A tensor or SparseTensor per key of `features`, from a vector of serialized Examples or from one."""
+    """A dense, sparse or ragged tensor per key of `features`, from serialized Examples or from one."""
     if not features:
         raise ValueError("`features` is empty, so there is nothing to parse.")
-    request = _Request(features, (FixedLenFeature, FixedLenSequenceFeature, VarLenFeature, SparseFeature))
+    request = _Request(
+        features, (FixedLenFeature, FixedLenSequenceFeature, VarLenFeature, SparseFeature, RaggedFeature)
+    )
+    serialized = convert_to_tensor(serialized, dtype_hint=dtypes.string)
     outputs = ops.ParseExampleV2(
         serialized,
         () if example_names is None else example_names,
         list(request.sparse),
         list(request.dense),
-        (),
+        list(request.ragged),
         request.defaults,
         num_sparse=len(request.sparse),
         sparse_types=tuple(request.sparse.values()),
-        ragged_value_types=(),
-        ragged_split_types=(),
+        ragged_value_types=request.ragged_types[0],
+        ragged_split_types=request.ragged_types[1],
         dense_shapes=tuple(request.shapes),
         name=name,
     )
-    parsed = request.results(*outputs[:4])
-    wanted = {key: value for key, value in parsed.items() if key in features}
-    for key, feature in features.items():
-        if isinstance(feature, SparseFeature):
-            wanted[key] = _assembled(feature, parsed)
-    return wanted
+    return request.results(outputs, outputs[4], *[outputs[5]] * (serialized._dims != ()))
 
 
 def parse_single_example(
@@ -167,22 +198,29 @@ def parse_sequence_example(
         raise ValueError(
             "`context_features` and `sequence_features` are empty, so there is nothing to parse."
         )
-    context = _Request(context_features, (FixedLenFeature, VarLenFeature))
-    lists = _Request(sequence_features, (FixedLenSequenceFeature, VarLenFeature), of_lists=True)
+    context = _Request(context_features, (FixedLenFeature, VarLenFeature, RaggedFeature))
+    lists = _Request(
+        sequence_features, (FixedLenSequenceFeature, VarLenFeature, RaggedFeature), of_lists=True
+    )
+    serialized = convert_to_tensor(serialized, dtype_hint=dtypes.string)
     outputs = ops.ParseSequenceExampleV2(
         serialized,
         () if example_names is None else example_names,
         list(context.sparse),
         list(context.dense),
-        (),
+        list(context.ragged),
         list(lists.sparse),
         list(lists.dense),
-        (),
+        list(lists.ragged),
         np.array([(sequence_features or {})[key].allow_missing for key in lists.dense], bool),
         context.defaults,
         Ncontext_sparse=len(context.sparse),
         context_sparse_types=tuple(context.sparse.values()),
         context_dense_shapes=tuple(context.shapes),
+        context_ragged_value_types=context.ragged_types[0],
+        context_ragged_split_types=context.ragged_types[1],
+        feature_list_ragged_value_types=lists.ragged_types[0],
+        feature_list_ragged_split_types=lists.ragged_types[1],
         Nfeature_list_sparse=len(lists.sparse),
         Nfeature_list_dense=len(lists.dense),
         feature_list_sparse_types=tuple(lists.sparse.values()),
@@ -191,7 +229,12 @@ def parse_sequence_example(
         name=name,
     )
     lengths = dict(zip(lists.dense, outputs.feature_list_dense_lengths))
-    return context.results(*outputs[:4]), lists.results(*outputs[6:10]), lengths
+    is_batch = serialized._dims != ()
+    return (
+        context.results(outputs, outputs[4], *[outputs[5]] * is_batch),
+        lists.results(outputs[6:], outputs[11], *[outputs[12]] * is_batch, outputs[13]),
+        lengths,
+    )
 
 
 def parse_single_sequence_example(

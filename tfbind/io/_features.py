@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import collections
 from typing import Any, NamedTuple
+
+from tfbind._values import dtypes
 
 
 class FixedLenFeature(NamedTuple):
@@ -36,3 +39,25 @@ class SparseFeature(NamedTuple):
     dtype: Any
     size: Any
     already_sorted: bool = False
+
+
+class _RaggedFeature(NamedTuple):
+    dtype: Any
+    value_key: str | None = None
+    partitions: Any = ()
+    row_splits_dtype: Any = dtypes.int32
+    validate: bool = False
+
+
+def _partition(name: str, field: str = "key") -> Any:
+    made: Any = collections.namedtuple(name, field, module=__name__)  # type: ignore[misc]
+    made.__qualname__ = f"RaggedFeature.{name}"
+    return made
+
+
+class RaggedFeature(_RaggedFeature):
+    """Any number of values, as a RaggedTensor. `partitions`, the outermost first, cut them into more axes."""
+
+    RowSplits, RowLengths, RowStarts = map(_partition, ("RowSplits", "RowLengths", "RowStarts"))
+    RowLimits, ValueRowIds = map(_partition, ("RowLimits", "ValueRowIds"))
+    UniformRowLength = _partition("UniformRowLength", "length")

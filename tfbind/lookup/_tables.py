@@ -30,8 +30,8 @@ class _Table(Trackable):
     @overload
     def lookup(self, keys: object, name: str | None = None) -> Tensor: ...
     def lookup(self, keys: Any, name: str | None = None) -> Any:
-        """The value of each key, in the shape of `keys`, which may be sparse."""
-        if isinstance(keys, SparseTensor):
+        """The value of each key, in the shape of `keys`, which may be sparse or ragged."""
+        if hasattr(keys, "with_values"):
             return keys.with_values(self.lookup(keys.values, name))
         if isinstance(keys, Operand) and keys.dtype.base_dtype is not self.key_dtype:
             raise TypeError(f"The table's keys are {self.key_dtype.name}, but `keys` is {keys.dtype.name}.")

@@ -20,11 +20,13 @@ _SCALARS = {bool: "bool_value", int: "int64_value", float: "float64_value", str:
 _NUMBERED = {
     1: ("SparseTensorSpec", "_values.sparse_tensor"),
     2: ("IndexedSlicesSpec", "_values.indexed_slices"),
+    3: ("RaggedTensorSpec", "_ragged.spec"),
     4: ("TensorArraySpec", "_tensor_array"),
     5: ("DatasetSpec", "data._dataset"),
     6: ("IteratorSpec", "data._iterator"),
     7: ("OptionalSpec", "data._iterator"),
     9: ("VariableSpec", "_values.specs"),
+    10: ("RowPartitionSpec", "_ragged.partition"),
 }
 _NUMBERS = {(name, f"tfbind.{module}"): number for number, (name, module) in _NUMBERED.items()}
 _BY_NAME, _EXTENSION_TYPE = 12, 13
@@ -58,6 +60,8 @@ def _decode_spec(proto: Any) -> TypeSpec:
     if proto.type_spec_class in _NUMBERED:
         name, module = _NUMBERED[proto.type_spec_class]
         cls = getattr(load(f"tfbind.{module}"), name)
+    if cls is None and proto.type_spec_class == _EXTENSION_TYPE:
+        cls = load("tfbind._values.extension_types").AnonymousExtensionType.Spec
     if cls is None:
         raise Unsupported(f"tfbind has no {proto.type_spec_class_name or 'such kind of spec'}")
     return cls._deserialize(decode(proto.type_state))

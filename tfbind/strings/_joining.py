@@ -4,6 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
+from tfbind._ragged.partition import RowPartition
+from tfbind._ragged.tensor import RaggedTensor, as_ragged_or_dense, built, deepened, splits_dtype
+from tfbind._ragged.tensor import rank_of as ragged_rank_of
+from tfbind._ragged.text import as_text
 from tfbind._values import dtypes, ops
 from tfbind._values.convert import convert_to_tensor, is_tensor
 from tfbind._values.static import dims_of, rank_of
@@ -19,6 +23,13 @@ def format(
         raise ValueError(
             f"The template has {template.count(placeholder)} placeholders, for {len(inputs)} inputs."
         )
+    if any(isinstance(x, RaggedTensor) for x in inputs):
+        texts = [
+            as_text(x, summarize) if isinstance(x, RaggedTensor) else format("{}", [x], "{}", summarize)
+            for x in inputs
+        ]
+        first, *rest = template.split(placeholder)
+        return ops.StringJoin([first, *(piece for pair in zip(texts, rest) for piece in pair)], name=name)
     return ops.StringFormat(
         inputs, template=template, placeholder=placeholder, summarize=summarize, name=name
     )
@@ -47,8 +58,11 @@ def unsorted_segment_join(
     return ops.UnsortedSegmentJoin(inputs, segment_ids, num_segments, separator=separator, name=name)
 
 
-def rows_of(tensor: Tensor, what: str) -> tuple[list[Any], Tensor, Tensor]:
-    """The sizes of all axes but the last, the flat elements, and where each row begins and ends in those."""
+def _rows(tensor: Any, what: str) -> tuple[Any, Tensor, Tensor]:
+    """The sizes or partitions of all axes but the last, the flat elements, and where each row is in those."""
+    if isinstance(tensor, RaggedTensor):
+        partitions, flat = deepened(tensor, ragged_rank_of(tensor) - 1, splits_dtype(tensor))
+        return partitions[:-1], flat, partitions[-1].row_splits()
     *outer, width = dims_of(tensor) or [None]
     if width is None:
         raise ValueError(f"`{what}` needs at least one axis, but is a scalar.")
@@ -67,7 +81,7 @@ def ngrams(
     padding_width: int | None = None,
     preserve_short_sequences: bool = False,
     name: str | None = None,
-) -> Tensor:
+) -> Any:
     """Each run of `ngram_width` neighbours on the last axis, joined. Several widths follow one another.
 
     `pad_values`, one string or a left and a right one, extends each row by `padding_width` at both ends,
@@ -83,7 +97,8 @@ def ngrams(
     widths = tuple(ngram_width) if isinstance(ngram_width, (list, tuple)) else (ngram_width,)
     if any(width < 1 for width in widths):
         raise ValueError(f"`ngram_width` must be positive, but got {ngram_width}.")
-    outer, flat, splits = rows_of(convert_to_tensor(data, dtypes.string), "data")
+    data = as_ragged_or_dense(data, dtypes.string)
+    outer, flat, splits = _rows(data, "data")
     grams, ends = ops.StringNGrams(
         flat,
         splits,
@@ -94,6 +109,8 @@ def ngrams(
         pad_width=0 if pad_values is None else padding_width or -1,
         preserve_short_sequences=preserve_short_sequences,
     )
+    if isinstance(data, RaggedTensor):
+        return built((*outer, RowPartition._of(ends)), grams)
     per_row = ops.Cast(ops.Sum(ends[1:2], 0), DstT=dtypes.int32)  # zero where there are no rows
     return ops.Reshape(grams, [*outer, per_row], name=name)
 
@@ -104,10 +121,15 @@ def unicode_encode(
     errors: str = "replace",
     replacement_char: int = 65533,
     name: str | None = None,
-) -> Tensor:
+) -> Any:
     """The string for each row of code points on the last axis."""
-    outer, flat, splits = rows_of(convert_to_tensor(input, dtype_hint=dtypes.int32), "input")
+    input = as_ragged_or_dense(input, dtypes.int32)
+    outer, flat, splits = _rows(input, "input")
     encoded = ops.UnicodeEncode(
         flat, splits, output_encoding=output_encoding, errors=errors, replacement_char=replacement_char
     )
-    return ops.Reshape(encoded, tuple(outer), name=name)
+    return (
+        built(outer, encoded)
+        if isinstance(input, RaggedTensor)
+        else ops.Reshape(encoded, tuple(outer), name=name)
+    )

@@ -1,35 +1,53 @@
-"""Functions that take one string apart. For more than a scalar, their results would be ragged."""
+"""Functions that take strings apart. They add a last axis, which is ragged unless the input is a scalar."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
+from tfbind._ragged.partition import RowPartition, count_to, length
+from tfbind._ragged.tensor import as_ragged_or_dense, built, deepened, parts, splits_dtype
 from tfbind._values import dtypes, ops
-from tfbind._values.convert import convert_to_tensor
 from tfbind._values.tensor import Tensor
 
 
-def _one_string(input: Any, function: str) -> Tensor:
-    """A scalar as a vector of one, which is what the kernels take."""
-    input = convert_to_tensor(input, dtype_hint=dtypes.string)
-    if input._dims:
-        raise NotImplementedError(
-            f"strings.{function} of shape {input.shape} would be a ragged tensor, and tfbind has no ragged "
-            "tensors. Pass one string at a time, as in a dataset before it is batched."
-        )
-    return ops.Reshape(input, (1,))
+def _strings(input: Any, unknown_rank: int = 0) -> tuple[Tensor, Callable[[Any, Tensor], Any]]:
+    """The strings as the vector that the kernels take, and what makes the result of their rows and pieces."""
+    x = as_ragged_or_dense(input, dtypes.string)
+    partitions, flat = parts(x)
+    rank = len(partitions) + (flat.ndim if flat.ndim is not None else 1 if partitions else unknown_rank)
+    if rank == 0:
+        return ops.Reshape(flat, (1,)), lambda _, pieces: pieces
+    partitions, flat = deepened(x, rank - 1, dtype := splits_dtype(x))
+    return flat, lambda rows, pieces: built((*partitions, rows().with_dtype(dtype)), pieces)
 
 
-def split(input: Any, sep: Any = None, maxsplit: int = -1, name: str | None = None) -> Tensor:
-    """The parts of one string between each `sep`, or between runs of white space, as a vector."""
-    return ops.StringSplitV2(
-        _one_string(input, "split"), "" if sep is None else sep, maxsplit=maxsplit, name=name
-    ).values
+def _of_sparse(strings: Tensor, result: Callable[[Any, Tensor], Any], pieces: Any) -> Any:
+    count = length(strings, dtypes.int64)
+    return result(lambda: RowPartition._of_rowids(pieces.indices[:, 0], count), pieces.values)
 
 
-def bytes_split(input: Any, name: str | None = None) -> Tensor:
-    """The bytes of one string, as a vector of strings."""
-    return ops.StringSplit(_one_string(input, "bytes_split"), "", skip_empty=False, name=name).values
+def split(input: Any, sep: Any = None, maxsplit: int = -1, name: str | None = None) -> Any:
+    """The parts of each string between each `sep`, or between runs of white space."""
+    strings, result = _strings(input, unknown_rank=1)
+    pieces = ops.StringSplitV2(strings, "" if sep is None else sep, maxsplit=maxsplit, name=name)
+    return _of_sparse(strings, result, pieces)
+
+
+def bytes_split(input: Any, name: str | None = None) -> Any:
+    """The bytes of each string, as strings."""
+    strings, result = _strings(input)
+    return _of_sparse(strings, result, ops.StringSplit(strings, "", skip_empty=False, name=name))
+
+
+def _decoded(input: Any, encodes: bool, **attrs: Any) -> tuple[Any, Any]:
+    strings, result = _strings(input)
+    splits, points, starts = ops.UnicodeDecodeWithOffsets(strings, **attrs)
+    if encodes:
+        each = count_to(length(points, dtypes.int64) + 1, dtypes.int64)
+        attrs["output_encoding"] = attrs.pop("input_encoding")
+        points = ops.UnicodeEncode(points, each, **attrs)
+    return result(lambda: RowPartition._of(splits), points), result(lambda: RowPartition._of(splits), starts)
 
 
 def unicode_decode_with_offsets(
@@ -39,17 +57,17 @@ def unicode_decode_with_offsets(
     replacement_char: int = 65533,
     replace_control_characters: bool = False,
     name: str | None = None,
-) -> tuple[Tensor, Tensor]:
-    """The code points of one string, and the byte at which each starts."""
-    _, points, starts = ops.UnicodeDecodeWithOffsets(
-        _one_string(input, "unicode_decode"),
+) -> tuple[Any, Any]:
+    """The code points of each string, and the byte at which each starts."""
+    return _decoded(
+        input,
+        False,
         input_encoding=input_encoding,
         errors=errors,
         replacement_char=replacement_char,
         replace_control_characters=replace_control_characters,
         name=name,
     )
-    return points, starts
 
 
 def unicode_decode(
@@ -59,8 +77,8 @@ def unicode_decode(
     replacement_char: int = 65533,
     replace_control_characters: bool = False,
     name: str | None = None,
-) -> Tensor:
-    """The code points of one string. `errors` is "strict", "replace" or "ignore"."""
+) -> Any:
+    """The code points of each string. `errors` is "strict", "replace" or "ignore"."""
     return unicode_decode_with_offsets(
         input, input_encoding, errors, replacement_char, replace_control_characters, name
     )[0]
@@ -72,24 +90,16 @@ def unicode_split_with_offsets(
     errors: str = "replace",
     replacement_char: int = 65533,
     name: str | None = None,
-) -> tuple[Tensor, Tensor]:
-    """The characters of one string, and the byte at which each starts."""
-    _, points, starts = ops.UnicodeDecodeWithOffsets(
-        _one_string(input, "unicode_split"),
+) -> tuple[Any, Any]:
+    """The characters of each string, and the byte at which each starts."""
+    return _decoded(
+        input,
+        True,
         input_encoding=input_encoding,
-        errors=errors,
-        replacement_char=replacement_char,
-    )
-    splits = ops.Cast(ops.Range(0, ops.Size(points) + 1, 1), DstT=dtypes.int64)
-    characters = ops.UnicodeEncode(
-        points,
-        splits,
-        output_encoding=input_encoding,
         errors=errors,
         replacement_char=replacement_char,
         name=name,
     )
-    return characters, starts
 
 
 def unicode_split(
@@ -98,6 +108,6 @@ def unicode_split(
     errors: str = "replace",
     replacement_char: int = 65533,
     name: str | None = None,
-) -> Tensor:
-    """The characters of one string, as a vector of strings."""
+) -> Any:
+    """The characters of each string, as strings."""
     return unicode_split_with_offsets(input, input_encoding, errors, replacement_char, name)[0]

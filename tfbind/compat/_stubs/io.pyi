@@ -3,6 +3,7 @@
 # fmt: off
 from tfbind.io import FixedLenFeature as FixedLenFeature
 from tfbind.io import FixedLenSequenceFeature as FixedLenSequenceFeature
+from tfbind.io import RaggedFeature as RaggedFeature
 from tfbind.io import SparseFeature as SparseFeature
 from tfbind.compat.v1.python_io import TFRecordCompressionType as TFRecordCompressionType
 from tfbind.io import TFRecordOptions as TFRecordOptions
@@ -51,6 +52,7 @@ def serialize_sparse(sp_input: _Any, name: _Any = ..., out_type: _Any = ...) -> 
 __all__ = [
     'FixedLenFeature',
     'FixedLenSequenceFeature',
+    'RaggedFeature',
     'SparseFeature',
     'TFRecordCompressionType',
     'TFRecordOptions',

@@ -38,6 +38,8 @@ from tfbind.queue import PaddingFIFOQueue as PaddingFIFOQueue
 from tfbind.queue import PriorityQueue as PriorityQueue
 from tfbind.dtypes import QUANTIZED_DTYPES as QUANTIZED_DTYPES
 from tfbind.queue import QueueBase as QueueBase
+from tfbind import RaggedTensor as RaggedTensor
+from tfbind import RaggedTensorSpec as RaggedTensorSpec
 from tfbind.queue import RandomShuffleQueue as RandomShuffleQueue
 from tfbind import RegisterGradient as RegisterGradient
 from tfbind._native.protos import RunMetadata as RunMetadata
@@ -495,6 +497,8 @@ __all__ = [
     'PriorityQueue',
     'QUANTIZED_DTYPES',
     'QueueBase',
+    'RaggedTensor',
+    'RaggedTensorSpec',
     'RandomShuffleQueue',
     'RegisterGradient',
     'RunMetadata',

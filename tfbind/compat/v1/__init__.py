@@ -31,6 +31,7 @@ if _typing.TYPE_CHECKING:
     from tfbind.compat.v1 import metrics as metrics
     from tfbind.compat.v1 import nn as nn
     from tfbind.compat.v1 import python_io as python_io
+    from tfbind.compat.v1 import ragged as ragged
     from tfbind.compat.v1 import random as random
     from tfbind.compat.v1 import saved_model as saved_model
     from tfbind.compat.v1 import sets as sets

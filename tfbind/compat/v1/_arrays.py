@@ -65,15 +65,25 @@ def convert_to_tensor_or_sparse_tensor(value: Any, dtype: Any = None, name: str 
     return SparseTensor(value.indices, tf.convert_to_tensor(value.values, dtype), value.dense_shape)
 
 
+def _any_ragged(*values: Any) -> bool:
+    return any(hasattr(value, "row_splits") for value in values)
+
+
 def where(condition: Any, x: Any = None, y: Any = None, name: str | None = None) -> Tensor:
     """The positions where `condition` is true, or else `x` there and `y` elsewhere. A vector picks rows."""
     if (x is None) != (y is None):
         raise ValueError("Give both `x` and `y`, or neither.")
+    if x is not None and _any_ragged(condition, x, y):
+        from tfbind._ragged.joining import select_rows
+
+        return select_rows(condition, x, y)
     return tf.where(condition, name=name) if x is None else ops.Select(condition, x, y, name=name)
 
 
 def div(x: Any, y: Any, name: str | None = None) -> Tensor:
     """x / y, rounded down for integers."""
+    if _any_ragged(x, y):
+        return x // y if (x if _any_ragged(x) else y).dtype.is_integer else x / y
     x, y = convert_pair(x, y)
     return (ops.FloorDiv if x.dtype.is_integer else ops.RealDiv)(x, y, name=name or "div")
 
@@ -97,10 +107,10 @@ to_int64 = _cast(dtypes.int64, "ToInt64")
 
 def batch_gather(params: Any, indices: Any, name: str | None = None) -> Tensor:
     """`gather`, where all axes of `indices` but the last are batch axes."""
-    indices = tf.convert_to_tensor(indices)
-    if indices.ndim is None:
+    indices = indices if _any_ragged(indices) else tf.convert_to_tensor(indices)
+    if indices.shape.rank is None:
         raise ValueError("The rank of `indices` must be known.")
-    return tf.gather(params, indices, batch_dims=indices.ndim - 1, name=name)
+    return tf.gather(params, indices, batch_dims=indices.shape.rank - 1, name=name)
 
 
 def batch_to_space(
@@ -142,14 +152,15 @@ def string_split(
     delimiter: Any = None,
     result_type: str = "SparseTensor",
     name: str | None = None,
-) -> SparseTensor:
+) -> Any:
     """Split each string of a vector at every byte that is in `sep`, by default a space."""
-    if result_type != "SparseTensor":
-        raise ValueError(f'`result_type` must be "SparseTensor", but is {result_type!r}.')
+    if result_type not in ("SparseTensor", "RaggedTensor"):
+        raise ValueError(f'`result_type` must be "SparseTensor" or "RaggedTensor", but is {result_type!r}.')
     sep = either(sep=sep, delimiter=delimiter)
-    return SparseTensor(
+    pieces = SparseTensor(
         *ops.StringSplit(source, " " if sep is None else sep, skip_empty=skip_empty, name=name)
     )
+    return pieces if result_type == "SparseTensor" else tf.RaggedTensor.from_sparse(pieces)
 
 
 def Print(

@@ -33,10 +33,12 @@ def split(
     result_type: str = "SparseTensor",
     source: Any = None,
     name: str | None = None,
-) -> SparseTensor:
+) -> Any:
     """Split a string, or each string of a vector, at `sep` or else at white space."""
+    if result_type == "RaggedTensor":
+        return tf.strings.split(either(input=input, source=source), sep, maxsplit, name)
     if result_type != "SparseTensor":
-        raise ValueError(f'`result_type` must be "SparseTensor", but is {result_type!r}.')
+        raise ValueError(f'`result_type` must be "SparseTensor" or "RaggedTensor", but is {result_type!r}.')
     strings = tf.convert_to_tensor(either(input=input, source=source))
     strings = strings[None] if strings.ndim == 0 else strings
     return SparseTensor(*ops.StringSplitV2(strings, "" if sep is None else sep, maxsplit=maxsplit, name=name))
