@@ -22,6 +22,13 @@ WORDS = np.array([b"a", b"b", b"c"], object)
 ONE, TWO = np.array(1), np.array(2)  # inputs, where a plain number would be a constant
 
 
+_FOLDER = tempfile.TemporaryDirectory()  # made, and so deleted, by the parent of the fuzzed processes
+
+
+def _scratch():
+    return os.path.join(_FOLDER.name, uuid.uuid4().hex)
+
+
 def _drained(dataset):
     """The cardinality and the first few elements."""
     iterator = iter(dataset)
@@ -42,6 +49,24 @@ def _datasets():
             setattr(options.threading, name, value)
         return numbers(4).map(tf.square, 2).with_options(options)
 
+    def in_file(text):
+        with open(path := _scratch(), "wb") as file:
+            file.write(text)
+        return path
+
+    def saved(x, shard, written, read, shape):
+        rows(x).save(path := _scratch(), written, lambda _: shard)
+        return data.load(path, tf.TensorSpec(shape, x.dtype), read).batch(2)
+
+    def snapshot(x, shard, compression):
+        return rows(x).snapshot(_scratch(), compression, shard_func=lambda _: shard).repeat(2)
+
+    def from_csv(text, *args):
+        return tf.data.experimental.CsvDataset(in_file(text), *args)
+
+    def inferred(text, *args):
+        return tf.data.experimental.make_csv_dataset(in_file(text), *args)
+
     calls = {
         "from_tensor_slices": (lambda x, y: rows((x, {"y": y})), ROWS, ROWS),
         "from_tensors": (lambda x: data.from_tensors(x).unbatch(), ROWS),
@@ -60,6 +85,16 @@ def _datasets():
         "bucket": (
             lambda x, *a: ragged(x).bucket_by_sequence_length(tf.size, *a), IDS, [1, 3], [2, 1, 2], [4],
         ),
+        "sparse_batch": (lambda x, *a: ragged(x).sparse_batch(*a), IDS, TWO, np.array([4])),
+        "sparse_batch, rows": (lambda x, *a: rows(x).sparse_batch(*a), ROWS, TWO, [-1]),
+        "rejection_resample": (
+            lambda x, *a: rows(x).rejection_resample(lambda n: n, *a), IDS, VECTOR, VECTOR[::-1], 1,
+        ),
+        "rejection_resample, estimated": (lambda x, p: rows(x).rejection_resample(lambda n: n, p), IDS, VECTOR),
+        "save and load": (saved, ROWS, ONE, "GZIP", "GZIP", [3]),
+        "snapshot": (snapshot, ROWS, ONE, "AUTO"),
+        "CsvDataset": (from_csv, b'a,b\n1,"x"\n', [0, "y"], "", 8, True, ",", True, "", [0, 1], []),
+        "make_csv_dataset": (inferred, b'a,b\n1,"x"\n', 2, ["c", "d"], [0, "y"], "c", [0, 1], ",", True, "", True, 2, True, 3, 1, 1, 2),
         "shuffle": (lambda x, *a: rows(x).shuffle(*a), ROWS, TWO, ONE, True),
         "shuffle and repeat": (lambda x, n, m: rows(x).shuffle(n).repeat(m), ROWS, TWO, TWO),
         "shuffle, unsized": (lambda n: numbers(4).filter(lambda x: x > 0).shuffle(n), TWO),

@@ -171,3 +171,13 @@ def over_a_range(x):
 def test_only_calls_that_may_not_end_listen_for_ctrl_c(function, endless):
     concrete = tf.function(function).get_concrete_function(tf.TensorSpec([None]))
     assert may_not_end(concrete._traced.function) is endless
+
+
+def test_ctrl_c_ends_saving_a_dataset(tmp_path):
+    code = f"""
+        endless = tf.data.Dataset.range(2**62).filter(lambda n: n < 3)
+        endless.take(2).save({str(tmp_path)!r})
+        press(lambda: endless.save({str(tmp_path)!r}))
+        assert len(list(tf.data.Dataset.load({str(tmp_path)!r}))) == 2
+    """
+    run_python(PRESSING + code, timeout=30)

@@ -11,6 +11,7 @@ from tfbind._runtime.state import local
 from tfbind._tracing.autograph.conversion import converted
 from tfbind._values import dtypes, nest, ops
 from tfbind._values.shape import TensorShape
+from tfbind._values.sparse_tensor import SparseTensorSpec
 from tfbind._values.specs import TensorSpec
 from tfbind._values.static import static_value
 from tfbind._values.tensor import Tensor
@@ -235,6 +236,19 @@ class Dataset(Sources):
         """Like `batch`, but tensors whose sizes are not all known become ragged ones."""
         return _batching.ragged_batch(self, batch_size, drop_remainder, row_splits_dtype, name)
 
+    def sparse_batch(self, batch_size: Any, row_shape: Any, name: str | None = None) -> Dataset:
+        """Batches of dense tensors of any size up to `row_shape`, as sparse ones. -1 is the largest."""
+        if not isinstance(self._spec, TensorSpec):
+            raise TypeError(f"sparse_batch needs elements that are one dense tensor, but got {self._spec}.")
+        if isinstance(row_shape, Tensor):
+            sizes = static_value(row_shape)
+            dims = [None] * row_shape.shape[0] if sizes is None else sizes.tolist()
+        else:
+            row_shape = dims = [-1 if size is None else size for size in row_shape]
+        spec = SparseTensorSpec([None, *(None if size == -1 else size for size in dims)], self._spec.dtype)
+        size = buffer_size_for(self, batch_size, "batch_size")
+        return self._make("DenseToSparseBatchDataset", (self, size, int64(row_shape)), spec, name)
+
     def unbatch(self, name: str | None = None) -> Dataset:
         """The slices of each element along its first axis."""
         return _batching.unbatch(self, name)
@@ -351,6 +365,64 @@ class Dataset(Sources):
     def ignore_errors(self, log_warning: bool = False, name: str | None = None) -> Dataset:
         """The elements that could be computed without an error."""
         return self._then("IgnoreErrorsDataset", log_warning=log_warning, name=name)
+
+    def rejection_resample(
+        self,
+        class_func: Function,
+        target_dist: Any,
+        initial_dist: Any = None,
+        seed: Any = None,
+        name: str | None = None,
+    ) -> Dataset:
+        """Pairs of a class and an element, of which so many are dropped that classes have `target_dist`."""
+        from tfbind.data._resampling import rejection_resample
+
+        return rejection_resample(self, class_func, target_dist, initial_dist, seed, name)
+
+    # Files
+
+    def save(
+        self,
+        path: Any,
+        compression: str | None = None,
+        shard_func: Function | None = None,
+        checkpoint_args: Any = None,
+    ) -> Any:
+        """Write all elements into a folder, for `load`. `shard_func` gives each the number of its file."""
+        from tfbind.data import _stored
+
+        return _stored.save(self, path, compression, shard_func, checkpoint_args)
+
+    @classmethod
+    def load(
+        cls,
+        path: Any,
+        element_spec: Any = None,
+        compression: str | None = None,
+        reader_func: Function | None = None,
+        wait: bool = False,
+    ) -> Dataset:
+        """What `save` wrote, with its `compression`. `reader_func` joins a dataset of shards into one."""
+        from tfbind.data import _stored
+
+        return _stored.load(cls, path, element_spec, compression, reader_func, wait)
+
+    def snapshot(
+        self,
+        path: Any,
+        compression: str | None = "AUTO",
+        reader_func: Function | None = None,
+        shard_func: Function | None = None,
+        name: str | None = None,
+    ) -> Dataset:
+        """The same elements. The first full pass saves them, and later runs of this pipeline read those."""
+        from tfbind.data import _stored
+
+        return _stored.snapshot(self, path, compression, reader_func, shard_func, name)
+
+    def fingerprint(self) -> Tensor:
+        """A uint64 hash of the pipeline."""
+        return ops.DatasetFingerprint(self._handle)
 
     # Performance
 

@@ -10,6 +10,8 @@ from tfbind._values import dtypes
 from tfbind._values.tensor import Tensor
 from tfbind.data._arguments import AUTOTUNE, INFINITE_CARDINALITY, UNKNOWN_CARDINALITY, int64
 from tfbind.data._base import checked_dataset
+from tfbind.data._csv import CsvDataset
+from tfbind.data._csv_columns import make_csv_dataset
 from tfbind.data._dataset import Dataset
 from tfbind.data._iterator import Iterator, Optional
 from tfbind.data._options import (
@@ -27,6 +29,7 @@ __all__ = [
     "AutoShardPolicy",
     "AutotuneOptions",
     "Counter",
+    "CsvDataset",
     "DistributeOptions",
     "OptimizationOptions",
     "Optional",
@@ -40,7 +43,13 @@ __all__ = [
     "get_structure",
     "group_by_window",
     "ignore_errors",
+    "dense_to_sparse_batch",
+    "load",
+    "make_csv_dataset",
+    "rejection_resample",
     "sample_from_datasets",
+    "save",
+    "snapshot",
     "scan",
     "take_while",
     "unbatch",
@@ -113,6 +122,35 @@ def group_by_window(
 def ignore_errors(log_warning: bool = False) -> _Step:
     """`Dataset.ignore_errors`."""
     return lambda dataset: dataset.ignore_errors(log_warning)
+
+
+def dense_to_sparse_batch(batch_size: Any, row_shape: Any) -> _Step:
+    """`Dataset.sparse_batch`."""
+    return lambda dataset: dataset.sparse_batch(batch_size, row_shape)
+
+
+def rejection_resample(
+    class_func: Any, target_dist: Any, initial_dist: Any = None, seed: Any = None
+) -> _Step:
+    """`Dataset.rejection_resample`."""
+    return lambda dataset: dataset.rejection_resample(class_func, target_dist, initial_dist, seed)
+
+
+def save(
+    dataset: Dataset, path: Any, compression: Any = None, shard_func: Any = None, checkpoint_args: Any = None
+) -> Any:
+    """`dataset.save`."""
+    return checked_dataset(dataset, "dataset").save(path, compression, shard_func, checkpoint_args)
+
+
+def load(path: Any, element_spec: Any = None, compression: Any = None, reader_func: Any = None) -> Dataset:
+    """`Dataset.load`."""
+    return Dataset.load(path, element_spec, compression, reader_func)
+
+
+def snapshot(path: Any, compression: Any = "AUTO", reader_func: Any = None, shard_func: Any = None) -> _Step:
+    """`Dataset.snapshot`."""
+    return lambda dataset: dataset.snapshot(path, compression, reader_func, shard_func)
 
 
 def scan(initial_state: Any, scan_func: Any) -> _Step:
