@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import inspect
 import itertools
 import sys
 
@@ -10,6 +11,7 @@ import pytest
 import tfbind as tf
 from tests.harness.processes import run_python
 from tfbind._runtime.state import local, recording_to
+from tfbind._variables.creators import creators
 
 
 def interrupted_at(step, action):
@@ -17,6 +19,8 @@ def interrupted_at(step, action):
     steps = itertools.count()
 
     def profile(frame, event, _):
+        if event == "call" and frame.f_code.co_flags & inspect.CO_GENERATOR:
+            return  # an error from here would pass by its `finally`, which that of a signal does not
         if event in ("call", "c_return") and frame.f_code.co_filename != __file__ and next(steps) == step:
             raise KeyboardInterrupt
 
@@ -65,6 +69,60 @@ def test_no_recorder_stays_and_none_is_lost(blocks, is_inner):
             if not was_hit:
                 break
     assert step > 5
+
+
+def thread_state():
+    graph = local.graph
+    return (
+        (graph, local.device, local.name_scope, local.recorders, local.distribution, creators.stack),
+        graph and (graph._scopes.name, graph._scopes.device, graph._scopes.controls),
+        tf.compat.v1.get_variable_scope().name,
+    )
+
+
+SCOPES = {
+    "device": lambda: tf.device("CPU:0"),
+    "graph": lambda: tf.Graph().as_default(),
+    "name": lambda: tf.name_scope("inner"),
+    "init": tf.init_scope,
+    "controls": lambda: tf.control_dependencies([] if tf.executing_eagerly() else [tf.no_op()]),
+    "creator": lambda: tf.variable_creator_scope(print),
+    "variable": lambda: tf.compat.v1.variable_scope("inner"),
+    "strategy": lambda: tf.distribute.OneDeviceStrategy("CPU:0").scope(),
+    "session": lambda: tf.compat.v1.Session(graph=tf.Graph()),
+}
+
+
+@pytest.mark.parametrize("kind", SCOPES)
+@pytest.mark.parametrize("is_traced", [False, True])
+def test_every_scope_is_left(monkeypatch, kind, is_traced):
+    monkeypatch.setattr(sys, "unraisablehook", lambda _: None)  # ours would interrupt pytest
+
+    def enter(scope):
+        with scope:
+            pass
+
+    def check():
+        before, kept = thread_state(), []
+        for step in itertools.count():
+            kept.append(SCOPES[kind]())  # as a notebook keeps a traceback, so that no finalizer helps
+            was_hit = interrupted_at(step, lambda: enter(kept[-1]))
+            assert thread_state() == before, step
+            if not was_hit:
+                break
+        assert step > 1
+
+    gc.collect()
+    with tf.name_scope("outer"):
+        tf.function(check, autograph=False)() if is_traced else check()
+
+
+def test_a_scope_can_be_entered_again_and_decorate():
+    scope = tf.name_scope("a")
+    with scope, scope as prefix:
+        assert prefix == "a/a/"
+    assert scope(tf.get_current_name_scope)() == "a" and tf.get_current_name_scope() == ""
+    assert tf.function(tf.init_scope()(tf.executing_eagerly), autograph=False)()
 
 
 def test_a_refused_second_entry_leaves_the_tape_recording():

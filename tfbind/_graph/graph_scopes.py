@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
@@ -12,6 +11,7 @@ from tfbind._dispatch import attrs
 from tfbind._graph.operation import Operation
 from tfbind._graph.scopes import NAME, using_graph
 from tfbind._native.library import lib
+from tfbind._runtime.blocks import block
 from tfbind._runtime.device_spec import DeviceSpec
 from tfbind._values import ops
 from tfbind._values.indexed_slices import IndexedSlices
@@ -42,14 +42,15 @@ class GraphScopes:
         """The tensor or operation that `obj` stands for."""
         raise NotImplementedError
 
-    @contextlib.contextmanager
+    @block
     def _scoped(self, result: Any = None, **changes: Any) -> Iterator[Any]:
         outer = {field: getattr(self._scopes, field) for field in changes}
-        self._scopes.__dict__.update(changes)
+        state = self._scopes.__dict__
         try:
+            state.update(changes)
             yield result
         finally:
-            self._scopes.__dict__.update(outer)
+            state.update(outer)
 
     def unique_name(self, name: str, mark_as_used: bool = True) -> str:
         """`name` within the current name scope, with a number appended if it has been used before."""
@@ -71,7 +72,7 @@ class GraphScopes:
         """The enclosing name scopes, joined by slashes."""
         return self._scopes.name[:-1]
 
-    @contextlib.contextmanager
+    @block
     def name_scope(self, name: str | None) -> Iterator[str]:
         """A scope that prefixes names. A name that ends in "/" is the whole prefix; None and "" clear it."""
         if name and not name.endswith("/"):

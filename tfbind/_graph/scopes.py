@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import re
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from typing import Any
 
+from tfbind._native.bases import Scope
+from tfbind._runtime.blocks import Block, block
 from tfbind._runtime.devices import device
 from tfbind._runtime.state import local, recording_to
 
@@ -15,24 +18,27 @@ NAME = re.compile(r"[A-Za-z0-9.][\w.\\/>-]*", re.ASCII)
 _INHERITED = object()
 
 
-class using_graph:
+class using_graph(Scope):
     """A scope in which the thread's ops go to `graph`, or run eagerly if that is None."""
 
     def __init__(self, graph: Any) -> None:
         self._graph = graph
         self._outer: list[Any] = []
 
-    def __enter__(self) -> Any:
+    def _enter(self) -> Any:
         self._outer.append((local.__dict__, local.__dict__.get("graph", _INHERITED)))
         local.graph = self._graph
         return self._graph
 
-    def __exit__(self, *exception: object) -> None:
-        state, outer = self._outer.pop()  # of the thread that entered: any may finalize a generator
+    def _leave(self) -> None:
+        if not self._outer:
+            return
+        state, outer = self._outer[-1]  # of the thread that entered: any may finalize a generator
         if outer is _INHERITED:  # the thread goes back to following the process-wide mode
             state.pop("graph", None)
         else:
             state["graph"] = outer
+        del self._outer[-1]
 
 
 def outside_functions(graph: Any) -> Any:
@@ -57,38 +63,32 @@ def get_current_name_scope() -> str:
     return local.name_scope[:-1] if local.graph is None else local.graph.get_name_scope()
 
 
-@contextlib.contextmanager
-def _eager_name_scope(name: str) -> Iterator[str]:
+def _named(name: str) -> Iterator[str]:
+    if local.graph is not None:
+        with local.graph.name_scope(name) as prefix:
+            yield prefix
+        return
     state, outer = local.__dict__, local.name_scope
-    local.name_scope = name if not name or name.endswith("/") else f"{outer}{name}/"
     try:
+        local.name_scope = name if not name or name.endswith("/") else f"{outer}{name}/"
         yield local.name_scope
     finally:
         state["name_scope"] = outer
 
 
-class name_scope:
+class name_scope(Block[str]):
     """A scope that prefixes the names of ops and variables. A name that ends in "/" is the whole prefix."""
 
     def __init__(self, name: str) -> None:
         if not isinstance(name, str):
             raise ValueError(f"The name of a scope must be a string, but got {name!r}.")
         self._name = name
-        self._entered: list[AbstractContextManager[str]] = []
+        super().__init__(functools.partial(_named, name))
 
     @property
     def name(self) -> str:
         """The name as it was given."""
         return self._name
-
-    def __enter__(self) -> str:
-        scope = (_eager_name_scope if local.graph is None else local.graph.name_scope)(self._name)
-        prefix = scope.__enter__()
-        self._entered.append(scope)
-        return prefix
-
-    def __exit__(self, *exception: object) -> None:
-        self._entered.pop().__exit__(None, None, None)
 
 
 def control_dependencies(control_inputs: Any) -> AbstractContextManager[Any]:
@@ -108,19 +108,17 @@ def colocate_with(op: Any, ignore_existing: bool = False) -> AbstractContextMana
     return contextlib.nullcontext() if op is None else device(op.device)
 
 
-@contextlib.contextmanager
+@block
 def init_scope() -> Iterator[None]:
     """A scope that leaves the functions being traced, and is free of control dependencies and tapes."""
     inner, prefix = local.graph, get_current_name_scope()
     outer = outside_functions(inner)
-    with contextlib.ExitStack() as stack:
-        stack.enter_context(recording_to())
-        if outer is not inner:
-            stack.enter_context(using_graph(outer))
-            if prefix:
-                stack.enter_context(name_scope(prefix + "/"))
-            if inner._scopes.device:
-                stack.enter_context(device(inner._scopes.device))
-        if outer is not None:
-            stack.enter_context(outer.control_dependencies(None))
+    nothing, leaves = contextlib.nullcontext(), outer is not inner
+    with (
+        recording_to(),
+        using_graph(outer) if leaves else nothing,
+        name_scope(prefix + "/") if leaves and prefix else nothing,
+        device(inner._scopes.device) if leaves and inner._scopes.device else nothing,
+        nothing if outer is None else outer.control_dependencies(None),
+    ):
         yield

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import re
 import sys
 from collections.abc import Callable, Iterator
@@ -18,9 +17,11 @@ from tfbind._graph.graph import Graph
 from tfbind._graph.native_function import steps_to
 from tfbind._graph.session_interrupts import Tripwires
 from tfbind._native import errors, protos
+from tfbind._native.bases import Scope
 from tfbind._native.handles import buffer_bytes, call, new_buffer, own
 from tfbind._native.library import ffi, lib
 from tfbind._runtime import context
+from tfbind._runtime.blocks import Block, block
 from tfbind._runtime.capacity import check_config
 from tfbind._runtime.state import ThreadState, local
 from tfbind._values import host
@@ -78,7 +79,7 @@ def session_options(target: str | bytes = "", config: Any = None) -> Any:
     return options
 
 
-class Session:
+class Session(Scope):
     """Runs `graph`, or else the default graph. As a scope it is the default session, and then closes."""
 
     def __init__(self, target: str = "", graph: Graph | None = None, config: Any = None) -> None:
@@ -86,7 +87,7 @@ class Session:
             raise TypeError(f"`graph` must be a Graph, but is a {type(graph).__name__}.")
         self._graph = get_default_graph() if graph is None else graph
         self._target = target
-        self._entered: contextlib.ExitStack | None = None
+        self._entered: list[Block[Session] | None] = []  # None for an entry that was refused
         options = session_options(target, config)
         self._c_session = own(call(lib.TF_NewSession, self._graph._c_graph, options), _delete)
 
@@ -217,27 +218,35 @@ class Session:
         if c_session is not None and not context.is_forked():
             call(lib.TF_CloseSession, c_session)
 
-    @contextlib.contextmanager
+    @block
     def as_default(self) -> Iterator[Session]:
         """A scope in which `tensor.eval()` and `operation.run()` use this session. It does not close it."""
-        sessions.stack.append(self)
         try:
+            sessions.stack.append(self)
             yield self
         finally:
             sessions.leave(self)
 
-    def __enter__(self) -> Session:
-        if self._entered is not None:
-            raise RuntimeError("This session has been entered already. Use `with session.as_default()`.")
-        self._entered = contextlib.ExitStack()
-        self._entered.enter_context(self._graph.as_default())
-        return self._entered.enter_context(self.as_default())
+    @block
+    def _until_closed(self) -> Iterator[Session]:
+        try:
+            with self._graph.as_default(), self.as_default():
+                yield self
+        finally:
+            self.close()
 
-    def __exit__(self, *exception: object) -> None:
-        entered, self._entered = self._entered, None
-        if entered is not None:
-            entered.close()
-        self.close()
+    def _enter(self) -> Session:
+        self._entered.append(None if self._entered else self._until_closed())
+        if (entered := self._entered[-1]) is None:
+            raise RuntimeError("This session has been entered already. Use `with session.as_default()`.")
+        return entered.__enter__()
+
+    def _leave(self) -> None:
+        if not self._entered:
+            self.close()
+        elif (entered := self._entered[-1]) is not None:
+            entered.__exit__()
+        del self._entered[-1:]
 
 
 class InteractiveSession(Session):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from contextlib import AbstractContextManager
 from typing import Any
 
+from tfbind._native.bases import Scope
 from tfbind._native.library import lib
 from tfbind._runtime import context
 from tfbind._runtime.device_spec import DeviceSpec
@@ -13,28 +14,28 @@ from tfbind._runtime.state import local
 _LONGEST_NAME = 199  # bytes; see csrc/execute.c
 
 
-def _enter(name: str) -> None:
-    local.device = name
-    lib.tfb_set_device(name.encode())
-
-
-class _EagerDevice:
+class _EagerDevice(Scope):
     def __init__(self, spec: DeviceSpec | None) -> None:
         self._spec = spec
         self._outer: list[tuple[dict[str, Any], str]] = []
 
-    def __enter__(self) -> None:
+    def _enter(self) -> None:
         spec = self._spec
         name = "" if spec is None else DeviceSpec.from_string(local.device).make_merged_spec(spec).to_string()
         if len(name.encode()) > _LONGEST_NAME:
             raise ValueError(f"The device name {name!r} is too long: the most is {_LONGEST_NAME} bytes.")
         self._outer.append((local.__dict__, local.device))
-        _enter(name)
+        local.device = name
+        lib.tfb_set_device(name.encode())
 
-    def __exit__(self, *exception: object) -> None:
-        state, outer = self._outer.pop()
+    def _leave(self) -> None:
+        if not self._outer:
+            return
+        state, outer = self._outer[-1]
         if state is local.__dict__:  # another thread may finalize a generator that was left inside the scope
-            _enter(outer)
+            local.device = outer
+            lib.tfb_set_device(outer.encode())
+        del self._outer[-1]
 
 
 def device(device_name: Any) -> AbstractContextManager[Any]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import sys
 import threading
@@ -13,6 +12,7 @@ from typing import Any, ParamSpec, TypeVar
 from tfbind._native.bases import Scope
 from tfbind._native.handles import int64s
 from tfbind._runtime import lost_interrupts
+from tfbind._runtime.blocks import block
 from tfbind._runtime.protocols import Distribution, Recorder
 
 P = ParamSpec("P")
@@ -54,7 +54,7 @@ def executing_eagerly() -> bool:
     return local.graph is None
 
 
-@contextlib.contextmanager
+@block
 def undistributed() -> Iterator[None]:
     """A scope outside every strategy, whose new variables belong to this process alone."""
     outer, local.distribution = local.distribution, None

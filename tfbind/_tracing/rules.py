@@ -6,7 +6,6 @@ that needs: a loop returns a list of them, with one per iteration.
 
 from __future__ import annotations
 
-import contextlib
 import functools
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -15,6 +14,7 @@ from tfbind._graph.control_ops import CALL_OPS, CASE_OPS, IF_OPS, WHILE_OPS
 from tfbind._graph.native_function import NativeFunction
 from tfbind._graph.operation import Operation
 from tfbind._graph.subgraph_extension import differentiating, extend, extended_plan
+from tfbind._runtime.blocks import block
 from tfbind._runtime.state import local, recording_to
 from tfbind._tracing.backward import Backward, has_gradient, records_from
 from tfbind._tracing.branches import join, trace_branches
@@ -79,7 +79,7 @@ def op_functions(functions: dict[str, Any]) -> list[NativeFunction]:
     return functions.get("branches") or [functions[name] for name in names if name in functions]
 
 
-@contextlib.contextmanager
+@block
 def _inside(graph: Any) -> Iterator[None]:
     with graph.as_default(), graph.control_dependencies(None), recording_to():
         yield

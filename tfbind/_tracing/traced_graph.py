@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import weakref
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -11,6 +10,7 @@ from tfbind._graph.native_function import steps_to
 from tfbind._graph.operation import Operation
 from tfbind._graph.scopes import init_scope
 from tfbind._graph.subgraph import Subgraph
+from tfbind._runtime.blocks import block
 from tfbind._runtime.state import local, recording_to
 from tfbind._values.convert import convert_to_tensor
 from tfbind._values.specs import TypeSpec, dense_specs, dense_values, from_dense
@@ -76,7 +76,7 @@ class TracedGraph(Subgraph):
         for closure in self.closures:
             closure.announce()
 
-    @contextlib.contextmanager
+    @block
     def building(self) -> Iterator[None]:
         """A scope in which ops are added here, unseen by the tapes outside."""
         kept = [recorder for recorder in local.recorders if getattr(recorder, "_enters_functions", False)]

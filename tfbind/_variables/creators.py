@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import inspect
 import threading
 from collections.abc import Callable, Iterator
 from typing import Any
+
+from tfbind._runtime.blocks import block
 
 
 class _Creators(threading.local):
@@ -17,7 +18,7 @@ class _Creators(threading.local):
 creators = _Creators()
 
 
-@contextlib.contextmanager
+@block
 def variable_creator_scope(variable_creator: Callable[..., Any]) -> Iterator[None]:
     """A scope in which `Variable(...)` calls `variable_creator(next_creator, **arguments)`."""
     if not callable(variable_creator):

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from tfbind._runtime.blocks import block
 from tfbind._runtime.state import local
 from tfbind._values import nest
 from tfbind._values.convert import convert_to_tensor
@@ -25,7 +25,7 @@ class Place:
         self.replicas: int = strategy.num_replicas_in_sync
         self.replica: int = 0 if self.group is None else self.group.rank
 
-    @contextlib.contextmanager
+    @block
     def entered(self) -> Iterator[Any]:
         """A scope in which the thread is here."""
         outer = local.distribution

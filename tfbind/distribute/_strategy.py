@@ -6,6 +6,7 @@ import contextlib
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from tfbind._runtime.blocks import block
 from tfbind._runtime.devices import device
 from tfbind._runtime.state import local
 from tfbind._tracing.autograph.conversion import converted_in_trace
@@ -38,7 +39,7 @@ class Strategy:
         """How many replicas train together."""
         return self._group.size if self._group else 1
 
-    @contextlib.contextmanager
+    @block
     def _at(self, place: Place) -> Iterator[Strategy]:
         with place.entered(), contextlib.nullcontext() if self._device is None else device(self._device):
             yield self

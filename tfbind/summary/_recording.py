@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import re
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 from tfbind._graph.graph import Graph
 from tfbind._graph.scopes import control_dependencies, get_current_name_scope, name_scope
 from tfbind._native import protos
+from tfbind._runtime.blocks import block
 from tfbind._runtime.state import local, recording_to
 from tfbind._values import dtypes, ops
 from tfbind._values.convert import constant, convert_to_tensor
@@ -30,7 +30,7 @@ def set_step(step: Any) -> None:
     defaults.step = step
 
 
-@contextlib.contextmanager
+@block
 def record_if(condition: Any) -> Iterator[None]:
     """A scope whose summaries are written only if `condition` holds: a bool, a tensor or a function."""
     outer, defaults.condition = defaults.condition, condition
@@ -60,7 +60,7 @@ def tag_of(name: str) -> str:
     return f"{scope}/{name}" if scope else name
 
 
-@contextlib.contextmanager
+@block
 def summary_scope(name: str, default_name: str = "summary", values: Any = None) -> Iterator[tuple[str, str]]:  # noqa: ARG001
     """A name scope for one summary's ops. It gives the summary's tag, and the scope's prefix."""
     tag = tag_of(name or default_name)

@@ -16,6 +16,7 @@ from typing import Any
 from tfbind._graph.scopes import init_scope, inside_function, using_graph
 from tfbind._native import errors
 from tfbind._runtime import at_exit
+from tfbind._runtime.blocks import block
 from tfbind._runtime.devices import device
 from tfbind._runtime.state import local, recording_to
 from tfbind._values import ops
@@ -51,12 +52,12 @@ class SummaryWriter(abc.ABC):
         if step is not None:
             defaults.step = step
 
-    @contextlib.contextmanager
+    @block
     def as_default(self, step: Any = None) -> Iterator[Any]:
         """`set_as_default` for a scope, at whose end the writer is flushed."""
         outer_writer, outer_step = defaults.writer, defaults.step
-        self.set_as_default(step)
         try:
+            self.set_as_default(step)
             yield self
         finally:
             defaults.writer = outer_writer

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import enum
 import threading
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ from typing import Any
 from tfbind._graph.collections import GraphKeys
 from tfbind._graph.default import process_graph
 from tfbind._graph.scopes import outside_functions
+from tfbind._runtime.blocks import block
 from tfbind._runtime.state import local
 from tfbind._values import dtypes
 from tfbind.compat.v1._graphs import get_collection
@@ -113,7 +113,7 @@ def current_store() -> Store:
     return held.get("_variable_store") or held.setdefault("_variable_store", Store({}))
 
 
-@contextlib.contextmanager
+@block
 def keeping_variables(variables: dict[str, Any] | None) -> Iterator[None]:
     """A scope in which `get_variable` keeps and finds its variables in this dict, eager ones too.
 

@@ -12,6 +12,7 @@ from typing import Any
 
 from tfbind._graph.collections import GraphKeys
 from tfbind._graph.scopes import get_current_name_scope, init_scope, name_scope
+from tfbind._runtime.blocks import block
 from tfbind._runtime.state import local
 from tfbind._values import dtypes
 from tfbind._values.convert import convert_to_tensor
@@ -33,7 +34,7 @@ def _chained(inner: Any, outer: Any) -> Any:
     return lambda getter, *args, **kwargs: inner(functools.partial(outer, getter), *args, **kwargs)
 
 
-@contextlib.contextmanager
+@block
 def variable_scope(
     name_or_scope: Any,
     default_name: str | None = None,
@@ -91,12 +92,12 @@ def variable_scope(
         try:
             yield scope
         finally:
+            store.scope = outer
             # Entering a scope a second time gives its subscopes the same default names as the first time.
             inside = scope.name + "/"
             store.opened = (
                 {name for name in store.opened if not name.startswith(inside)} if before is None else before
             )
-            store.scope = outer
 
 
 def no_regularizer(_: Any) -> None:
