@@ -99,7 +99,8 @@ def test_ctrl_c_ends_a_blocked_step():
     code = """
         import os, signal, threading, time
         import tfbind as tf
-        D = tf.data.Dataset
+        from tfbind._runtime import interrupts
+        D, interrupts.GRACE = tf.data.Dataset, 0.01
         signal.signal(signal.SIGINT, signal.default_int_handler)
 
         def press():

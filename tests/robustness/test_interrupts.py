@@ -11,12 +11,13 @@ GRU = tf.keras.layers.GRU(1)
 PRESSING = """
         import os, signal, threading
         import tfbind as tf
-        from tfbind._graph import session_interrupts
+        from tfbind._runtime import interrupts
+        interrupts.GRACE = 0.01
         v1 = tf.compat.v1
         signal.signal(signal.SIGINT, signal.default_int_handler)
 
-        def press(action):
-            threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+        def press(action, ready=bool):
+            threading.Timer(0.2, lambda: (ready(), os.kill(os.getpid(), signal.SIGINT))).start()
             try:
                 action()
             except KeyboardInterrupt:
@@ -59,7 +60,6 @@ def test_ctrl_c_ends_a_blocked_run_and_the_session_loses_nothing():
             config = v1.ConfigProto(inter_op_parallelism_threads=threads, use_per_session_threads=True)
             with v1.Session(config=config) as session:
                 session.run([count.initializer, put])
-                session_interrupts._GRACE = 0.01
                 press(lambda: session.run(put))
                 assert session.run(take) == 7
                 for fetches in (take, {"x": never}, loop)[: threads + 1]:  # a loop takes up a thread
@@ -87,8 +87,8 @@ def test_ctrl_c_ends_waits_for_a_queue_and_for_python():
             inside.release()
             threading.Event().wait()
 
-        press(tf.function(lambda: tf.py_function(stuck, [], []), autograph=False).get_concrete_function())
-        inside.acquire()
+        traced = tf.function(lambda: tf.py_function(stuck, [], []), autograph=False).get_concrete_function()
+        press(traced, inside.acquire)
 
         def numbers():
             yield 1
@@ -104,6 +104,39 @@ def test_ctrl_c_ends_waits_for_a_queue_and_for_python():
     first = "\n        import atexit; late = []; atexit.register(lambda: late[0]())"
     done = run_python(PRESSING + first + code, timeout=60)
     assert (done.stdout, done.stderr) == ("5\n", "")
+
+
+def test_an_iterator_goes_on_after_ctrl_c_or_says_that_it_cannot():
+    code = """
+        import time
+        def numbers(pause):
+            yield 0
+            time.sleep(float(pause))
+            yield from (1, 2, 3)
+
+        def started(pause):
+            iterator = iter(tf.data.Dataset.from_generator(numbers, tf.int32, args=[pause]).prefetch(1))
+            next(iterator)
+            return iterator
+
+        interrupts.GRACE = 30
+        iterator, other = started(1), started(1)
+        press(lambda: next(iterator))
+        assert [*map(int, iterator)] == [2, 3] and [*map(int, other)] == [1, 2, 3]
+
+        interrupts.GRACE = 0.01
+        steps = (next, lambda it: it.get_next_as_optional(), tf.function(lambda it: next(it), autograph=False))
+        steps[2](started(0))
+        for blocked in steps:
+            iterator = started(1000)
+            press(lambda: blocked(iterator))
+            for step in steps:
+                try:
+                    step(iterator)
+                except tf.errors.CancelledError as error:
+                    print("lost its position" in error.message)
+    """
+    assert run_python(PRESSING + code, timeout=60).stdout.split() == ["True"] * 9
 
 
 def test_runs_that_can_be_interrupted_behave_as_others():

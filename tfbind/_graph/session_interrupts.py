@@ -7,7 +7,6 @@ These nodes are in the native graph alone: it does not list them, and no GraphDe
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -22,7 +21,6 @@ from tfbind._native.library import ffi, lib
 from tfbind._runtime import interrupts
 from tfbind._values import dtypes
 
-_GRACE = 1.0  # seconds in which a run may still finish, so that Ctrl-C does not cut a training step in two
 _MAX_KINDS_OF_RUN = 256
 
 
@@ -113,11 +111,8 @@ class Tripwires:
 
     def watch(self, c_session: Any, run: Callable[[], object]) -> None:
         """Call `run`, which has the `targets` among its own, and cancel it at Ctrl-C."""
-        running = threading.Lock()
 
         def trip() -> None:
-            if running.acquire(timeout=_GRACE):
-                return
             alarm, self._queue = self._alarm, None  # a closed queue stays closed
             self._targets.clear()
             here = new_buffer(protos.RunOptions(inter_op_thread_pool=-1).SerializeToString())
@@ -129,9 +124,8 @@ class Tripwires:
 
         def watched() -> None:
             try:
-                with running:
-                    interrupts.cancellers.append(trip)
-                    run()
+                interrupts.cancellers.append(trip)
+                run()
             finally:
                 interrupts.cancellers.remove(trip)
 

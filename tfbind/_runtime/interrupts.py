@@ -1,7 +1,7 @@
 """Ctrl-C for native calls that block the main thread.
 
 Python runs its signal handlers only between bytecodes, but writes each signal's number to a wake-up file
-at once. For the length of a call that file is a pipe, whose reader cancels the call.
+at once. For the length of a call that file is a pipe, whose reader cancels the call unless it ends soon.
 """
 
 from __future__ import annotations
@@ -11,6 +11,7 @@ import os
 import select
 import signal
 import threading
+import time
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -20,6 +21,8 @@ T = TypeVar("T")
 
 # Called on another thread at Ctrl-C, to end the waits that the runtime's cancellation does not reach.
 cancellers: list[Callable[[], object]] = []
+cancelled: set[int] = set()  # the keys of the tensors that were passed to a call that Ctrl-C has cancelled
+GRACE = 1.0  # seconds in which a call may still finish. Cancelling cuts a step in two, and ends an iterator
 
 
 class _Watcher:
@@ -28,7 +31,7 @@ class _Watcher:
         os.set_blocking(self._pipe, False)
         os.set_blocking(self.wakeup, False)
         self.manager = lib.TFE_NewCancellationManager()
-        self.busy = False
+        self.busy: tuple[Any, ...] = ()  # the function and the arguments of the call under way
         self.displaced = -1  # the program's own wake-up file, such as an event loop's
         self._lock = threading.Lock()
         threading.Thread(target=self._watch, name="tfbind-interrupts", daemon=True).start()
@@ -44,14 +47,26 @@ class _Watcher:
     def _watch(self) -> None:
         poll = select.poll()
         poll.register(self._pipe, select.POLLIN)
-        while poll.poll()[0][1] == select.POLLIN:
+        doomed: tuple[Any, ...] = ()
+        deadline = 0.0
+        while all(event == select.POLLIN for _, event in poll.poll(10 if doomed else None)):
             with self._lock:
                 pressed = signal.SIGINT in self._take_signals()
+                if doomed and doomed is self.busy:
+                    if pressed or time.monotonic() >= deadline:
+                        self._cancel(doomed[1])
+                        deadline = time.monotonic() + GRACE  # again then, for a wait that has yet to begin
                 # A handler of the program's own may want the work to go on.
-                if pressed and self.busy and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
-                    lib.TFE_CancellationManagerStartCancel(self.manager)
-                    for cancel in cancellers[::-1]:
-                        cancel()
+                elif pressed and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+                    doomed, deadline = self.busy, time.monotonic() + GRACE
+                else:
+                    doomed = ()
+
+    def _cancel(self, args: tuple[Any, ...]) -> None:
+        cancelled.update(getattr(x, "_key", 0) for arg in args if isinstance(arg, (list, tuple)) for x in arg)
+        lib.TFE_CancellationManagerStartCancel(self.manager)
+        for cancel in cancellers[::-1]:
+            cancel()
 
     def recover(self) -> None:
         """Keep a signal that has been dealt with from cancelling a later call."""
@@ -82,11 +97,11 @@ def interruptible(function: Callable[..., T], *args: Any) -> T:
     displaced = watcher.displaced = signal.set_wakeup_fd(watcher.wakeup)
     try:
         try:
-            watcher.busy = True
+            watcher.busy = function, args
             lib.tfb_set_cancellation(watcher.manager)
             return function(*args)
         finally:
-            watcher.busy = False
+            watcher.busy = ()
             _restore(displaced)
     except BaseException:  # a function that fails cancels the manager too
         _restore(displaced)  # it may have come in the middle of that

@@ -126,6 +126,15 @@ def _files_behind(handle: Tensor) -> str:
     return f"\nThe dataset reads {', '.join(list(files)[:_MOST_NAMED])}{more}." if files else ""
 
 
+def _check_position(handle: Tensor) -> None:
+    """The runtime's iterator reports its end once it has been cancelled, as if it had given all elements."""
+    if handle._key in interrupts.cancelled:
+        message = (
+            "Ctrl-C has cancelled this iterator, which has lost its position. Make a new one, or restore it."
+        )
+        raise errors.CancelledError(None, None, message)
+
+
 class _Position:
     """What a checkpoint holds of an iterator."""
 
@@ -133,6 +142,7 @@ class _Position:
         self._handle = handle
 
     def read(self) -> dict[str, Tensor]:
+        _check_position(self._handle)
         check_this_thread(self._handle)
         # State outside the pipeline, such as a generator's, is an error: it could not be restored.
         return {"_STATE": ops.SerializeIterator(self._handle, external_state_policy=2)}
@@ -140,6 +150,7 @@ class _Position:
     def write(self, tensors: dict[str, Tensor]) -> None:
         check_this_thread(self._handle)
         ops.DeserializeIterator(self._handle, tensors["_STATE"])
+        interrupts.cancelled.discard(self._handle._key)
 
 
 class Iterator(Holder):
@@ -167,6 +178,10 @@ class Iterator(Holder):
             packer(self._spec),
         )
 
+    def _as_components(self) -> list[Any]:
+        _check_position(self._handle)
+        return [self._handle]
+
     def _checkpoint_edges(self) -> dict[str, Any]:
         return {}
 
@@ -184,6 +199,7 @@ class Iterator(Holder):
         if local.graph is not None:
             return self._add_step()
         plan, inputs, pack = self._step
+        _check_position(self._handle)
         check_this_thread(self._handle)
         try:
             return pack(interruptible(run, plan, inputs))
@@ -193,6 +209,7 @@ class Iterator(Holder):
 
     def get_next_as_optional(self) -> Optional:
         """The next element as an Optional, which is empty at the end."""
+        _check_position(self._handle)
         step = functools.partial(ops.IteratorGetNextAsOptional, self._handle, **type_attrs(self._spec))
         return Optional._around(blocking(step, self._handle), self._spec)
 
@@ -250,12 +267,15 @@ class IteratorSpec(HolderSpec):
     value_type = Iterator
     _dtype = dtypes.resource
 
+    def _to_components(self, value: Any) -> Any:
+        return value._as_components()
+
 
 def blocking(step: Any, source: Tensor) -> Any:
     """The result of an op that pulls from `source`: Ctrl-C ends it, and no gradient flows through it."""
     check_this_thread(source)
     with recording_to():
-        return interruptible(step) if local.graph is None else step()
+        return interruptible(lambda _: step(), [source]) if local.graph is None else step()
 
 
 def _to_numpy(leaf: Any) -> Any:
