@@ -11,6 +11,7 @@ import pytest
 
 import tfbind as tf
 from tests.harness.compare import assert_same
+from tfbind._native import bases
 
 ARITHMETIC = "add sub mul truediv floordiv mod pow matmul and or xor".split()
 MIRRORED = {**{name: f"r{name}" for name in ARITHMETIC}, "lt": "gt", "le": "ge", "gt": "lt", "ge": "le"}
@@ -98,6 +99,19 @@ def test_is_tensor():
         np.ones(1),
     )
     assert not any(map(tf.is_tensor, others))
+
+
+def test_floats_round_to_digits():
+    x = tf.constant([1.26, -1250, 3e38])
+    assert_same([round(x, 1), round(x[:2], -2)], [np.float32([1.3, -1250, 3e38]), np.float32([0, -1200])])
+    assert_same([round(x, 50), round(x, -50)], [x, np.zeros(3, "f")])
+
+
+def test_the_probe_of_buffers_knows_a_class_without_them(monkeypatch):
+    assert bases._offers_buffers()
+    for unable in (None, object):
+        monkeypatch.setattr(bases, "_buffer_class", unable)
+        assert not bases._offers_buffers.__wrapped__()
 
 
 def test_whole_numbers_round_to_themselves():

@@ -206,10 +206,19 @@ class Operand:
         return arithmetic.absolute(self)
 
     def __round__(self, ndigits: int | None = None) -> Tensor:
-        is_whole = self.dtype.is_integer or self.dtype.is_bool
-        if ndigits and (ndigits < 0 or not is_whole):
-            raise ValueError(f"A tensor rounds to whole numbers only, so `ndigits` cannot be {ndigits}.")
-        return self._as_tensor() if is_whole else ops.Round(self)
+        if self.dtype.is_integer or self.dtype.is_bool:
+            if ndigits and ndigits < 0:
+                raise ValueError(
+                    f"Integers cannot be rounded to tens or more, so `ndigits` cannot be {ndigits}."
+                )
+            return self._as_tensor()
+        if not ndigits:
+            return ops.Round(self)
+        x, scale = self._as_tensor(), 10.0 ** abs(ndigits)
+        if ndigits < 0:
+            return ops.MulNoNan(scale, ops.Round(x / scale))
+        scaled = x * scale
+        return ops.SelectV2(ops.IsFinite(scaled), ops.Round(scaled) / scale, x)
 
     def __eq__(self, other: Any) -> Tensor | Any:  # type: ignore[override]
         try:
