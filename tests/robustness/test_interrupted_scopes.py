@@ -76,7 +76,7 @@ def thread_state():
     return (
         (graph, local.device, local.name_scope, local.recorders, local.distribution, creators.stack),
         graph and (graph._scopes.name, graph._scopes.device, graph._scopes.controls),
-        tf.compat.v1.get_variable_scope().name,
+        (tf.compat.v1.get_variable_scope().name, tf.compat.v1.get_default_session()),
     )
 
 

@@ -8,12 +8,12 @@ from typing import Any
 
 class _Sessions(threading.local):
     def __init__(self) -> None:
-        self.stack: list[Any] = []
+        self.entered: dict[object, Any] = {}  # by a token, since interactive sessions are closed in any order
 
-    def leave(self, session: Any) -> None:
-        """Remove the session's last entry. Interactive sessions are closed in any order."""
-        if session in self.stack:
-            del self.stack[-1 - self.stack[::-1].index(session)]
+    @property
+    def default(self) -> Any:
+        """The innermost session, or None."""
+        return next(reversed(self.entered.values()), None)
 
 
 sessions = _Sessions()
@@ -21,8 +21,8 @@ sessions = _Sessions()
 
 def session_for(graph: Any, session: Any) -> Any:
     """`session`, or else the default one, checked to be a session of `graph`."""
-    if session is None and sessions.stack:
-        session = sessions.stack[-1]
+    if session is None:
+        session = sessions.default
     if session is None:
         raise ValueError("There is no default session. Pass `session`, or enter `with session.as_default()`.")
     if session.graph is not graph:

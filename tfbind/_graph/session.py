@@ -221,11 +221,12 @@ class Session(Scope):
     @block
     def as_default(self) -> Iterator[Session]:
         """A scope in which `tensor.eval()` and `operation.run()` use this session. It does not close it."""
+        entered, token = sessions.entered, object()
         try:
-            sessions.stack.append(self)
+            entered[token] = self
             yield self
         finally:
-            sessions.leave(self)
+            entered.pop(token, None)
 
     @block
     def _until_closed(self) -> Iterator[Session]:
@@ -254,7 +255,7 @@ class InteractiveSession(Session):
 
     def __init__(self, target: str = "", graph: Graph | None = None, config: Any = None) -> None:
         super().__init__(target, graph, config)
-        sessions.stack.append(self)
+        sessions.entered[self] = self
         self._graph_scope = None if graph is None else graph.as_default()
         if self._graph_scope is not None:
             self._graph_scope.__enter__()
@@ -262,7 +263,7 @@ class InteractiveSession(Session):
     def close(self) -> None:
         """Close the session, which stops being the default."""
         if self._c_session is not None:
-            sessions.leave(self)
+            sessions.entered.pop(self, None)
             if self._graph_scope is not None and local.graph is self._graph:
                 self._graph_scope.__exit__(None, None, None)
         super().close()
@@ -270,4 +271,4 @@ class InteractiveSession(Session):
 
 def get_default_session() -> Session | None:
     """The innermost session that this thread has entered, or None."""
-    return sessions.stack[-1] if sessions.stack else None
+    return sessions.default

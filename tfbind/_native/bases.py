@@ -21,7 +21,7 @@ def _made_by(make: Callable[[Any], bool]) -> type | None:
     return made[0] if make(object_address(made)) else None
 
 
-_buffer_class = _made_by(lib.tfb_buffer_class)
+_buffer_class: Any = _made_by(lib.tfb_buffer_class)
 
 
 @probe("buffer protocol")

@@ -32,7 +32,7 @@ def _memory(array: np.ndarray) -> Any:
 
 def _from_strings(array: np.ndarray, dims: tuple[int, ...]) -> int:
     element = array.dtype.newbyteorder("=") if array.dtype.kind in "SU" else np.dtype(object)
-    items = np.require(array, element, "CA")
+    items = np.require(array, element, ("C", "A"))
     kind, size = ord(element.kind), items.itemsize
     key = lib.tfb_from_strings(ffi.from_buffer(items), kind, size, _packed(dims), len(dims), items.size)
     if key != lib.TFB_NOT_PLAIN:

@@ -176,8 +176,8 @@ class Loop:
             for at in free:
                 if isinstance(before[at], Tensor):
                     shape = TensorShape(shapes[at]) if shapes[at] is not None else before[at].shape
-                    shapes[at] = _relaxed(shape, after[at])
-                    is_changed |= shapes[at]._dims != shape._dims
+                    shapes[at] = relaxed = _relaxed(shape, after[at])
+                    is_changed |= relaxed._dims != shape._dims
             if is_changed:
                 raise _ShapesRelaxed
 
