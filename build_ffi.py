@@ -28,6 +28,7 @@ SOURCES = [
     "sequences.c",
     "bases.c",
     "stacks.c",
+    "interrupts.c",
     "views.c",
     "cost.c",
     "crc32c.c",

@@ -49,6 +49,3 @@ bool tfb_shield_traces(void* callbacks, void* settings) {
   PyErr_Clear();
   return added;
 }
-
-/* For a Ctrl-C that a finalizer has swallowed. */
-void tfb_interrupt_thread(unsigned long thread) { PyThreadState_SetAsyncExc(thread, PyExc_KeyboardInterrupt); }

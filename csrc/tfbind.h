@@ -85,6 +85,10 @@ tfb_key tfb_read_strings(tfb_key key, void* objects, int64_t count); /* into a n
 bool tfb_buffer_class(void* list);
 bool tfb_scope_class(void* list);
 
+/* interrupts.c */
+TFE_Context* tfb_new_context(const TFE_ContextOptions* options, TF_Status* status);
+void tfb_interrupt_thread(unsigned long thread); /* raises KeyboardInterrupt in it, between two bytecodes */
+
 /* stacks.c */
 int64_t tfb_default_stack(void); /* the bytes that a new thread gets */
 int64_t tfb_free_stack(void);    /* the bytes that this thread has left */
@@ -215,4 +219,3 @@ int64_t tfb_live_exports(void);
 
 /* Adds to `gc.callbacks`. `settings` is a tuple: the threads' state, and a dict of its values for eager ops. */
 bool tfb_shield_traces(void* callbacks, void* settings);
-void tfb_interrupt_thread(unsigned long thread); /* raises KeyboardInterrupt in it, between two bytecodes */

@@ -139,6 +139,21 @@ def test_an_iterator_goes_on_after_ctrl_c_or_says_that_it_cannot():
     assert run_python(PRESSING + code, timeout=60).stdout.split() == ["True"] * 9
 
 
+def test_the_runtimes_pools_leave_ctrl_c_to_python():
+    code = """
+        from pathlib import Path
+        def is_blocked(task):
+            mask = (task / "status").read_text().partition("SigBlk:")[2].split()[0]
+            return int(mask, 16) >> (signal.SIGINT - 1) & 1
+
+        before = set(Path("/proc/self/task").iterdir())
+        tf.ones(2) + 1
+        new = set(Path("/proc/self/task").iterdir()) - before
+        assert sum(map(is_blocked, new)) >= 2 and not is_blocked(Path("/proc/self"))  # two pools
+    """
+    run_python(PRESSING + code)
+
+
 def test_runs_that_can_be_interrupted_behave_as_others():
     with tf.Graph().as_default() as graph, v1.Session() as session:
         element = v1.data.make_one_shot_iterator(tf.data.Dataset.range(3)).get_next()

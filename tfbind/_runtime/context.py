@@ -56,7 +56,7 @@ def _new_context(settings: Any) -> Any:
     data = settings.SerializeToString()
     call(lib.TFE_ContextOptionsSetConfig, options, data, len(data))
     lib.TFE_ContextOptionsSetDevicePlacementPolicy(options, lib.TFE_DEVICE_PLACEMENT_SILENT)
-    return call(lib.TFE_NewContext, options)
+    return call(lib.tfb_new_context, options)
 
 
 def handle() -> Any:
