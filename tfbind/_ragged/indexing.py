@@ -42,9 +42,11 @@ def taken(x: Any, indices: Tensor) -> Any:
     partitions, flat = parts(x)
     if not partitions:
         return ops.GatherV2(flat, indices, 0)
-    if (rank := rank_of(indices)) == 0:
+    outer: Any = ()
+    if indices._dims == ():
         return taken(x, ops.Reshape(indices, (1,))).values
-    outer, indices = deepened(indices, rank - 1, partitions[0].dtype)
+    if len(indices._dims or ()) != 1:
+        outer, indices = deepened(indices, rank_of(indices) - 1, partitions[0].dtype)
     splits, flat = ops.RaggedGather(
         [x._splits for x in partitions], flat, indices, OUTPUT_RAGGED_RANK=len(partitions)
     )
@@ -229,6 +231,8 @@ def _indices(value: Any) -> Any:
 
 def gather(params: Any, indices: Any, _validate: Any, axis: Any, batch_dims: int, _name: Any = None) -> Any:
     """`gather`."""
+    if type(params) is RaggedTensor and isinstance(indices, Tensor) and axis is None and not batch_dims:
+        return taken(params, indices)
     indices = _indices(indices)
     params = params if isinstance(params, Operand) else as_ragged_or_dense(params)
     if batch_dims:

@@ -23,12 +23,15 @@ from tfbind._ragged.tensor import (
     row_count,
     splits_dtype,
 )
+from tfbind._runtime.capacity import has_memory
 from tfbind._values import dtypes, ops
 from tfbind._values.convert import convert_to_tensor
 from tfbind._values.dtypes import DType
 from tfbind._values.nest import listed
 from tfbind._values.static import static_value
 from tfbind._values.tensor import Tensor
+
+_BYTES_PER_PIECE = 4096  # its tensors, or their nodes in a graph
 
 
 def _operands(values: Any) -> tuple[list[Any], int]:
@@ -150,6 +153,12 @@ def reverse(tensor: Any, axis: Any, _name: Any = None) -> Any:
     ]
 
 
+def _pieces(count: int) -> int:
+    if not has_memory(count * _BYTES_PER_PIECE):
+        raise ValueError(f"There is no memory for {count} pieces.")
+    return count
+
+
 def split(value: Any, num_or_size_splits: Any, axis: Any, num: Any, _name: Any = None) -> list[Any]:
     """`split`, along a uniform axis."""
     x = as_ragged_or_dense(value)
@@ -167,7 +176,7 @@ def split(value: Any, num_or_size_splits: Any, axis: Any, num: Any, _name: Any =
     if sizes._dims == ():
         if (num := static_value(sizes)) is None or num < 1:
             raise ValueError("The number of pieces must be positive, and known when the graph is built.")
-        sizes = ops.Fill([num := int(num)], sized(size // num, dtype))
+        sizes = ops.Fill([num := _pieces(int(num))], sized(size // num, dtype))
     elif (num := sizes.shape.with_rank(1).merge_with([num])[0]) is None:
         raise ValueError("The number of pieces is unknown, so `num` is needed.")
     sizes = ops.SelectV2(ops.Equal(sizes, -1), size - ops.Sum(sizes, 0) - 1, sizes)
@@ -180,7 +189,7 @@ def split(value: Any, num_or_size_splits: Any, axis: Any, num: Any, _name: Any =
 
 def dynamic_partition(data: Any, partitions: Any, num_partitions: int, _name: Any = None) -> list[Any]:
     """`dynamic_partition`."""
-    rows = stack_dynamic_partitions(data, partitions, operator.index(num_partitions))
+    rows = stack_dynamic_partitions(data, partitions, _pieces(operator.index(num_partitions)))
     return [rows[at] for at in range(num_partitions)]
 
 

@@ -24,6 +24,7 @@ class RaggedTensorSpec(ShapedSpec):
     """
 
     flat_values_spec = None
+    _has_flat_components = True  # a list of tensors, which need no further walk
 
     def __init__(
         self,

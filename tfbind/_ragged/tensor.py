@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import math
 import operator
 from collections.abc import Callable, Iterator, Sequence
@@ -467,20 +468,25 @@ class RaggedTensor(CompositeTensor):
     def to_tensor(self, default_value: Any = None, name: str | None = None, shape: Any = None) -> Tensor:
         """A dense tensor, padded with `default_value` or zeros. `shape` pads or cuts it further."""
         flat, splits = self._flat, list(self.nested_row_splits)
+        dtype = flat.dtype
         if default_value is None:
-            default_value = as_operand({dtypes.string: "", dtypes.bool: False}.get(flat.dtype, 0), flat.dtype)
+            default = as_operand(
+                "" if dtype is dtypes.string else False if dtype is dtypes.bool else 0, dtype
+            )
+        else:
+            default = convert_to_tensor(default_value, dtype)
         shape = shape._dims if isinstance(shape, TensorShape) else shape
         sizes = shape if isinstance(shape, Tensor) else self._dense_sizes(shape)
         dense = ops.RaggedTensorToTensor(
-            sizes if isinstance(sizes, Tensor) else sized(sizes, dtypes.int64),
+            sizes if isinstance(sizes, Tensor) else as_operand(sizes, dtypes.int64),
             flat,
-            convert_to_tensor(default_value, flat.dtype),
+            default,
             splits,
             row_partition_types=("ROW_SPLITS",) * len(splits),
             name=name,
         )
-        if type(dense) is not EagerTensor and type(sizes) is list and flat._dims:
-            pairs = zip(sizes, self.shape)
+        if type(dense) is not EagerTensor and not isinstance(sizes, Tensor) and flat._dims:
+            pairs = zip(itertools.repeat(-1) if type(sizes) is int else sizes, self.shape)
             dense.set_shape([None if type(x) is not int else ours if x == -1 else x for x, ours in pairs])
         return dense
 
@@ -490,6 +496,8 @@ class RaggedTensor(CompositeTensor):
         if dims is None and given is None:
             return -1
         sizes = [None, *(partition._width for partition in self._partitions)]
+        if given is None and all(size is None for size in sizes):
+            return -1
         sizes += [None] * (len(given) - len(sizes) if dims is None else len(dims) - 1)
         if given is not None:
             if len(given) != len(sizes):

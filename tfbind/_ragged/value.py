@@ -11,7 +11,7 @@ from tfbind._ragged.partition import start_dispatch
 from tfbind._values import nest
 from tfbind._values.layout import MAX_RANK
 
-_ROWS = (list, tuple, np.ndarray)
+_SCALARS = {int, float, str, bytes, bool}
 
 
 def cut(values: Any, splits: Any) -> list[Any]:
@@ -72,7 +72,7 @@ def _depths(rows: Any) -> tuple[int, bool]:
     level = [rows]
     for depth in range(MAX_RANK):
         kinds = set(map(type, level))
-        if kinds <= {int, float, str, bytes, bool}:
+        if kinds <= _SCALARS:
             return depth, bool(level)
         are_rows = {True} if kinds <= {list, tuple} else set(map(_is_row, level))
         if len(are_rows) > 1:
@@ -88,6 +88,12 @@ def _depths(rows: Any) -> tuple[int, bool]:
 
 def from_lists(rows: Any, ragged_rank: int | None, inner_shape: Any) -> tuple[Any, list[list[int]], Any]:
     """The flat values of nested lists, their splits, and the shape to give the values if there are none."""
+    if type(rows) is list and ragged_rank is inner_shape is None and set(map(type, rows)) == {list}:
+        splits = list(itertools.accumulate(map(len, rows), initial=0))
+        if splits[-1] < nest.ROOM and _SCALARS.issuperset(
+            map(type, flat := [x for row in rows for x in row])
+        ):
+            return flat, [splits], None
     nest.refuse_endless(rows, nest.is_plain_container)
     depth, has_scalars = _depths(rows)
     inner = None if inner_shape is None else tuple(inner_shape)

@@ -375,6 +375,8 @@ def dense_values(spec: TypeSpec, value: Any) -> list[Any]:
     """What stands in `value` for each of `dense_specs(spec)`: a tensor, or a variable as it is."""
     if isinstance(spec, DenseSpec):
         return [value if type(spec) is VariableSpec else spec._to_components(value)]
+    if hasattr(spec, "_has_flat_components"):
+        return spec._to_components(value)
     specs = spec._component_specs
     parts = nest.flatten_up_to(specs, spec._to_components(value), check_types=False)
     return [leaf for inner, part in zip(nest.flatten(specs), parts) for leaf in dense_values(inner, part)]

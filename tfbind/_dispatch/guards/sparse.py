@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+from functools import partial
+from typing import Any
+
 import numpy as np
 
+from tfbind._dispatch.guards.call import Call, refusal
 from tfbind._dispatch.guards.checks import (
     OVERFLOW,
     Check,
@@ -17,7 +21,7 @@ from tfbind._dispatch.guards.checks import (
     shapes,
     within,
 )
-from tfbind._values import ops
+from tfbind._values import dtypes, ops
 from tfbind._values.dtypes import DType
 from tfbind._values.tensor import Tensor
 
@@ -36,6 +40,53 @@ def _has_no_overflow(sp_indices: Tensor, dense: Tensor, sp_values: Tensor) -> Te
     places = ops.Pad(sp_indices, [[0, 0], [1, 0]])[:, -ops.Rank(dense) :]
     places = ops.Minimum(places, ops.Shape(dense, out_type=sp_indices.dtype) - 1)
     return divides(sp_values, ops.GatherNd(dense, places))
+
+
+def _size(tensor: Tensor) -> Any:
+    known = tensor._dims[0] if tensor._dims else None
+    return ops.Shape(tensor, out_type=dtypes.int64)[0] if known is None else known
+
+
+def _cuts(splits: Tensor, below: Tensor, extra: int) -> Tensor:
+    bounded = ops.Cast(splits, DstT=dtypes.int64)
+    ends = ops.Equal(bounded[0], 0) & ops.Equal(bounded[-1], _size(below) - extra)
+    return ends & ops.All(bounded[1:] >= bounded[:-1], 0)
+
+
+def _check_splits(call: Call, nested: list[Tensor], values: Tensor) -> None:
+    """Each vector of splits rises from 0 to the number of rows or values below it."""
+    problem = "row splits must start at 0, never decrease, and end at the number of values"
+    for splits, below in zip(nested, [*nested[1:], values]):
+        extra, size = int(below is not values), below._dims[0] if below._dims else None
+        if size is not None and getattr(splits, "_rises_to", None) == size - extra:
+            continue
+        if splits.ndim not in (1, None) or below._dims == () or not splits.dtype.is_integer:
+            raise refusal(call.plan, problem)
+        if size is None or (array := splits._static_value()) is None:
+            call.require(partial(_cuts, splits, below, extra), problem)
+            call.keep_from_folding(splits)
+        elif array.size and array[0] == 0 and array[-1] == size - extra and (array[1:] >= array[:-1]).all():
+            vars(splits)["_rises_to"] = size - extra
+        else:
+            raise refusal(call.plan, problem)
+
+
+def _padded_rows_fit(call: Call) -> None:
+    if set(call.plan.attrs.get("row_partition_types", [None])) <= {"ROW_SPLITS", b"ROW_SPLITS"}:
+        _check_splits(call, call.tensors("row_partition_tensors"), *call.tensors("values"))
+
+
+def _boxed_rows_fit(call: Call) -> None:
+    if call.plan.attrs.get("batched_input"):
+        _check_splits(call, call.tensors("rt_nested_splits"), *call.tensors("rt_dense_values"))
+
+
+def _gathered_rank_fits(call: Call) -> None:
+    plan, rank = call.plan, call.tensors("indices")[0].ndim
+    if rank is not None and plan.attrs["OUTPUT_RAGGED_RANK"] != plan.lengths[0] + rank - 1:
+        raise refusal(
+            plan, "`OUTPUT_RAGGED_RANK` must be the number of splits plus the rank of `indices`, less one"
+        )
 
 
 CHECKS: dict[str, list[Check]] = {
@@ -83,14 +134,13 @@ CHECKS: dict[str, list[Check]] = {
             )
         )
     ],
-    "RaggedGather": [
-        holds(
-            lambda indices_dims, PARAMS_RAGGED_RANK, OUTPUT_RAGGED_RANK: (
-                OUTPUT_RAGGED_RANK == PARAMS_RAGGED_RANK + len(indices_dims) - 1
-            ),
-            "`OUTPUT_RAGGED_RANK` must be the number of splits plus the rank of `indices`, less one",
-        )
+    "RaggedTensorToTensor": [
+        Check(_padded_rows_fit, ["row_partition_tensors", "row_partition_types", "values"])
     ],
+    "RaggedTensorToVariant": [
+        Check(_boxed_rows_fit, ["rt_nested_splits", "rt_dense_values", "batched_input"])
+    ],
+    "RaggedGather": [Check(_gathered_rank_fits, ["indices", "PARAMS_RAGGED_RANK", "OUTPUT_RAGGED_RANK"])],
     "RaggedCross": [
         holds(
             lambda ragged_splits_types, out_row_splits_type: (
