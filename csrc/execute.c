@@ -95,8 +95,12 @@ static tfb_key run(tfb_plan* plan, const tfb_key* inputs, int count, tfb_key* ou
     return fail(TF_INVALID_ARGUMENT, "The sizes of the tensor multiply to more than an int64 holds.");
   if (plan->added_axes && found[0]->layout->rank + plan->added_axes > TFB_MAX_RANK)
     return fail(TF_INVALID_ARGUMENT, "The result would have more than 254 axes.");
+  double work = estimate(&plan->cost, found, count, shapes);
+  if (plan->choice_from && work >= plan->choice_from && shortcuts && !forked && count &&
+      found[count - 1]->layout->dtype == TF_FLOAT)
+    return TFB_CHOOSE;
   /* Handing small work to the pool costs more than the work, and so does giving up the GIL. */
-  bool brief = set_max_parallelism && estimate(&plan->cost, found, count, shapes) <= plan->cost.limit;
+  bool brief = set_max_parallelism && work <= plan->cost.limit;
   bool serial = current.threads ? current.threads == TFB_SERIAL : brief || plan->cost.formula == TFB_COST_SMALL_CALL;
   if (forked && (forked_during_call || !(brief || (setup.one_thread && plan->needs_no_pool)))) return TFB_FORKED;
   serial = set_max_parallelism && (serial || forked);

@@ -2,7 +2,7 @@
  * back to new tensors. All else is handed to _dispatch/gate.py. These are Python functions, not cffi's, so
  * that no Python runs between a handle's birth and its owner's. */
 
-static PyObject *thread_state, *eager_tensor, *build_op, *recover_op, *raise_unless_first, *checked_key;
+static PyObject *thread_state, *eager_tensor, *build_op, *recover_op, *recover_run, *checked_key;
 static PyObject *graph_name, *logs_name, *address_name, *structure_name;
 
 static tfb_key apply(tfb_plan* plan, const tfb_key* inputs, int count, tfb_key* outputs, tfb_log** logs) {
@@ -98,15 +98,11 @@ static PyObject* gate_execute(PyObject* unused, PyObject* const* args, Py_ssize_
 
 static PyObject* gate_run(PyObject* unused, PyObject* const* args, Py_ssize_t count) {
   if (count != 2) return PyErr_Format(PyExc_TypeError, "run takes a plan and inputs.");
-  for (int64_t address = number_in(args[0], address_name); address >= 0;) {
-    tfb_key failure = 0;
-    PyObject* outputs = call_plan((tfb_plan*)address, args[1], (tfb_log*[]){NULL}, false, &failure);
-    if (!failure) return outputs;
-    PyObject* recovered = PyObject_CallFunction(raise_unless_first, "lOO", failure, args[0], args[1]);
-    if (!recovered) break;
-    Py_DECREF(recovered);
-  }
-  return NULL;
+  int64_t address = number_in(args[0], address_name);
+  if (address < 0) return NULL;
+  tfb_key failure = 0;
+  PyObject* outputs = call_plan((tfb_plan*)address, args[1], (tfb_log*[]){NULL}, false, &failure);
+  return failure ? PyObject_CallFunction(recover_run, "lOO", failure, args[0], args[1]) : outputs;
 }
 
 static PyObject* gate_layouts(PyObject* unused, PyObject* values) {
@@ -131,7 +127,7 @@ void tfb_define_gate(void* module) {
   checked_key = checked(PyObject_GetAttrString(module, "checked_key"));
   build_op = checked(PyObject_GetAttrString(module, "_build"));
   recover_op = checked(PyObject_GetAttrString(module, "_recover"));
-  raise_unless_first = checked(PyObject_GetAttrString(module, "_raise_unless_first"));
+  recover_run = checked(PyObject_GetAttrString(module, "_run_otherwise"));
   graph_name = checked(PyUnicode_InternFromString("graph"));
   logs_name = checked(PyUnicode_InternFromString("logs"));
   address_name = checked(PyUnicode_InternFromString("address"));

@@ -30,6 +30,7 @@ struct tfb_plan {
   char* keeps;
   int kept_count;
   int64_t number;
+  int64_t choice_from; /* the least work for which there are several kernels, or 0 */
   int list_lengths[]; /* per argument; -1 for a single tensor */
 };
 
@@ -64,6 +65,8 @@ void tfb_plan_bind(tfb_plan* plan, const tfb_key* keys, int count) {
   plan->bound = checked(calloc(count + 1, sizeof *keys));
   for (plan->bound_count = 0; plan->bound_count < count;) plan->bound[plan->bound_count++] = *keys++;
 }
+
+void tfb_plan_has_choice(tfb_plan* plan, int64_t least_work) { plan->choice_from = least_work; }
 
 bool tfb_plan_keeps_op(const tfb_plan* plan) { return plan->kept[0].op; }
 

@@ -14,6 +14,7 @@ typedef struct tfb_plan tfb_plan;
 typedef struct tfb_log tfb_log;
 
 enum { TFB_LAYOUT_SHIFT = 48, TFB_MAX_RANK = 254 };
+enum { TFB_CHOOSE = -9 }; /* Python must choose the kernel */
 enum { TFB_NO_CONTEXT = -1, TFB_FORKED = -2, TFB_NOT_EAGER = -3, TFB_ASK = -4 }; /* the last: Python must record it */
 
 /* cost.c. How the work of an op follows from its inputs. */
@@ -114,6 +115,7 @@ typedef enum { TFB_NOTHING, TFB_ONE_TENSOR, TFB_STRUCTURE } tfb_result;
 tfb_plan* tfb_new_plan(const char* name, const int* list_lengths, int args, int outputs, tfb_result result,
                        bool reusable, bool needs_no_pool, const tfb_cost* cost);
 void tfb_plan_bind(tfb_plan* plan, const tfb_key* keys, int count); /* the last inputs, which the caller keeps */
+void tfb_plan_has_choice(tfb_plan* plan, int64_t least_work);        /* of kernels, for float32 */
 bool tfb_plan_keeps_op(const tfb_plan* plan);
 void tfb_plan_attr(tfb_plan* plan, const char* name, const char* proto, size_t size);
 void tfb_plan_drop_outputs(tfb_plan* plan, int count); /* the first `count` are freed, not returned */

@@ -111,9 +111,9 @@ class TensorFlow(_Library):
             h = tf.sigmoid(o) * tf.tanh(c)
         return h
 
-    def step(self, mode: str) -> Work:
+    def step(self, mode: str, optimizer: Any = None) -> Work:
         tf = self.module
-        x, labels, optimizer = tf.constant(self.inputs), tf.constant(self.labels), adam(tf)
+        x, labels, optimizer = tf.constant(self.inputs), tf.constant(self.labels), optimizer or adam(tf)
         self.logits(x)
 
         def train(x: Any) -> Any:

@@ -15,6 +15,6 @@ def fresh_shortcuts():
 @pytest.fixture
 def calls(monkeypatch):
     """An item for each run of a recording."""
-    ran, call = [], Recording.__call__
-    monkeypatch.setattr(Recording, "__call__", lambda self, given: ran.append(None) or call(self, given))
+    ran, pack = [], Recording.packed
+    monkeypatch.setattr(Recording, "packed", lambda self, outputs: ran.append(None) or pack(self, outputs))
     return ran

@@ -77,6 +77,19 @@ _TABLE = {
     Cost(lib.TFB_COST_GATHER, CHEAP): "GatherV2",
 }
 _BY_OP = {name: cost for cost, names in _TABLE.items() for name in names.split()}
+# For the ops in `kernels.py`: from how much work on, in multiplications or elements, oneDNN's kernel wins.
+LEAST_WORK = {
+    name: least
+    for least, names in {
+        1 << 19: """Conv2D Conv2DBackpropInput Conv2DBackpropFilter Conv3D Conv3DBackpropInputV2
+            Conv3DBackpropFilterV2 DepthwiseConv2dNative DepthwiseConv2dNativeBackpropInput
+            DepthwiseConv2dNativeBackpropFilter""",
+        1 << 21: "MatMul BatchMatMulV2",
+        1 << 13: "MaxPool MaxPoolGrad",
+        1 << 16: "AvgPool",
+    }.items()
+    for name in names.split()
+}
 
 
 def waits(op_name: str) -> bool:

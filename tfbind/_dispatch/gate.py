@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from tfbind._dispatch import opdef
+from tfbind._dispatch import kernels, opdef
 from tfbind._dispatch.opdef import Arg
 from tfbind._dispatch.plan import Plan
 from tfbind._native.handles import object_address, take_error
@@ -62,10 +62,8 @@ def _build(plan: Plan, inputs: Sequence[Tensor], name: str | None) -> Any:
 
 
 def _recover(failure: int, plan: Plan, inputs: Sequence[Tensor]) -> Any:
-    """What `execute` returns for an op that has not run: one that Python must record, or the first of all."""
-    if failure != lib.TFB_ASK:
-        _raise_unless_first(failure, plan, inputs)
-    outputs = run(plan, inputs)
+    """What `execute` returns for an op that has not run: one that Python must record, or help to run."""
+    outputs = run(plan, inputs) if failure == lib.TFB_ASK else _run_otherwise(failure, plan, inputs)
     return _recorded(plan, inputs, outputs) if plan.output_lengths else None
 
 
@@ -75,11 +73,13 @@ def _recorded(plan: Plan, inputs: Sequence[Tensor], outputs: Sequence[Tensor]) -
     return outputs[0] if plan.is_single else plan.structure(outputs)
 
 
-def _raise_unless_first(failure: int, plan: Plan, inputs: Sequence[Any]) -> None:
-    """Answer a failure of the native path. A process's first op fails for want of a context: make that."""
-    if failure == lib.TFB_NO_CONTEXT:
+def _run_otherwise(failure: int, plan: Plan, inputs: Sequence[Any]) -> list[Any]:
+    """The outputs of an op that the native path has not run, or its error raised."""
+    if failure == lib.TFB_CHOOSE:
+        return kernels.run_chosen(run, plan, inputs, layouts(inputs))
+    if failure == lib.TFB_NO_CONTEXT:  # the first op of the process
         context.handle()
-        return
+        return run(plan, inputs)
     if failure == lib.TFB_FORKED:
         raise context.fork_error(plan.type)
     if failure == lib.TFB_NOT_EAGER:

@@ -7,7 +7,7 @@ from typing import Any
 
 from tfbind._dispatch import attrs as attr_values
 from tfbind._dispatch import kernel_cache
-from tfbind._dispatch.costs import cost_of
+from tfbind._dispatch.costs import LEAST_WORK, cost_of
 from tfbind._dispatch.opdef import Arg, OpDef
 from tfbind._native import errors
 from tfbind._native.handles import address_of
@@ -53,6 +53,7 @@ class Plan:
         "is_single",
         "cost",
         "stream",
+        "choices",
         "native",
         "address",
     )
@@ -76,6 +77,7 @@ class Plan:
         self.cost = op.cost or cost_of(self.type, self.attrs)
         self.native = self._prepare()
         self.address = address_of(self.native)
+        self.choices: dict[Any, Any] = {}  # of kernels, by the inputs' layouts
         if self.is_seeded and type(attrs.get("seed2")) is not kernel_cache.SingleUse:
             kernel_cache.note_stream(self.type)
 
@@ -147,6 +149,8 @@ class Plan:
         native = ffi.gc(made, lib.tfb_delete_plan)
         for name, data in self.encoded.items():
             lib.tfb_plan_attr(native, name.encode(), data, len(data))
+        if self.type in LEAST_WORK:
+            lib.tfb_plan_has_choice(native, LEAST_WORK[self.type])
         if self.type in _ADDING_AXES:
             lib.tfb_plan_adds_axes(
                 native, self.attrs.get("new_axis_mask", _ADDING_AXES[self.type]).bit_count()

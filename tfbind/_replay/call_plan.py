@@ -27,6 +27,8 @@ def refuse_out_of_scope(name: str, tensors: Sequence[Tensor]) -> None:
 class CallPlan(Plan):
     """A plan whose last inputs are always `bound`, so that a run gives only the others."""
 
+    function: NativeFunction  # which must stay registered
+
     def __init__(
         self, op: OpDef, attrs: dict[str, Any], lengths: tuple[int, ...], bound: Sequence[Tensor]
     ) -> None:
@@ -44,6 +46,8 @@ def ordinary_call(function: NativeFunction, bound: Sequence[Tensor], optimized: 
     config = protos.ConfigProto()
     config.CopyFrom(context.config)
     config.graph_options.rewrite_options.disable_meta_optimizer |= not optimized
-    return CallPlan(
+    plan = CallPlan(
         op, {} if function.graph.compiled else {"config_proto": config.SerializeToString()}, (), bound
     )
+    plan.function = function
+    return plan

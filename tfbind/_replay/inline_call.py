@@ -159,10 +159,10 @@ class InlineCall(CallPlan):
         if built_in:
             lib.tfb_plan_holds_variables(self.native)
         self.type = function.graph.name  # for error messages
-        self._function, self._captured = function, bound
+        self.function, self._captured = function, bound
 
     def explained(self, error: errors.OpError, inputs: Sequence[Any]) -> errors.OpError:
-        name_failed_op(error, self._function, [*inputs, *self._captured])
+        name_failed_op(error, self.function, [*inputs, *self._captured])
         return error
 
 

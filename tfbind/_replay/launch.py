@@ -13,9 +13,12 @@ from tfbind._graph.blocking_ops import may_not_end
 from tfbind._graph.native_function import NativeFunction
 from tfbind._native.library import lib
 from tfbind._replay.call_plan import ordinary_call, refuse_out_of_scope
+from tfbind._replay.chaining import chained
 from tfbind._replay.inline_call import InlineCall, fits_inline, has_room, needs_no_pool
 from tfbind._replay.op_by_op import OpByOp, with_threads
+from tfbind._replay.repeats import Repeats
 from tfbind._replay.sizes import largest_small_input
+from tfbind._replay.tuning import tuned
 from tfbind._runtime import context, devices, switches
 from tfbind._runtime.interrupts import interruptible
 from tfbind._runtime.state import local
@@ -28,7 +31,7 @@ Route = Callable[[Sequence[Any]], list[EagerTensor]]
 def is_on_one_cpu(function: NativeFunction, bound: Sequence[Tensor]) -> bool:
     """Whether all its ops and variables belong on the device of this thread's ops, and that is a CPU."""
     home = devices.resolved(local.device)
-    if home is None or dict(context.devices)[home] != "CPU":
+    if not devices.is_cpu(local.device):
         return False
     placed = {step.op.device for callee in function.with_callees() for step in callee.steps} - {""}
     if any(devices.resolved(name) != home for name in placed):
@@ -38,6 +41,43 @@ def is_on_one_cpu(function: NativeFunction, bound: Sequence[Tensor]) -> bool:
         all(tensor.dtype is not dtypes.resource for tensor in given)
         and all(tensor.device == home for tensor in bound if tensor.dtype is dtypes.resource)  # type: ignore[attr-defined]
     )
+
+
+def _tuned_route(
+    function: NativeFunction, bound: Sequence[Tensor], like: Sequence[Tensor], fuse: bool
+) -> Route | None:
+    better = tuned(function, like, fuse)
+    if better is function:
+        return None
+    better.register()
+    if fits_inline(better) and not may_not_end(better) and has_room(better):
+        return functools.partial(gate.run, InlineCall(better, bound, chained(better)))
+    return functools.partial(gate.run, ordinary_call(better, bound, optimized=False))
+
+
+def _large_route(function: NativeFunction, bound: Sequence[Tensor]) -> Route:
+    """The runtime's way, until calls with the same shapes have come often enough for a tuned copy."""
+    ordinary = functools.partial(gate.run, ordinary_call(function, bound))
+    if (
+        function.graph.compiled
+        or function.is_opaque
+        or not (switches.shortcuts and is_on_one_cpu(function, bound))
+    ):
+        return ordinary
+    if function.is_seeded or switches.determinism:  # a later change of route would change the numbers
+        return _tuned_route(function, bound, (), not switches.determinism) or ordinary
+    repeats = Repeats(function.graph.name)
+
+    def route(inputs: Sequence[Any]) -> list[EagerTensor]:
+        if (kinds := gate.layouts(inputs)) is None:
+            return ordinary(inputs)
+        if (entry := repeats.entry(kinds)).made:
+            return entry.made(inputs)
+        outputs = ordinary(inputs)
+        repeats.count(entry, functools.partial(_tuned_route, function, bound, inputs), lambda: True)
+        return outputs
+
+    return route
 
 
 class _Routes(NamedTuple):
@@ -80,16 +120,15 @@ class Launcher:
             is_inline = fits_inline(function) and is_on_one_cpu(function, bound)
             limit = largest_small_input(function) if is_inline else 0
         if not limit or (limit < math.inf and function.is_seeded):  # two routes would repeat its numbers
-            route = functools.partial(gate.run, ordinary_call(function, bound))
+            route = _large_route(function, bound)
             return _Routes(route, route)
         if not (is_inline and switches.shortcuts):
             route = functools.partial(with_threads, lib.TFB_SERIAL, OpByOp(function, bound))
         elif has_room(function):
-            route = functools.partial(gate.run, InlineCall(function, bound))
+            route = functools.partial(gate.run, InlineCall(tuned(function).register(), bound))
         else:
             route = functools.partial(gate.run, ordinary_call(function, bound, optimized=False))
-        large = route if limit == math.inf else functools.partial(gate.run, ordinary_call(function, bound))
-        return _Routes(route, large, limit)
+        return _Routes(route, route if limit == math.inf else _large_route(function, bound), limit)
 
     def _routes(self) -> _Routes:
         if self._generation != switches.generation:

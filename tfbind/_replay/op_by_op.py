@@ -17,6 +17,7 @@ from tfbind._graph.control_ops import CALL_OPS, CALLS, CASE_OPS, IF_OPS, WHILE_O
 from tfbind._graph.native_function import NativeFunction, Step, functions_in
 from tfbind._native import errors, protos
 from tfbind._native.library import lib
+from tfbind._replay.copying import in_program_order
 from tfbind._runtime import context
 from tfbind._values.tensor import Tensor
 
@@ -66,7 +67,7 @@ class OpByOp:
         self._results = [tensor._key for tensor in function.outputs]
         self._steps: list[tuple[Any, ...]] = []
         needed = set(self._results)
-        for step in reversed(function.steps):
+        for step in reversed(in_program_order(function)):
             inputs, outputs = ([x._key for x in tensors] for tensors in (step.inputs, step.outputs))
             if step.op._constant is not None:
                 self._fixed[outputs[0]] = step.op._constant

@@ -1,55 +1,47 @@
-"""Noticing work that keeps coming back, and running it as a recording."""
+"""Noticing work that keeps coming back often enough to repay making something for it."""
 
 from __future__ import annotations
 
+import contextlib
 import math
-from collections.abc import Callable, Hashable, Sequence
+from collections import Counter
+from collections.abc import Callable, Hashable
 from typing import Any
 
-from tfbind._dispatch.gate import layouts
-from tfbind._replay.recording import Recording
 from tfbind._runtime import switches
 from tfbind._runtime.state import local
-from tfbind._values import nest
-from tfbind._values.indexed_slices import IndexedSlices
 
-REPEATS = 16  # making a function costs about what this many runs of it save
+REPEATS = 16  # making a function of small work costs about what this many runs of it save
+# Large work is compiled. What has come a few times mostly goes on, but each further shape of the same work
+# must come more often, up to the count that repays a compilation by itself.
+LARGE_REPEATS, _MOST_REPEATS = 4, 1024
+LARGE = 1 << 20  # elements
 
 
 class Entry:
-    """One kind of work. `made` is what does it in one call, once it has come often enough."""
+    """One kind of work. `made` is what does it faster, once it has come often enough."""
 
     def __init__(self) -> None:
         self.made: Any = None
         self.first: Any = None  # for its user: something of the first run that is counted
-        self._patience = REPEATS
-        self._wait: float = REPEATS
-
-    def count(self, record: Callable[[], Any]) -> None:
-        """Count a run on the ordinary route. When it is due, `record()` gets its one try."""
-        self._wait -= 1
-        if self._wait <= 0:
-            self._wait = math.inf
-            try:
-                self.made = record()
-            except Exception:  # it needs a value, or has an error that the ordinary route will raise in full
-                return
+        self.runs: float = 0
+        self.patience = 1
 
     def start_over(self) -> None:
-        """Drop the recording, because a value that was built into it has changed, and wait longer."""
-        self._patience *= 4
-        self.made, self.first, self._wait = None, None, self._patience
+        """Drop what was made, because a value that is built into it has changed, and wait longer."""
+        self.made, self.first, self.runs, self.patience = None, None, 0, self.patience * 4
 
 
 class Repeats:
-    """The latest kinds of one piece of work, by their keys. Ask `may_replay` before using it."""
+    """The latest kinds of one piece of work, by key. So many `shapes` of large work are compiled soon."""
 
-    def __init__(self, name: str, room: int = 8) -> None:
-        self.name, self._room = name, room
+    def __init__(self, name: str, room: int = 8, shapes: int = 2) -> None:
+        self.name, self._room, self._shapes = name, room, shapes
         self._entries: dict[Hashable, Entry] = {}
+        self._compiled: Counter[Hashable] = Counter()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Repeats, (self.name, self._room)  # a copy of an optimizer has other variables
+        return Repeats, (self.name,)
 
     def entry(self, *key: Hashable) -> Entry:
         """The entry for this key on the thread's device. The oldest makes room for a new one."""
@@ -62,27 +54,22 @@ class Repeats:
             found = entries[key] = Entry()
         return found
 
-    def run(
-        self, work: Callable[[Sequence[Any]], list[Any]], items: Sequence[Any], key: Hashable
-    ) -> list[Any]:
-        """`work(items)`, for tensors and IndexedSlices. `key` holds all else that decides which ops it runs.
+    def count(
+        self, entry: Entry, make: Callable[[bool], Any], is_large: Callable[[], bool], family: Hashable = None
+    ) -> None:
+        """Count a run on the ordinary route. When it is due, `make(whether to fuse)` gets its one try.
 
-        With None for a key, or with other items, the work takes the ordinary route.
+        `family` is what all shapes of the same work share.
         """
-        tensors, kinds = items, layouts(items)
-        if kinds is None and IndexedSlices in map(type, items):
-            parts = [item._as_components() if type(item) is IndexedSlices else (item,) for item in items]
-            tensors = [tensor for part in parts for tensor in part]
-            kinds = (numbers := layouts(tensors)) and (*numbers, 0, *map(len, parts))
-        if kinds is None or key is None:
-            return work(items)
-        entry = self.entry(kinds, key)
-        if entry.made is not None:
-            return entry.made(tensors)
-        results = work(items)  # first, so that what it makes once, such as slots, is there
-
-        def traced(stand_ins: list[Any]) -> list[Any]:
-            return work(nest.pack_sequence_as(list(items), stand_ins, expand_composites=True))
-
-        entry.count(lambda: Recording(self.name, traced, tensors))
-        return results
+        entry.runs += 1
+        if entry.runs < min(REPEATS, LARGE_REPEATS) * entry.patience:
+            return
+        fuse = not switches.determinism and is_large()  # or a step's bits would change along the way
+        beyond = max(0, self._compiled[family] + 1 - self._shapes)
+        if entry.runs < (min(LARGE_REPEATS * 4**beyond, _MOST_REPEATS) if fuse else REPEATS) * entry.patience:
+            return
+        entry.runs = -math.inf
+        if fuse:
+            self._compiled[family] += 1
+        with contextlib.suppress(Exception):  # it needs a value, or the ordinary route will raise it in full
+            entry.made = make(fuse)

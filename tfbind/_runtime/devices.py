@@ -60,3 +60,9 @@ def resolved(name: str) -> str | None:
     wanted = DeviceSpec.from_string(name)
     specs = ((full, DeviceSpec.from_string(full)) for full, _ in context.devices)
     return next((full for full, spec in specs if spec.make_merged_spec(wanted) == spec), None)
+
+
+def is_cpu(name: str) -> bool:
+    """Whether an op with this placement prefers a CPU."""
+    home = resolved(name)
+    return any(full == home and kind == "CPU" for full, kind in context.devices)

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-import contextlib
 import copy
+import functools
 import math
 import struct
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from tfbind._dispatch.gate import layouts
 from tfbind._native import errors
+from tfbind._native.library import lib
 from tfbind._replay.recording import Recording, Unrecordable, may_replay
-from tfbind._replay.repeats import Repeats
+from tfbind._replay.repeats import LARGE, Repeats
 from tfbind._values import dtypes
-from tfbind._values.layout import NUMBERED
-from tfbind._values.tensor import Tensor
+from tfbind._values.layout import NUMBERED, layout_of
+from tfbind._values.tensor import Tensor, wrap
 from tfbind.autodiff._engine import needed_for, tape_backward
 from tfbind.autodiff._log import Log, Snapshot
 from tfbind.autodiff._record import Record
@@ -38,7 +39,13 @@ class _Pass:
     """
 
     def __init__(
-        self, log: Log, keys: list[int], first_keys: list[int], seeds: dict[int, Any], sources: list[int]
+        self,
+        log: Log,
+        keys: list[int],
+        first_keys: list[int],
+        seeds: dict[int, Any],
+        sources: list[int],
+        fuse: bool,
     ) -> None:
         given = [key for key, seed in seeds.items() if seed is not None]
         if not all(map(log.tracks, seeds)) or min(keys) < NUMBERED:  # or the key lacks the shapes
@@ -65,7 +72,7 @@ class _Pass:
             self._answers = [answered.get(key, -1) for key in sources]  # which result is a source's, if any
             return [grads[key] for key in answered]
 
-        self._recording = Recording("backward", work, tensors)
+        self._recording = Recording("backward", work, tensors, fuse)
         if self._recording.captured:  # it would keep a variable alive
             raise Unrecordable
 
@@ -73,9 +80,30 @@ class _Pass:
         """Whether the settings that are built in are still those of the log."""
         return list(map(keys.__getitem__, self._fixed)) == self._fixed_keys
 
-    def __call__(self, keys: Sequence[int], seeds: list[Tensor]) -> list[Any]:
-        results = self._recording([*map(keys.__getitem__, self._passed), *seeds])
+    def __call__(
+        self, keys: Sequence[int], seeds: list[Tensor], spend: Callable[[], None]
+    ) -> list[Any] | None:
+        recording, passed = self._recording, map(keys.__getitem__, self._passed)
+        if recording.stepwise:
+            values = recording.stepwise.start([*map(_owner, passed), *seeds])
+            spend()
+            results = recording.packed(recording.stepwise.finish(values))
+        else:
+            try:
+                results = recording([*passed, *seeds])
+            except errors.OpError:  # the ordinary pass raises it from the op itself
+                return None
+            spend()
         return list(map([*results, None].__getitem__, self._answers))
+
+
+def _owner(key: int) -> Tensor:
+    lib.tfb_retain(key)
+    return wrap(key)
+
+
+def _is_large(keys: Sequence[int]) -> bool:
+    return min(keys) >= NUMBERED and sum(math.prod(layout_of(key).dims) for key in keys) >= LARGE
 
 
 def _with(stand_ins: dict[int, Tensor], record: Record) -> Record:
@@ -87,8 +115,13 @@ def _with(stand_ins: dict[int, Tensor], record: Record) -> Record:
     return other
 
 
-def backward_in_one_call(log: Log, seeds: dict[Any, Any], sources: list[Any]) -> list[Any] | None:
-    """The gradients of the sources, if this pass has been seen often enough. A seed of None means ones."""
+def backward_in_one_call(
+    log: Log, seeds: dict[Any, Any], sources: list[Any], spend: Callable[[], None]
+) -> list[Any] | None:
+    """The gradients of the sources, if this pass has been seen often enough. A seed of None means ones.
+
+    It then calls `spend` as soon as it no longer needs the log.
+    """
     if not (log.is_native and _MIN_RECORDS <= len(log.items) <= _MAX_RECORDS and seeds and may_replay()):
         return None
     given = [seed for seed in seeds.values() if seed is not None]
@@ -102,10 +135,10 @@ def backward_in_one_call(log: Log, seeds: dict[Any, Any], sources: list[Any]) ->
     entry, keys = _passes.entry(snapshot.structure, kinds), snapshot.keys
     if (made := entry.made) is None:
         entry.first = entry.first or list(keys)
-        entry.count(lambda: _Pass(log, list(keys), entry.first, seeds, sources))
-    elif not made.fits(keys):
-        entry.start_over()
+        make = functools.partial(_Pass, log, list(keys), entry.first, seeds, sources)
+        _passes.count(entry, make, lambda: _is_large(keys), hash(snapshot.entries().tobytes()))  # type: ignore[attr-defined]
+    elif made.fits(keys):
+        return made(keys, given, spend)
     else:
-        with contextlib.suppress(errors.OpError):  # the ordinary pass raises it from the op itself
-            return made(keys, given)
+        entry.start_over()
     return None

@@ -189,9 +189,8 @@ class GradientTape(Scope):
         return results[0] if isinstance(sources, Operand) else with_carriers(sources, iter(results))
 
     def _gradients(self, seeds: dict[Any, Any], sources: list[Any]) -> list[Any]:
-        results = backward_in_one_call(self._log, seeds, sources)
+        results = backward_in_one_call(self._log, seeds, sources, self._spend)
         if results is not None:
-            self._spend()
             return results
         records, tracked = self._log.records()
         wanted = set(sources)

@@ -138,7 +138,8 @@ def make_csv_dataset(
     if column_names is None and not header:
         raise ValueError("Without a `header`, give `column_names`.")
     for path in paths if column_names is None else ():
-        (place, names), (_, following), *_ = [*itertools.islice(rows(path), 2), (path, []), (path, [])]
+        first = [*itertools.islice(rows(path), 2)]
+        (place, names), (_, following), *_ = first + [(path, [])] * 2
         if not names:
             raise ValueError(f"{path} is empty, so it has no header.")
         _check_header(place, names, following, field_delim)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, overload
 
 from tfbind._replay.keys import key_of
-from tfbind._replay.recording import may_replay
+from tfbind._replay.recording import may_replay, repeated
 from tfbind._replay.repeats import Repeats
 from tfbind._values import dtypes, ops
 from tfbind._values.convert import convert_to_tensor
@@ -104,7 +104,7 @@ def clip_by_global_norm(
             clipped, norm = _clip_together(items, clip_norm, None, None)
             return [*clipped, norm]
 
-        *clipped, norm = _clippings.run(work, t_list, key_of(clip_norm))
+        *clipped, norm = repeated(_clippings, work, t_list, key_of(clip_norm))
         return clipped, norm
     return _clip_together(t_list, clip_norm, use_norm, name)
 

@@ -6,6 +6,7 @@ import math
 from typing import Any
 
 from tfbind._array._casting import cast_tensor
+from tfbind._replay.composites import fused
 from tfbind._values import dtypes, ops
 from tfbind._values.convert import convert_to_tensor
 from tfbind._values.tensor import Tensor
@@ -64,6 +65,11 @@ def gelu(features: Any, approximate: bool = False, name: str | None = None) -> T
     x = convert_to_tensor(features)
     if not x.dtype.is_floating:
         raise ValueError(f"`features` must be floats, but have dtype {x.dtype.name}.")
+    return _gelu(x, approximate, name)
+
+
+@fused
+def _gelu(x: Tensor, approximate: bool, name: str | None) -> Tensor:
     if approximate:
         doubled = ops.Tanh((x + ops.Pow(x, 3) * _CUBIC) * _SLOPE) + 1.0
     else:
@@ -73,7 +79,11 @@ def gelu(features: Any, approximate: bool = False, name: str | None = None) -> T
 
 def silu(features: Any, beta: Any = 1.0) -> Tensor:
     """features * sigmoid(beta * features), also known as swish."""
-    x = convert_to_tensor(features)
+    return _silu(convert_to_tensor(features), beta)
+
+
+@fused
+def _silu(x: Tensor, beta: Any) -> Tensor:
     if type(beta) is float and beta == 1:
         return ops.Mul(x, ops.Sigmoid(x))
     return ops.Mul(x, ops.Sigmoid(cast_tensor(beta, x.dtype) * x))

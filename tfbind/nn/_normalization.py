@@ -6,6 +6,7 @@ import functools
 import operator
 from typing import Any
 
+from tfbind._replay.composites import fused
 from tfbind._values import dtypes, ops
 from tfbind._values.convert import convert_to_tensor
 from tfbind._values.static import all_axes, dims_of, shape_of, static_value
@@ -26,7 +27,11 @@ def moments(
 ) -> tuple[Tensor, Tensor]:
     """The mean and the variance over `axes`. Two passes are exact without a `shift`, so it has no effect."""
     del shift
-    x = convert_to_tensor(x)
+    return _moments(convert_to_tensor(x), axes, keepdims, name)
+
+
+@fused
+def _moments(x: Tensor, axes: Any, keepdims: bool, name: str | None) -> tuple[Tensor, Tensor]:
     wide, axes = _summable(x), _axes(x, axes)
     mean = ops.Mean(wide, axes, keep_dims=True, name=name and f"{name}/mean")
     # Around a fixed centre, the backward pass is spared a sum over `x`. The variance is less by the square of
@@ -94,7 +99,13 @@ def batch_normalization(
     x: Any, mean: Any, variance: Any, offset: Any, scale: Any, variance_epsilon: Any, name: str | None = None
 ) -> Tensor:
     """scale * (x - mean) / sqrt(variance + variance_epsilon) + offset. `scale` and `offset` may be None."""
-    x = convert_to_tensor(x)
+    return _normalized(convert_to_tensor(x), mean, variance, offset, scale, variance_epsilon, name)
+
+
+@fused
+def _normalized(
+    x: Tensor, mean: Any, variance: Any, offset: Any, scale: Any, variance_epsilon: Any, name: Any
+) -> Tensor:
     factor = ops.Rsqrt(variance + variance_epsilon)
     if scale is not None:
         factor = factor * scale

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from tfbind._replay.keys import AttributeKeys
-from tfbind._replay.recording import may_replay
+from tfbind._replay.recording import may_replay, repeated
 from tfbind._replay.repeats import Repeats
 
 _identity = operator.attrgetter("handle._key", "constraint", "_enforces_shape")
@@ -55,4 +55,4 @@ def repeated_update(
             known.checked = identities, methods
         else:
             settings = None
-    known.repeats.run(work, items, settings and (settings, identities))
+    repeated(known.repeats, work, items, settings and (settings, identities))

@@ -1,0 +1,186 @@
+"""Fused work differs from the ordinary route by rounding at most, and compiling is bounded."""
+
+import numpy as np
+import pytest
+
+import tfbind as tf
+from benchmarks.real import libraries, models
+from tests.harness.processes import run_python
+from tfbind._replay import fusion, products, repeats
+
+SPECIAL = np.array([0, -0.0, 1, -1, 6, 1e-20, -1e-20, 0.3, -2.5, 20, -20, 80, -80, 1e19, -1e19, np.inf, -np.inf, np.nan], "f")  # fmt: skip
+UNARY = "Abs Elu Erf Erfc Exp LeakyRelu Neg Relu Relu6 Rsqrt Sigmoid Sqrt Square Tanh ZerosLike".split()
+BINARY = """Add AddV2 EluGrad Equal Greater GreaterEqual LeakyReluGrad Less LessEqual Maximum Minimum Mul RealDiv
+Relu6Grad ReluGrad RsqrtGrad SigmoidGrad SqrtGrad SquaredDifference Sub TanhGrad""".split()
+
+
+def every_op(x, y):
+    ops = tf._values.ops
+    found = {name: getattr(ops, name)(x) for name in UNARY} | {
+        name: getattr(ops, name)(x, y) for name in BINARY
+    }
+    flat = tf.squeeze(tf.expand_dims(tf.reshape(x * 1.0, [-1, 18]), 0), [0])
+    return found | {
+        "square": x**2, "cube": x**3, "root": x**0.5, "inverse": x**-1,
+        "where": tf.where(x > y, x, y), "masked": x * tf.cast(y > 0, tf.float32),
+        "sum": tf.reduce_sum(x, 1), "mean": tf.reduce_mean(x * y, 2), "many": tf.add_n([x, y, x]),
+        "softmax": tf.nn.softmax(tf.stack([x, y], 3) * 1.0), "bias": tf.nn.bias_add(x, SPECIAL), "unbias": ops.BiasAddGrad(x),
+        "joined": tf.concat(tf.split(flat, 2, 1)[::-1], 0), "rounded": (x + 1e8) - 1e8,
+        "filled": tf.fill(x.shape, 2.0) + tf.broadcast_to(SPECIAL, x.shape),
+    }  # fmt: skip
+
+
+@pytest.fixture
+def fused(monkeypatch):
+    """The types of the ops in each cluster that is used."""
+    found, compiled = [], fusion.Cluster.compiled
+    monkeypatch.setattr(
+        fusion.Cluster,
+        "compiled",
+        lambda self: found.append({step.op.type for step in self.steps}) or compiled(self),
+    )
+    return found
+
+
+def test_each_fusible_op_keeps_its_values_at_the_extremes(fused):
+    x, y = (tf.constant(np.tile(grid, (512, 1, 1))) for grid in np.meshgrid(SPECIAL, SPECIAL))
+    traced, expected = tf.function(every_op, autograph=False), every_op(x, y)
+    for _ in range(repeats.LARGE_REPEATS + 1):
+        found = traced(x, y)
+    assert set().union(*fused) == fusion.FUSIBLE
+    for name in expected:
+        least = 1e-7 if name == "Elu" else 1e-36  # Eigen's rounds exp(x) before it subtracts 1
+        np.testing.assert_allclose(found[name][0], expected[name][0], 2e-5, least, err_msg=name)
+
+
+def trained(name, mode, steps=10):
+    tf.random.set_seed(1)
+    library = libraries.TensorFlow(tf, name, True)
+    step = library.step(mode, tf.optimizers.SGD(0.01))
+    return [[float(step()) for _ in range(steps)], *(x.numpy() for x in library.weights + library.statistics)]
+
+
+@pytest.mark.parametrize("mode", ["eager", "traced"])
+@pytest.mark.parametrize(
+    ("name", "inputs", "labels"),
+    [("ResNet", (8, 32, 32, 3), (8,)), ("transformer", (2, 128), (2, 128)), ("LSTM", (32, 20, 64), (32,))],
+)
+def test_training_equals_the_ordinary_route(name, inputs, labels, mode, fused, monkeypatch):
+    monkeypatch.setitem(models.MODELS, name, models.MODELS[name]._replace(inputs=inputs, labels=labels))
+    found = trained(name, mode)
+    count = len(fused)
+    tf.config.set_shortcuts(False)
+    for ours, expected in zip(found, trained(name, mode), strict=True):
+        np.testing.assert_allclose(ours, expected, 1e-3, 1e-4)
+    assert count == len(fused) > 0
+
+
+@pytest.mark.parametrize(
+    "f",
+    [
+        tf.nn.gelu,
+        tf.nn.silu,
+        lambda x: tf.nn.moments(x, [0])[1],
+        lambda x: tf.nn.batch_normalization(x, *tf.nn.moments(x, [1], keepdims=True), x, None, 1e-3),
+    ],
+)
+def test_a_compiled_function_has_the_gradients_of_its_ops(f, fused):
+    def derivatives(x=tf.Variable(np.random.default_rng(0).normal(size=(400, 401)), dtype=tf.float32)):  # noqa: B008
+        with tf.GradientTape() as outer:
+            with tf.GradientTape() as inner:
+                y = f(x) ** 2
+            slope = inner.gradient(y, x)
+        return y, slope, outer.gradient(slope, x, tf.sin(x))
+
+    expected = derivatives()
+    for _ in range(repeats.LARGE_REPEATS):
+        found = derivatives()
+    for ours, theirs in zip(found, expected):
+        np.testing.assert_allclose(ours, theirs, 0, 2e-5 * np.abs(theirs).max())
+    assert fused
+
+
+def test_thin_products_are_merged_among_other_terms(monkeypatch):
+    merged, product = [], products.Products._product
+    monkeypatch.setattr(
+        products.Products, "_product", lambda self, pairs: merged.append(len(pairs)) or product(self, pairs)
+    )
+
+    def total(a, start):
+        for at in range(10):
+            start = start + tf.matmul(a[at], a[9 - at], transpose_a=True)
+            start = start + 1.0 * start if at == 8 else start
+        return start
+
+    a, start, traced = (
+        tf.random.normal([10, 128, 400]),
+        tf.random.normal([400, 400]),
+        tf.function(total, autograph=False),
+    )
+    for _ in range(repeats.LARGE_REPEATS + 1):
+        found = traced(a, start)
+    np.testing.assert_allclose(found, total(a, start), 1e-4, 1e-3)
+    assert merged == [4, 4, 1, 1]
+
+
+def test_effects_errors_and_unknown_sizes_survive_fusion(fused):
+    count, v = tf.Variable(0), tf.Variable(tf.ones([400, 400]))
+
+    @tf.function(input_signature=[tf.TensorSpec([None, 400]), tf.TensorSpec([], tf.int32)])
+    def step(x, row):
+        before = tf.tanh(v * x + 1) * 2
+        v.assign(before - v * 0.5)
+        count.assign_add(1)
+        after = tf.cond(row > 0, lambda: tf.sigmoid(v * x) * x + x, lambda: x)
+        return tf.gather(after * v + before, row)
+
+    def run():
+        v.assign(tf.ones([400, 400]))
+        return [step(tf.ones([rows, 400]), 1 if rows > 1 else 0) for rows in [400] * 6 + [1, 400]]
+
+    found = run()
+    with pytest.raises(tf.errors.InvalidArgumentError, match="400"):
+        step(tf.ones([400, 400]), 400)
+    assert fused and count == 9
+    tf.config.set_shortcuts(False)
+    np.testing.assert_allclose(found, run(), 1e-5)
+
+
+def test_changing_shapes_cause_few_compilations_and_the_total_is_bounded(monkeypatch):
+    chain, before = (
+        tf.function(lambda x: tf.tanh(x * 3 + 1) * x - x, [tf.TensorSpec([None, 512])]),
+        len(fusion._compiled),
+    )
+    for rows in range(300, 330):
+        for _ in range(20):
+            chain(tf.ones([rows, 512]))
+    assert len(fusion._compiled) - before == 3
+    monkeypatch.setattr(fusion, "MOST_COMPILED", len(fusion._compiled))
+    other = tf.function(lambda x: tf.tanh(x * 3 + 1) * x + x)
+    assert len({float(other(tf.ones([333, 512]))[0, 0]) for _ in range(6)}) == 1
+    assert len(fusion._compiled) == fusion.MOST_COMPILED
+
+
+def test_a_library_whose_xla_fails_falls_back(monkeypatch):
+    monkeypatch.setattr(fusion, "_compiled", {})
+    monkeypatch.setattr(fusion, "_compile", lambda function: None)
+    monkeypatch.setattr(fusion, "_has_xla", lambda: True)
+    x = tf.random.normal([377, 512])
+    assert len({tf.nn.gelu(x).numpy().tobytes() for _ in range(6)}) == 1 and fusion._compiled
+
+
+def test_under_determinism_a_step_has_the_same_bits_every_time():
+    code = """
+        import tfbind as tf
+        tf.config.experimental.enable_op_determinism()
+        tf.random.set_seed(1)
+        x, w = tf.random.normal([16, 32, 32, 16]), tf.Variable(tf.random.normal([3, 3, 16, 16]))
+        def step():
+            with tf.GradientTape() as tape:
+                y = tf.nn.conv2d(x, w, 1, "SAME")
+                y = tf.nn.gelu(tf.nn.batch_normalization(y, *tf.nn.moments(y, [0, 1, 2]), None, None, 1e-3))
+            return tape.gradient(y, w)
+        for f in step, tf.function(step):
+            assert len({f().numpy().tobytes() for _ in range(20)}) == 1
+    """
+    run_python(code)

@@ -1,0 +1,184 @@
+"""The choice between Eigen's kernel and oneDNN's, by op, dtype and size, for eager ops and functions alike.
+
+oneDNN's kernels have private names and check less, so one is chosen only for float32 on a CPU, and for plain
+cases that are checked here to be valid. Eigen's gets all else, and words the errors.
+"""
+
+from __future__ import annotations
+
+import copy
+import functools
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from tfbind._dispatch import opdef
+from tfbind._dispatch.costs import LEAST_WORK
+from tfbind._dispatch.plan import Plan, plan_for
+from tfbind._native import errors, protos
+from tfbind._native.handles import buffer_bytes, call, own
+from tfbind._native.library import lib
+from tfbind._native.probes import probe
+from tfbind._runtime import context, devices, switches
+from tfbind._runtime.state import local
+from tfbind._values import dtypes
+from tfbind._values.convert import to_tensor
+
+Run = Callable[[Plan, Sequence[Any]], Sequence[Any]]  # runs or builds one op, and gives its flat outputs
+Choice = Callable[[Run, Sequence[Any]], list[Any]]
+_CHOICES_PER_PLAN = 256
+_LABEL = b"MklNameChangeOp"  # which a node needs in order to get such a kernel
+
+
+def _windows(plan: Plan, image: Any, window: Any) -> tuple[int, ...]:
+    """The sizes of the result's spatial axes, or (0,) unless the op's window is a plain one."""
+    strides, padding = plan.attr("strides"), plan.attr("padding")
+    is_plain = (
+        len(image) == len(strides) == len(window) + 2 == len(plan.attr("data_format"))
+        and plan.attr("data_format").endswith(b"C")
+        and strides[0] == strides[-1] == 1 == min(strides)
+        and padding in (b"SAME", b"VALID")
+        and list(plan.attrs.get("dilations", [1] * len(image))) == [1] * len(image)
+        and not plan.attrs.get("explicit_paddings")
+        and all(0 < reach <= size for reach, size in zip(window, image[1:]))
+    )
+    spans = (size if padding == b"SAME" else size - reach + 1 for size, reach in zip(image[1:], window))
+    return tuple(-(-span // step) for span, step in zip(spans, strides[1:])) if is_plain else (0,)
+
+
+def _convolution(plan: Plan, image: Any, kernel: Any, result: Any = None) -> int:
+    sizes = _windows(plan, image, kernel[:-2])
+    if not all(sizes) or image[-1] != kernel[-2] or min(*image, *kernel) < 1:
+        return 0
+    is_depthwise = plan.type.startswith("Depthwise")
+    if is_depthwise and len(set(plan.attr("strides")[1:3])) > 1:
+        return 0
+    channels = kernel[-1] * (kernel[-2] if is_depthwise else 1)
+    return image[0] * math.prod(sizes) * math.prod(kernel) * (result in (None, (image[0], *sizes, channels)))
+
+
+def _pool(plan: Plan, image: Any, *results: Any) -> int:
+    window = plan.attr("ksize")
+    sizes = _windows(plan, image, window[1:-1])
+    fits = (
+        all(sizes)
+        and window[0] == window[-1] == 1
+        and all(x == (image[0], *sizes, image[-1]) for x in results)
+    )
+    return math.prod(image) * fits
+
+
+def _product(plan: Plan, a: Any, b: Any) -> int:
+    flips = ("transpose_a", "transpose_b") if plan.type == "MatMul" else ("adj_x", "adj_y")
+    if len(a) != len(b) or a[:-2] != b[:-2] or (len(a) == 2) != (plan.type == "MatMul") or len(a) < 2:
+        return 0
+    (rows, inner), (other, columns) = (
+        x[-2:][:: -1 if plan.attr(flip) else 1] for x, flip in zip((a, b), flips)
+    )
+    return math.prod(a) * columns * (inner == other and min(rows, inner, columns) >= 16)
+
+
+# By op: its work for its inputs' shapes, or 0 if oneDNN's kernel is not to be used. Sizes count as shapes.
+_WORK: dict[str, Callable[..., int]] = {
+    **{name: _convolution for name in LEAST_WORK if "Conv" in name},
+    **dict.fromkeys(("MaxPool", "MaxPoolGrad", "AvgPool"), _pool),
+    **dict.fromkeys(("MatMul", "BatchMatMulV2"), _product),
+}
+
+
+def _onednn_name(op_type: str) -> str:
+    return ("_MklNative" if "Conv" in op_type or "Pool" in op_type else "_Mkl") + op_type
+
+
+def _onednn_plan(op_type: str, like: Plan, **more: Any) -> Plan:
+    op = copy.copy(opdef.get(_onednn_name(op_type)))
+    op.cost = like.cost
+    label = protos.AttrValue(s=_LABEL).SerializeToString()
+    return Plan(
+        op, {name: x for name, x in like.attrs.items() if name in op.attrs} | more | {"_kernel": label}
+    )
+
+
+def _with_onednn(plan: Plan) -> Choice:
+    if not plan.type.startswith("MaxPool"):
+        twin = _onednn_plan(plan.type, plan)
+        return lambda run, inputs: list(run(twin, inputs))
+    # The gradient takes the places of the maxima, which the forward op finds.
+    forward = _onednn_plan("MaxPool", plan, workspace_enabled=True)
+    if plan.type == "MaxPool":
+        return lambda run, inputs: list(run(forward, inputs))[:1]
+    backward = _onednn_plan(plan.type, plan, workspace_enabled=True)
+    return lambda run, x: _redone_at_extremes(run, plan, x, run(backward, [*x, run(forward, x[:1])[1]])[0])
+
+
+def _redone_at_extremes(run: Run, plan: Plan, inputs: Sequence[Any], result: Any) -> list[Any]:
+    """A max pool's gradient, with Eigen's for images with NaN or the least float, where the two disagree."""
+
+    def op(op_type: str, *given: Any) -> Any:
+        return run(plan_for(opdef.get(op_type), {}), given)[0]
+
+    squared_sums = op("Square", op("Sum", inputs[0], to_tensor([1, 2, 3])))
+    images = op("Where", op("LogicalNot", op("IsFinite", squared_sums)))
+    if images._dims[0] == 0:
+        return [result]
+    [redone] = run(_without_choice(plan), [op("GatherNd", tensor, images) for tensor in inputs])
+    return [op("TensorScatterUpdate", result, images, redone)]
+
+
+def _without_choice(plan: Plan) -> Plan:
+    if None not in plan.choices:
+        plan.choices[None] = twin = plan.changed({})
+        lib.tfb_plan_has_choice(twin.native, 0)
+    return plan.choices[None]
+
+
+def _shape_of(tensor: Any, gives_sizes: bool) -> tuple[int, ...] | None:
+    if not gives_sizes:
+        return tensor._dims if tensor.dtype is dtypes.float32 and tensor.shape.is_fully_defined() else None
+    value = tensor._static_value() if tensor.dtype is dtypes.int32 and tensor.ndim == 1 else None
+    return None if value is None else tuple(value.tolist())
+
+
+def choose(plan: Plan, inputs: Sequence[Any]) -> Choice | None:
+    """What does the op on a CPU faster than its own kernel, for inputs like these."""
+    if plan.type not in _WORK or not switches.shortcuts or context.is_forked():
+        return None
+    shapes = [_shape_of(tensor, at == plan.cost.sizes_at) for at, tensor in enumerate(inputs)]
+    if (
+        None in shapes
+        or _WORK[plan.type](plan, *shapes) < LEAST_WORK[plan.type]
+        or not _has_kernel(plan.type)
+    ):
+        return None
+    return _with_onednn(plan)
+
+
+def run_chosen(run: Run, plan: Plan, inputs: Sequence[Any], layouts: Any) -> list[Any]:
+    """Run an eager op of a size for which there may be a choice."""
+    sizes_at, choices = plan.cost.sizes_at, plan.choices
+    key = (
+        layouts,
+        local.device,
+        switches.generation,
+        sizes_at >= 0 and inputs[sizes_at]._static_value().tobytes(),
+    )
+    choice = choices.get(key, False) if layouts else None
+    if choice is False:
+        if len(choices) > _CHOICES_PER_PLAN:
+            plan.choices = choices = {}
+        choice = choices[key] = choose(plan, inputs) if devices.is_cpu(local.device) else None
+    try:
+        if choice:
+            return choice(run, inputs)
+    except errors.OpError:  # the public op names itself in the error, if it has one too
+        choices[key] = None
+    return list(run(_without_choice(plan), inputs))
+
+
+@functools.cache
+def _has_kernel(op_type: str) -> bool:
+    found = own(call(lib.TF_GetRegisteredKernelsForOp, _onednn_name(op_type).encode()), lib.TF_DeleteBuffer)
+    return _LABEL in buffer_bytes(found)
+
+
+probe("oneDNN kernels")(lambda: all(map(_has_kernel, _WORK)))

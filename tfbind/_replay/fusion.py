@@ -1,0 +1,210 @@
+"""Ops that are bound by memory, in clusters that XLA compiles into few loops without temporaries."""
+
+from __future__ import annotations
+
+import copy
+import math
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from tfbind._dispatch import gate, opdef
+from tfbind._dispatch.plan import Plan, plan_for
+from tfbind._graph.native_function import NativeFunction, Step
+from tfbind._graph.subgraph import Subgraph
+from tfbind._native import errors
+from tfbind._native.probes import probe
+from tfbind._replay.copying import needs, size_of
+from tfbind._runtime.state import recording_to
+from tfbind._values import dtypes, ops
+from tfbind._values.convert import to_tensor
+
+_VIEWS = {"Reshape", "ExpandDims", "Squeeze"}
+FUSIBLE = _VIEWS | set(
+    """Abs Add AddN AddV2 BiasAdd BiasAddGrad BroadcastTo Cast ConcatV2 Elu EluGrad Equal Erf Erfc Exp
+    Fill Greater GreaterEqual LeakyRelu LeakyReluGrad Less LessEqual Maximum Mean Minimum Mul Neg Pow
+    RealDiv Relu Relu6 Relu6Grad ReluGrad Rsqrt RsqrtGrad SelectV2 Sigmoid SigmoidGrad Softmax Split
+    Sqrt SqrtGrad Square SquaredDifference Sub Sum Tanh TanhGrad ZerosLike""".split()
+)
+# XLA's own forms of these ops give other NaNs and infinities than their kernels do.
+_EXACT: dict[str, Callable[..., Any]] = {
+    "Cast": lambda x: ops.SelectV2(x, 1.0, 0.0),
+    "Maximum": lambda x, y: ops.SelectV2((x >= y) | ops.IsNan(x), x, y),
+    "Minimum": lambda x, y: ops.SelectV2((x <= y) | ops.IsNan(x), x, y),
+    "EluGrad": lambda grad, y: ops.SelectV2(y < 0.0, (y + 1.0) * grad, grad),
+    "ReluGrad": lambda grad, x: ops.SelectV2(x > 0.0, grad, grad * 0.0),
+    "Relu6Grad": lambda grad, x: ops.SelectV2((x > 0.0) & (x < 6.0), grad, grad * 0.0),
+    "SqrtGrad": lambda y, grad: ops.SelectV2(ops.Equal(grad, 0.0), 0.0, grad * 0.5 / y),
+    "RsqrtGrad": lambda y, grad: ops.SelectV2(ops.Equal(grad, 0.0), 0.0, (y * y * -0.5) * (grad * y)),
+}
+# In elements of a cheap op: the fixed costs of an op and of XLA's launch, and the size of a light op.
+_PER_OP, _PER_LAUNCH, _LIGHT = 1 << 11, 1 << 16, 1 << 12
+_PASSES = dict.fromkeys(_VIEWS, 0) | {"Softmax": 4}
+_LONGEST, _MOST_PER_FUNCTION = 200, 64
+MOST_COMPILED = 1024  # in a process: XLA never frees a compilation, of about 200 KB
+_compiled: dict[Hashable, Plan | None] = {}
+
+
+def _is_built_in(step: Step, at: int) -> bool:
+    """Whether XLA gets an input's value. It would regroup sums of constants, so floats are passed."""
+    return step.inputs[at].dtype.is_integer or (step.op.type, at) == ("Pow", 1)
+
+
+def _is_fusible(step: Step) -> bool:
+    if step.op.type not in FUSIBLE or not all(
+        0 < size_of(x) < math.inf for x in (*step.inputs, *step.outputs)
+    ):
+        return False
+    fixed = [_is_built_in(step, at) for at in range(len(step.inputs))]
+    flowing = [*(x for x, is_fixed in zip(step.inputs, fixed) if not is_fixed), *step.outputs]
+    if any(
+        is_fixed and (x.op._constant is None or size_of(x) > 64) for x, is_fixed in zip(step.inputs, fixed)
+    ):
+        return False
+    if step.op.type == "Cast" and (step.inputs[0].dtype, step.outputs[0].dtype) != (
+        dtypes.bool,
+        dtypes.float32,
+    ):
+        return False
+    return all(x.dtype is dtypes.float32 or x.dtype is dtypes.bool for x in flowing)
+
+
+def _work(step: Step) -> float:
+    """As the elements of a cheap op. Eigen broadcasts at about half its speed."""
+    sizes = [size_of(x) for x in (*step.inputs, *step.outputs) if x.dtype._numpy is not None]
+    largest = max(sizes, default=0)
+    passes = _PASSES.get(step.op.type, 1 + any(1 < size < largest for size in sizes))
+    return largest * passes
+
+
+def _runs(steps: Sequence[Step]) -> Iterator[Step | list[Step]]:
+    """The steps in nearly their order, with fusible ones in lists. A light op waits, to not end one."""
+    members: dict[Any, Step] = {}
+    waiting: dict[Any, Step] = {}
+    for step in steps:
+        sources = needs(step)
+        follows, waits = (any(op in group for op in sources) for group in (members, waiting))
+        is_fusible = _is_fusible(step) and (follows or waits or step.op.type not in _VIEWS)
+        if (
+            (waits or (follows and not is_fusible))
+            and _work(step) <= _LIGHT
+            and not step.plan.op.function_attrs
+        ):
+            waiting[step.op] = step
+            continue
+        if waits or (follows and not is_fusible) or len(members) >= _LONGEST:
+            yield from (list(members.values()), *waiting.values())
+            members, waiting = {}, {}
+        if is_fusible:
+            members[step.op] = step
+        else:
+            yield step
+    yield from (list(members.values()), *waiting.values())
+
+
+class Cluster:
+    """Steps that become one call. The `views` among them are also done outside, to spare a copy."""
+
+    def __init__(self, steps: list[Step], uses: Counter[Any]) -> None:
+        self.steps = steps
+        inside = Counter(tensor._key for step in steps for tensor in step.inputs)
+        outside = Counter(
+            {x._key: 1 for step in steps for x in step.outputs if uses[x._key] > inside[x._key]}
+        )
+        self.views: list[Step] = []
+        for step in reversed(steps):
+            if step.op.type in _VIEWS and outside.pop(step.outputs[0]._key, 0):
+                self.views.insert(0, step)
+                outside[step.inputs[0]._key] += 1
+        self.outputs = [tensor for step in steps for tensor in step.outputs if tensor._key in outside]
+        self.inputs: list[Any] = []
+        places = {x._key: -1 - at for at, x in enumerate(x for step in steps for x in step.outputs)}
+
+        def source(step: Step, at: int) -> Hashable:
+            tensor = step.inputs[at]
+            if _is_built_in(step, at):
+                return tensor.dtype, tensor._dims, tensor.op._constant._static_value().tobytes()
+            if tensor._key not in places:
+                places[tensor._key] = len(self.inputs)
+                self.inputs.append(tensor)
+            return places[tensor._key]
+
+        nodes = [
+            (x.op.type, *x.plan.encoded.items(), *(source(x, at) for at in range(len(x.inputs))))
+            for x in steps
+        ]
+        self.key = *nodes, *((x.dtype, x._dims) for x in self.inputs), *(places[x._key] for x in self.outputs)
+        spared = sum(_work(step) + _PER_OP for step in steps) - sum(map(size_of, self.outputs))
+        self.gain = spared - _PER_LAUNCH - _PER_OP * (len(self.inputs) + len(self.outputs))
+
+    def compiled(self) -> Plan | None:
+        """The plan of the call, which has run once. None if XLA fails, or has compiled enough."""
+        if self.key not in _compiled and len(_compiled) < MOST_COMPILED:
+            _compiled[self.key] = _compile(self._function())
+        return _compiled.get(self.key)
+
+    def _function(self) -> NativeFunction:
+        graph = Subgraph("fused")
+        inputs = [graph.placeholder_like(tensor) for tensor in self.inputs]
+        values = {old._key: new for old, new in zip(self.inputs, inputs)}
+        for step in self.steps:
+            given = [
+                graph._add_constant(x.op._constant, None) if _is_built_in(step, at) else values[x._key]
+                for at, x in enumerate(step.inputs)
+            ]
+            values.update(zip((x._key for x in step.outputs), _add_exactly(graph, step.plan, given)))
+        return NativeFunction(graph, inputs, [values[tensor._key] for tensor in self.outputs])
+
+
+def _add_exactly(graph: Subgraph, plan: Plan, inputs: list[Any]) -> Sequence[Any]:
+    if plan.type not in _EXACT:
+        return graph._add_op(plan, inputs, None).outputs
+    with graph.as_default(), recording_to():
+        return [_EXACT[plan.type](*inputs)]
+
+
+def _compile(function: NativeFunction) -> Plan | None:
+    function.graph.compiled = True
+    try:
+        op = copy.copy(opdef.get("XlaLaunch"))
+        op.reusable = True
+        kinds = [[tensor.dtype for tensor in tensors] for tensors in (function.inputs, function.outputs)]
+        attrs = dict(
+            Tconstants=[], Targs=kinds[0], Nresources=0, Tresults=kinds[1], function=function.register()
+        )
+        plan = Plan(op, attrs, (0, len(function.inputs), 0))
+        gate.run(plan, [to_tensor(np.zeros(x._dims, x.dtype._numpy)) for x in function.inputs])
+    except errors.OpError:
+        return None
+    return plan
+
+
+def clustered(steps: Sequence[Step], outputs: Sequence[Any]) -> list[Step | Cluster]:
+    """Steps in program order, with a compiled cluster for those that gain most by one."""
+    uses = Counter(tensor._key for tensor in (*outputs, *(x for step in steps for x in step.inputs)))
+    parts = [Cluster(run, uses) if type(run) is list else run for run in _runs(steps) if run]
+    gains: Counter[Any] = Counter()
+    for part in parts:
+        if type(part) is Cluster and part.gain > 0 and part.outputs:
+            gains[part.key] += part.gain  # type: ignore[assignment]
+    best = dict(gains.most_common(_MOST_PER_FUNCTION))
+    found: list[Any] = []
+    for part in parts:
+        if type(part) is not Cluster:
+            found.append(part)
+        else:
+            found += (
+                [part, *part.views] if part.key in best and _has_xla() and part.compiled() else part.steps
+            )
+    return found
+
+
+@probe("XLA fusion")
+def _has_xla() -> bool:
+    graph = Subgraph("probe")
+    argument = graph.placeholder_like(to_tensor(1.0))
+    outputs = graph._add_op(plan_for(opdef.get("Neg"), {}), [argument], None).outputs
+    plan = _compile(NativeFunction(graph, [argument], outputs))
+    return plan is not None and float(gate.run(plan, [to_tensor(1.0)])[0]) == -1
