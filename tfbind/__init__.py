@@ -42,6 +42,7 @@ def _op_function(name: str) -> _typing.Any:
 
 _hooks.control_flow, _hooks.op_function, _hooks.getitem = _control_flow, _op_function, _slicing.getitem
 _hooks.ragged_functions = lambda: _namespaces.load("tfbind.ragged._table")
+_hooks.compiled_once_repeated = lambda plan: _namespaces.load("tfbind._replay.single_ops").CompiledLater(plan)
 _moved_modules.install()
 
 __getattr__ = _namespaces.lazy_attributes(__name__, _SOURCES)

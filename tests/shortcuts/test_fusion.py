@@ -1,5 +1,7 @@
 """Fused work differs from the ordinary route by rounding at most, and compiling is bounded."""
 
+import itertools
+
 import numpy as np
 import pytest
 
@@ -60,12 +62,14 @@ def trained(name, mode, steps=10):
     return [[float(step()) for _ in range(steps)], *(x.numpy() for x in library.weights + library.statistics)]
 
 
-@pytest.mark.parametrize("mode", ["eager", "traced"])
+SIZES = {"ResNet": [(8, 32, 32, 3), (8,)], "transformer": [(2, 128), (2, 128)], "LSTM": [(32, 20, 64), (32,)]}
+
+
 @pytest.mark.parametrize(
-    ("name", "inputs", "labels"),
-    [("ResNet", (8, 32, 32, 3), (8,)), ("transformer", (2, 128), (2, 128)), ("LSTM", (32, 20, 64), (32,))],
+    ("name", "mode"), [*itertools.product(SIZES, ["eager", "traced"]), ("ResNet", "XLA")]
 )
-def test_training_equals_the_ordinary_route(name, inputs, labels, mode, fused, monkeypatch):
+def test_training_equals_the_ordinary_route(name, mode, fused, monkeypatch):
+    inputs, labels = SIZES[name]
     monkeypatch.setitem(models.MODELS, name, models.MODELS[name]._replace(inputs=inputs, labels=labels))
     found = trained(name, mode)
     count = len(fused)
@@ -98,6 +102,38 @@ def test_a_compiled_function_has_the_gradients_of_its_ops(f, fused):
     for ours, theirs in zip(found, expected):
         np.testing.assert_allclose(ours, theirs, 0, 2e-5 * np.abs(theirs).max())
     assert fused
+
+
+@pytest.mark.parametrize(
+    "op", [tf.add, tf.subtract, tf.multiply, tf.divide, tf.nn.bias_add, lambda x, _: tf.nn.softmax(x)]
+)
+def test_a_large_broadcast_or_softmax_is_compiled_alone(op, fused):
+    x = np.tile(SPECIAL[:, None], (1024, 18))
+    x[100:200] = np.random.default_rng(0).permuted(x[100:200], axis=0)
+    x, y = tf.constant(x), tf.constant(SPECIAL)
+    expected = op(x, y)
+    for _ in range(4 * repeats.LARGE_REPEATS):
+        with tf.GradientTape() as tape:
+            tape.watch(x)
+            found = op(x, y)
+    np.testing.assert_allclose(found, expected, 1e-6)
+    assert fused and tape.gradient(found, x).shape == x.shape
+
+
+def test_a_compiled_function_keeps_xlas_meaning_around_its_convolutions(fused):
+    kernel, x = tf.Variable(tf.random.normal([3, 3, 16, 16])), tf.random.normal([8, 32, 32, 16])
+
+    def picked(x, index, checked):
+        y = tf.nn.relu(tf.nn.conv2d(x, kernel, 1, "SAME") * 2 + 1)
+        if checked:
+            tf.Assert(index < 0, [index])  # which XLA ignores
+        return tf.gather(y, index)
+
+    compiled = tf.function(picked, jit_compile=True, autograph=False)
+    for checked in True, False:
+        results = [compiled(x, tf.constant(100), checked) for _ in range(repeats.LARGE_REPEATS + 2)]
+        np.testing.assert_allclose(results[-1], results[0], 1e-4, 1e-4)
+    assert {"GatherV2"} in fused
 
 
 def test_thin_products_are_merged_among_other_terms(monkeypatch):
@@ -164,7 +200,7 @@ def test_changing_shapes_cause_few_compilations_and_the_total_is_bounded(monkeyp
 def test_a_library_whose_xla_fails_falls_back(monkeypatch):
     monkeypatch.setattr(fusion, "_compiled", {})
     monkeypatch.setattr(fusion, "_compile", lambda function: None)
-    monkeypatch.setattr(fusion, "_has_xla", lambda: True)
+    monkeypatch.setattr(fusion, "has_xla", lambda: True)
     x = tf.random.normal([377, 512])
     assert len({tf.nn.gelu(x).numpy().tobytes() for _ in range(6)}) == 1 and fusion._compiled
 

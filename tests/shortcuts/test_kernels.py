@@ -17,8 +17,8 @@ def chosen(monkeypatch):
     """The ops for which a choice has run, each with whether that was eagerly."""
     found, make = set(), kernels._with_onednn
 
-    def noted(plan):
-        choice = make(plan)
+    def noted(plan, shapes):
+        choice = make(plan, shapes)
         return lambda run, inputs: (choice(run, inputs), found.add((plan.type, run is gate.run)))[0]
 
     monkeypatch.setattr(kernels, "_with_onednn", noted)
@@ -140,6 +140,7 @@ def test_products(flip_a, flip_b, chosen):
         a, b = spoiled(normal(*first, 130, 131), (np.nan, np.inf)), normal(*second, 131, 133)
         a, b = (x.swapaxes(-1, -2) if flip else x for x, flip in ((a, flip_a), (b, flip_b)))
         compare(lambda a, b: tf.matmul(a, b, flip_a, flip_b), a, b)
+    compare(lambda a, b: tf.matmul(a, b, transpose_b=True), spoiled(normal(17, 401)), normal(402, 401))
     compare(lambda a, b: tf.raw_ops.MatMul(a=a, b=b, transpose_a=flip_a), normal(200, 201), normal(202, 203))
     assert chosen == in_both_modes("MatMul")
 

@@ -77,7 +77,7 @@ _TABLE = {
     Cost(lib.TFB_COST_GATHER, CHEAP): "GatherV2",
 }
 _BY_OP = {name: cost for cost, names in _TABLE.items() for name in names.split()}
-# For the ops in `kernels.py`: from how much work on, in multiplications or elements, oneDNN's kernel wins.
+# For the ops in `kernels.py`: from how much work on, in multiplications or elements, another kernel may win.
 LEAST_WORK = {
     name: least
     for least, names in {
@@ -86,7 +86,8 @@ LEAST_WORK = {
             DepthwiseConv2dNativeBackpropFilter""",
         1 << 21: "MatMul BatchMatMulV2",
         1 << 13: "MaxPool MaxPoolGrad",
-        1 << 16: "AvgPool",
+        1 << 16: "AvgPool Softmax",
+        1 << 18: "AddV2 BiasAdd Mul RealDiv Sub",
     }.items()
     for name in names.split()
 }

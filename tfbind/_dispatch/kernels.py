@@ -1,4 +1,4 @@
-"""The choice between Eigen's kernel and oneDNN's, by op, dtype and size, for eager ops and functions alike.
+"""The choice among Eigen's kernel, oneDNN's and XLA's, by op, dtype and size, for eager ops and functions.
 
 oneDNN's kernels have private names and check less, so one is chosen only for float32 on a CPU, and for plain
 cases that are checked here to be valid. Eigen's gets all else, and words the errors.
@@ -19,7 +19,7 @@ from tfbind._native import errors, protos
 from tfbind._native.handles import buffer_bytes, call, own
 from tfbind._native.library import lib
 from tfbind._native.probes import probe
-from tfbind._runtime import context, devices, switches
+from tfbind._runtime import context, devices, hooks, switches
 from tfbind._runtime.state import local
 from tfbind._values import dtypes
 from tfbind._values.convert import to_tensor
@@ -81,8 +81,8 @@ def _product(plan: Plan, a: Any, b: Any) -> int:
 # By op: its work for its inputs' shapes, or 0 if oneDNN's kernel is not to be used. Sizes count as shapes.
 _WORK: dict[str, Callable[..., int]] = {
     **{name: _convolution for name in LEAST_WORK if "Conv" in name},
-    **dict.fromkeys(("MaxPool", "MaxPoolGrad", "AvgPool"), _pool),
-    **dict.fromkeys(("MatMul", "BatchMatMulV2"), _product),
+    **{name: _pool for name in LEAST_WORK if "Pool" in name},
+    **{name: _product for name in LEAST_WORK if "MatMul" in name},
 }
 
 
@@ -99,7 +99,20 @@ def _onednn_plan(op_type: str, like: Plan, **more: Any) -> Plan:
     )
 
 
-def _with_onednn(plan: Plan) -> Choice:
+def _op(run: Run, op_type: str, *inputs: Any) -> Any:
+    return run(plan_for(opdef.get(op_type), {}), inputs)[0]
+
+
+def transposed(run: Run, matrix: Any) -> Any:
+    """The transpose, made with `run`."""
+    return _op(run, "Transpose", matrix, to_tensor([1, 0]))
+
+
+def _with_onednn(plan: Plan, shapes: list[Any]) -> Choice:
+    is_flipped = plan.type == "MatMul" and plan.attr("transpose_b") and not plan.attr("transpose_a")
+    if is_flipped and shapes[0][0] * 8 <= min(shapes[1]):  # the kernel would transpose the larger operand
+        twin = _onednn_plan(plan.type, plan)
+        return lambda run, inputs: [transposed(run, run(twin, inputs[::-1])[0])]
     if not plan.type.startswith("MaxPool"):
         twin = _onednn_plan(plan.type, plan)
         return lambda run, inputs: list(run(twin, inputs))
@@ -113,10 +126,7 @@ def _with_onednn(plan: Plan) -> Choice:
 
 def _redone_at_extremes(run: Run, plan: Plan, inputs: Sequence[Any], result: Any) -> list[Any]:
     """A max pool's gradient, with Eigen's for images with NaN or the least float, where the two disagree."""
-
-    def op(op_type: str, *given: Any) -> Any:
-        return run(plan_for(opdef.get(op_type), {}), given)[0]
-
+    op = functools.partial(_op, run)
     squared_sums = op("Square", op("Sum", inputs[0], to_tensor([1, 2, 3])))
     images = op("Where", op("LogicalNot", op("IsFinite", squared_sums)))
     if images._dims[0] == 0:
@@ -150,7 +160,15 @@ def choose(plan: Plan, inputs: Sequence[Any]) -> Choice | None:
         or not _has_kernel(plan.type)
     ):
         return None
-    return _with_onednn(plan)
+    return _with_onednn(plan, shapes)
+
+
+def _eager_choice(plan: Plan, inputs: Sequence[Any]) -> Choice | None:
+    if plan.type in _WORK:
+        return choose(plan, inputs)
+    sizes = sorted(math.prod(tensor._dims) for tensor in inputs)
+    is_slow = plan.type == "Softmax" or 1 < sizes[0] < sizes[-1]  # Eigen broadcasts at half its speed
+    return hooks.compiled_once_repeated(_without_choice(plan)) if is_slow else None
 
 
 def run_chosen(run: Run, plan: Plan, inputs: Sequence[Any], layouts: Any) -> list[Any]:
@@ -166,7 +184,7 @@ def run_chosen(run: Run, plan: Plan, inputs: Sequence[Any], layouts: Any) -> lis
     if choice is False:
         if len(choices) > _CHOICES_PER_PLAN:
             plan.choices = choices = {}
-        choice = choices[key] = choose(plan, inputs) if devices.is_cpu(local.device) else None
+        choice = choices[key] = _eager_choice(plan, inputs) if devices.is_cpu(local.device) else None
     try:
         if choice:
             return choice(run, inputs)

@@ -14,7 +14,7 @@ from tfbind._values import dtypes
 from tfbind._values.convert import to_tensor
 from tfbind._values.tensor import EagerTensor
 
-_MEASURES = {"Shape": list, "ShapeN": list, "Size": math.prod, "Rank": len}
+_MEASURES: dict[str, Any] = {"Shape": list, "ShapeN": list, "Size": math.prod, "Rank": len}
 _MOST_SIZES = 64  # in a tensor that is computed while copying
 
 
@@ -59,16 +59,24 @@ class Copy:
         self._made: dict[Any, Sequence[Any]] = {}
         self._name: str | None = None
 
+    def _constant(self, value: EagerTensor) -> Any:
+        key = value.dtype, value._dims, value.numpy().tobytes()
+        if key not in self._made:
+            self._made[key] = [self.graph._add_constant(value, None)]
+        return self._made[key][0]
+
     def run(self, plan: Plan, inputs: Sequence[Any]) -> Sequence[Any]:
         """Add an op, unless an equal one is there, and give its outputs. Eager inputs become constants."""
-        inputs = [self.graph._add_constant(x, None) if type(x) is EagerTensor else x for x in inputs]
+        inputs = [self._constant(x) if type(x) is EagerTensor else x for x in inputs]
         key = (
             plan.type,
             *plan.encoded.items(),
             *(tensor._key for tensor in inputs),
             *self.graph._scopes.controls,
         )
-        if plan.op.is_stateful or plan.op.function_attrs or key not in self._made:
+        # A read waits for the last write, so reads with the same controls give the same value.
+        is_pure = not plan.op.function_attrs and (not plan.op.is_stateful or plan.type == "ReadVariableOp")
+        if not is_pure or key not in self._made:
             self._made[key] = self.graph._add_op(plan, inputs, self._name or "op").outputs
         return self._made[key]
 
@@ -112,7 +120,7 @@ class Copy:
         self.replace([step], step.inputs, step.outputs, make)
 
     def finish(self) -> NativeFunction:
-        """The new function."""
+        """The new function, which XLA does not compile as a whole."""
         identity = plan_for(opdef.get("Identity"), {})
         outputs = [
             self.graph._add_op(identity, [self.values[x._key]], None).outputs[0]
@@ -120,7 +128,8 @@ class Copy:
         ]
         for new, old in zip(outputs, self._function.outputs):
             new._handle_data = old._handle_data
-        return NativeFunction(self.graph, self._inputs, outputs, self._function.attrs)
+        attrs = {} if self._function.graph.compiled else self._function.attrs
+        return NativeFunction(self.graph, self._inputs, outputs, attrs)
 
 
 def _known_outputs(step: Step, inputs: Sequence[Any]) -> Sequence[Any] | None:

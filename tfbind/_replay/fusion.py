@@ -49,26 +49,21 @@ _compiled: dict[Hashable, Plan | None] = {}
 
 def _is_built_in(step: Step, at: int) -> bool:
     """Whether XLA gets an input's value. It would regroup sums of constants, so floats are passed."""
-    return step.inputs[at].dtype.is_integer or (step.op.type, at) == ("Pow", 1)
+    tensor = step.inputs[at]
+    is_setting = tensor.dtype.is_integer or (step.op.type, at) == ("Pow", 1)
+    return is_setting and tensor.op._constant is not None and size_of(tensor) <= 64
 
 
-def _is_fusible(step: Step) -> bool:
-    if step.op.type not in FUSIBLE or not all(
-        0 < size_of(x) < math.inf for x in (*step.inputs, *step.outputs)
-    ):
+def is_fusible(step: Step) -> bool:
+    """Whether XLA and the op's own kernel give the same, but for rounding, whatever the values."""
+    if step.op.type not in FUSIBLE or (step.op.type == "Pow" and not _is_built_in(step, 1)):
         return False
-    fixed = [_is_built_in(step, at) for at in range(len(step.inputs))]
-    flowing = [*(x for x, is_fixed in zip(step.inputs, fixed) if not is_fixed), *step.outputs]
-    if any(
-        is_fixed and (x.op._constant is None or size_of(x) > 64) for x, is_fixed in zip(step.inputs, fixed)
-    ):
+    flowing = [*(x for at, x in enumerate(step.inputs) if not _is_built_in(step, at)), *step.outputs]
+    kinds = [tensor.dtype for tensor in flowing]
+    if step.op.type == "Cast" and kinds != [dtypes.bool, dtypes.float32]:
         return False
-    if step.op.type == "Cast" and (step.inputs[0].dtype, step.outputs[0].dtype) != (
-        dtypes.bool,
-        dtypes.float32,
-    ):
-        return False
-    return all(x.dtype is dtypes.float32 or x.dtype is dtypes.bool for x in flowing)
+    has_sizes = all(0 < size_of(tensor) < math.inf for tensor in (*step.inputs, *step.outputs))
+    return has_sizes and set(kinds) <= {dtypes.float32, dtypes.bool}
 
 
 def _work(step: Step) -> float:
@@ -86,22 +81,20 @@ def _runs(steps: Sequence[Step]) -> Iterator[Step | list[Step]]:
     for step in steps:
         sources = needs(step)
         follows, waits = (any(op in group for op in sources) for group in (members, waiting))
-        is_fusible = _is_fusible(step) and (follows or waits or step.op.type not in _VIEWS)
-        if (
-            (waits or (follows and not is_fusible))
-            and _work(step) <= _LIGHT
-            and not step.plan.op.function_attrs
-        ):
+        joins = is_fusible(step) and (follows or waits or step.op.type not in _VIEWS)
+        if (waits or (follows and not joins)) and _work(step) <= _LIGHT and not step.plan.op.function_attrs:
             waiting[step.op] = step
             continue
-        if waits or (follows and not is_fusible) or len(members) >= _LONGEST:
-            yield from (list(members.values()), *waiting.values())
+        if waits or (follows and not joins) or len(members) >= _LONGEST:
+            yield list(members.values())
+            yield from waiting.values()
             members, waiting = {}, {}
-        if is_fusible:
+        if joins:
             members[step.op] = step
         else:
             yield step
-    yield from (list(members.values()), *waiting.values())
+    yield list(members.values())
+    yield from waiting.values()
 
 
 class Cluster:
@@ -139,11 +132,20 @@ class Cluster:
         spared = sum(_work(step) + _PER_OP for step in steps) - sum(map(size_of, self.outputs))
         self.gain = spared - _PER_LAUNCH - _PER_OP * (len(self.inputs) + len(self.outputs))
 
+    @classmethod
+    def of(cls, step: Step) -> Cluster:
+        """One step alone, with all its outputs."""
+        return cls([step], Counter(tensor._key for tensor in step.outputs))
+
     def compiled(self) -> Plan | None:
         """The plan of the call, which has run once. None if XLA fails, or has compiled enough."""
         if self.key not in _compiled and len(_compiled) < MOST_COMPILED:
             _compiled[self.key] = _compile(self._function())
         return _compiled.get(self.key)
+
+    def call(self, run: Any, inputs: Sequence[Any]) -> Sequence[Any]:
+        """The outputs of a cluster that has been compiled."""
+        return run(_compiled[self.key], inputs)
 
     def _function(self) -> NativeFunction:
         graph = Subgraph("fused")
@@ -154,15 +156,13 @@ class Cluster:
                 graph._add_constant(x.op._constant, None) if _is_built_in(step, at) else values[x._key]
                 for at, x in enumerate(step.inputs)
             ]
-            values.update(zip((x._key for x in step.outputs), _add_exactly(graph, step.plan, given)))
+            if step.op.type in _EXACT and is_fusible(step):
+                with graph.as_default(), recording_to():
+                    results = [_EXACT[step.op.type](*given)]
+            else:
+                results = graph._add_op(step.plan, given, None).outputs
+            values.update(zip((x._key for x in step.outputs), results))
         return NativeFunction(graph, inputs, [values[tensor._key] for tensor in self.outputs])
-
-
-def _add_exactly(graph: Subgraph, plan: Plan, inputs: list[Any]) -> Sequence[Any]:
-    if plan.type not in _EXACT:
-        return graph._add_op(plan, inputs, None).outputs
-    with graph.as_default(), recording_to():
-        return [_EXACT[plan.type](*inputs)]
 
 
 def _compile(function: NativeFunction) -> Plan | None:
@@ -195,16 +195,20 @@ def clustered(steps: Sequence[Step], outputs: Sequence[Any]) -> list[Step | Clus
         if type(part) is not Cluster:
             found.append(part)
         else:
-            found += (
-                [part, *part.views] if part.key in best and _has_xla() and part.compiled() else part.steps
-            )
+            found += [part, *part.views] if part.key in best and has_xla() and part.compiled() else part.steps
     return found
 
 
+def compiled_op(plan: Plan, like: Sequence[Any]) -> Plan | None:
+    """The plan of a call that does one op on tensors like these, or None as for a cluster."""
+    graph = Subgraph("single")
+    inputs = [graph.placeholder_like(tensor) for tensor in like]
+    op = graph._add_op(plan, inputs, None)
+    return Cluster.of(Step(op, plan, inputs, op.outputs, ())).compiled()
+
+
 @probe("XLA fusion")
-def _has_xla() -> bool:
-    graph = Subgraph("probe")
-    argument = graph.placeholder_like(to_tensor(1.0))
-    outputs = graph._add_op(plan_for(opdef.get("Neg"), {}), [argument], None).outputs
-    plan = _compile(NativeFunction(graph, [argument], outputs))
-    return plan is not None and float(gate.run(plan, [to_tensor(1.0)])[0]) == -1
+def has_xla() -> bool:
+    one = to_tensor(1.0)
+    plan = compiled_op(plan_for(opdef.get("Neg"), {}), [one])
+    return plan is not None and float(gate.run(plan, [one])[0]) == -1

@@ -18,7 +18,7 @@ from tfbind._replay.inline_call import InlineCall, fits_inline, has_room, needs_
 from tfbind._replay.op_by_op import OpByOp, with_threads
 from tfbind._replay.repeats import Repeats
 from tfbind._replay.sizes import largest_small_input
-from tfbind._replay.tuning import tuned
+from tfbind._replay.tuning import gains_outside_xla, tuned
 from tfbind._runtime import context, devices, switches
 from tfbind._runtime.interrupts import interruptible
 from tfbind._runtime.state import local
@@ -58,13 +58,14 @@ def _tuned_route(
 def _large_route(function: NativeFunction, bound: Sequence[Tensor]) -> Route:
     """The runtime's way, until calls with the same shapes have come often enough for a tuned copy."""
     ordinary = functools.partial(gate.run, ordinary_call(function, bound))
-    if (
-        function.graph.compiled
-        or function.is_opaque
-        or not (switches.shortcuts and is_on_one_cpu(function, bound))
+    is_fixed = function.is_seeded or switches.determinism  # a later change of route would change the numbers
+    if function.is_opaque or not (switches.shortcuts and is_on_one_cpu(function, bound)):
+        return ordinary
+    if function.graph.compiled and (
+        is_fixed or largest_small_input(function) == math.inf or not gains_outside_xla(function)
     ):
         return ordinary
-    if function.is_seeded or switches.determinism:  # a later change of route would change the numbers
+    if is_fixed:
         return _tuned_route(function, bound, (), not switches.determinism) or ordinary
     repeats = Repeats(function.graph.name)
 

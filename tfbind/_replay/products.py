@@ -38,9 +38,7 @@ class Products:
         self._only_added = {
             x._key for step in sums if step.op in self._sums for x in step.inputs if uses[x._key] == 1
         }
-        self._pending: dict[
-            Any, tuple[list[Any], list[Any]]
-        ] = {}  # by key: pairs to multiply, and other terms
+        self._pending: dict[Any, Any] = {}  # by key: pairs to multiply, and other terms
 
     def takes(self, step: Step) -> bool:
         """Whether the step has been dealt with."""

@@ -21,11 +21,11 @@ LARGE = 1 << 20  # elements
 class Entry:
     """One kind of work. `made` is what does it faster, once it has come often enough."""
 
-    def __init__(self) -> None:
+    def __init__(self, patience: int = 1) -> None:
         self.made: Any = None
         self.first: Any = None  # for its user: something of the first run that is counted
         self.runs: float = 0
-        self.patience = 1
+        self.patience = patience
 
     def start_over(self) -> None:
         """Drop what was made, because a value that is built into it has changed, and wait longer."""

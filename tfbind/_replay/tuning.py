@@ -5,15 +5,25 @@ The results differ by rounding at most.
 
 from __future__ import annotations
 
+import math
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from tfbind._dispatch import kernels
+from tfbind._dispatch import kernels, opdef
+from tfbind._dispatch.costs import LEAST_WORK
+from tfbind._dispatch.plan import plan_for
 from tfbind._graph.control_ops import CALLS, IF_OPS, WHILE_OPS
 from tfbind._graph.native_function import NativeFunction, Step, functions_in
-from tfbind._replay.copying import Copy, in_program_order
-from tfbind._replay.fusion import Cluster, clustered
+from tfbind._replay.copying import Copy, in_program_order, size_of
+from tfbind._replay.fusion import Cluster, clustered, is_fusible
 from tfbind._replay.products import Products
+
+# Ops that mean the same in XLA as outside, and that no value makes fail.
+_ALIKE = {*LEAST_WORK} | set(
+    """AssignAddVariableOp AssignSubVariableOp AssignVariableOp Const ExpandDims Identity Pack
+    RandomStandardNormal RandomUniform ReadVariableOp Reshape Squeeze Transpose Unpack""".split()
+)
 
 
 def _simplified(function: NativeFunction, like: Sequence[Any]) -> tuple[NativeFunction, bool]:
@@ -24,6 +34,19 @@ def _simplified(function: NativeFunction, like: Sequence[Any]) -> tuple[NativeFu
         if not products.takes(step):
             copy.add(step)
     return copy.finish(), products.has_merged
+
+
+def _flipped_matrix(step: Step) -> Any:
+    """The key of the right operand of a product that transposes that one alone."""
+    is_one = step.op.type == "MatMul" and step.plan.attr("transpose_b") and not step.plan.attr("transpose_a")
+    return step.inputs[1]._key if is_one else None
+
+
+def _transposing_once(run: kernels.Run, inputs: Sequence[Any]) -> list[Any]:
+    """For a matrix that many products transpose, as a recurrent layer's gradient does. Equal ops merge."""
+    plan, given = plan_for(opdef.get("MatMul"), {}), [inputs[0], kernels.transposed(run, inputs[1])]
+    choice = kernels.choose(plan, given)
+    return choice(run, given) if choice else list(run(plan, given))
 
 
 def _choice(step: Step, fuse: bool) -> kernels.Choice | None:
@@ -42,6 +65,32 @@ def _choice(step: Step, fuse: bool) -> kernels.Choice | None:
     return lambda run, inputs: list(run(changed, inputs))
 
 
+def gains_outside_xla(function: NativeFunction) -> bool:
+    """Whether a compiled function has work that XLA does slowly: windows, or a weight's many products."""
+    flips = sum(_flipped_matrix(step) is not None for step in function.steps)
+    return flips >= 32 or any("Conv" in x.op.type and x.op.type in LEAST_WORK for x in function.steps)
+
+
+def _kept_in_xla(parts: list[Step | Cluster]) -> list[Step | Cluster]:
+    """The parts of a compiled function, or none if it must stay whole.
+
+    Outside XLA an op may mean something else: a bad index is an error there. So such ops are compiled alone.
+    """
+    kept: list[Step | Cluster] = []
+    for part in parts:
+        if isinstance(part, Cluster) or is_fusible(part):
+            kept.append(part)
+        elif part.op.type in _ALIKE or part.op.type.startswith("ResourceApply"):
+            kept.append(part)
+        elif part.plan.op.is_stateful or part.plan.op.function_attrs:
+            return []
+        elif math.inf in map(size_of, (*part.inputs, *part.outputs)) or not Cluster.of(part).compiled():
+            return []
+        else:
+            kept.append(Cluster.of(part))
+    return kept
+
+
 def tuned(function: NativeFunction, like: Sequence[Any] = (), fuse: bool = False) -> NativeFunction:
     """The copy for inputs with the shapes of `like`, or `function` itself if nothing would be gained.
 
@@ -49,16 +98,21 @@ def tuned(function: NativeFunction, like: Sequence[Any] = (), fuse: bool = False
     """
     simple, is_better = _simplified(function, like) if fuse else (function, False)
     steps = in_program_order(simple)
-    parts = clustered(steps, simple.outputs) if fuse else steps
-    choices = {part.op: _choice(part, fuse) for part in parts if not isinstance(part, Cluster)}
-    if not (is_better or any(choices.values()) or Cluster in map(type, parts)):
+    parts = clustered(steps, simple.outputs) if fuse else [*steps]
+    if function.graph.compiled and not (parts := _kept_in_xla(parts)):
+        return function
+    singles = [part for part in parts if not isinstance(part, Cluster)]
+    flips = Counter(filter(None, map(_flipped_matrix, singles)) if fuse else ())
+    choices = {
+        step.op: _transposing_once if flips[_flipped_matrix(step)] > 2 else _choice(step, fuse)
+        for step in singles
+    }
+    if not (is_better or any(choices.values()) or len(singles) < len(parts)):
         return function
     copy = Copy(simple)
     for part in parts:
         if isinstance(part, Cluster):
-            copy.replace(
-                part.steps, part.inputs, part.outputs, lambda run, x, part=part: run(part.compiled(), x)
-            )
+            copy.replace(part.steps, part.inputs, part.outputs, part.call)
         elif choice := choices[part.op]:
             copy.replace([part], part.inputs, part.outputs, choice)
         else:

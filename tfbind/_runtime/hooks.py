@@ -29,5 +29,7 @@ control_flow: Callable[[], ControlFlow]
 op_function: Callable[[str], Callable[..., Any] | None]
 # Lets the library's functions take ragged tensors.
 ragged_functions: Callable[[], object]
+# Makes what runs an eager op by its plan, and by XLA once it has repeated.
+compiled_once_repeated: Callable[[Any], Any]
 # `tensor[index]`.
 getitem: Callable[[Any, Any], Any]

@@ -39,7 +39,7 @@ def refuse_if_deterministic(what: str, remedy: str, error: type[Exception] = Run
 
 
 def set_shortcuts(enabled: bool) -> None:
-    """Turn all of tfbind's shortcuts on or off. They change the speed and never a result.
+    """Turn all of tfbind's shortcuts on or off. They change the speed, and at most a result's rounding.
 
     They are on unless the process started with `TFBIND_SHORTCUTS=0` in its environment.
     """
