@@ -43,6 +43,7 @@ def _op_function(name: str) -> _typing.Any:
 _hooks.control_flow, _hooks.op_function, _hooks.getitem = _control_flow, _op_function, _slicing.getitem
 _hooks.ragged_functions = lambda: _namespaces.load("tfbind.ragged._table")
 _hooks.compiled_once_repeated = lambda plan: _namespaces.load("tfbind._replay.single_ops").CompiledLater(plan)
+_hooks.stacked_rows = lambda *args: _namespaces.load("tfbind._vectorize.mapping").stacked_rows(*args)
 _moved_modules.install()
 
 __getattr__ = _namespaces.lazy_attributes(__name__, _SOURCES)

@@ -87,7 +87,7 @@ QUANTIZATION = [
     quantized("fake_quant_with_min_max_vars_per_channel_gradient", X + 1, X, LOWS, HIGHS, **VALUES),
     quantized("fake_quant_with_min_max_args", X, num_bits=1, raises=True),
     quantized("quantize_and_dequantize", X, LOW, HIGH, num_bits=3, range_given=True, round_mode="HALF_UP"),
-    quantized("quantize_and_dequantize_v2", X, LOWS, HIGHS, range_given=True, axis=-1, grad=0, finite=True),
+    quantized("quantize_and_dequantize_v2", X, LOWS, HIGHS, axis=-1, grad=0, finite=True),
     quantized("quantize_and_dequantize_v2", X, LOW, HIGH, False, narrow_range=True),
     quantized(
         "quantize",

@@ -48,7 +48,8 @@ class Products:
             return True
         if step.op not in self._sums or not any(tensor._key in pending for tensor in step.inputs):
             return False
-        left, right = (pending.pop(x._key, None) or ([], [values[x._key]]) for x in step.inputs)
+        sides: list[Any] = [pending.pop(x._key, None) or ([], [values[x._key]]) for x in step.inputs]
+        left, right = sides
         pairs, others, key = left[0] + right[0], left[1] + right[1], step.outputs[0]._key
         is_last = key not in self._only_added
         if is_last or sum(a._dims[0] for a, _ in pairs) >= _ROWS:

@@ -71,7 +71,7 @@ def gains_outside_xla(function: NativeFunction) -> bool:
     return flips >= 32 or any("Conv" in x.op.type and x.op.type in LEAST_WORK for x in function.steps)
 
 
-def _kept_in_xla(parts: list[Step | Cluster]) -> list[Step | Cluster]:
+def _kept_in_xla(parts: Sequence[Step | Cluster]) -> list[Step | Cluster]:
     """The parts of a compiled function, or none if it must stay whole.
 
     Outside XLA an op may mean something else: a bad index is an error there. So such ops are compiled alone.

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 
 class ControlFlow(Protocol):
-    """Loops in graphs, which are built on gradients and which gradients need in turn."""
+    """Loops in graphs, which are built on gradients and which lower layers need in turn."""
 
     def while_loop(
         self,
@@ -25,6 +25,8 @@ class ControlFlow(Protocol):
 
 # Loads control flow, which also registers the gradient rules of the ops that hold functions.
 control_flow: Callable[[], ControlFlow]
+# `stacked_rows(row, count, most)` stacks the tensors of `row(0)`, `row(1)` …, computing `most` at once.
+stacked_rows: Callable[[Callable[[Any], list[Any]], Any, int], list[Any]]
 # Makes the function for the op of this name, or gives None if the library has no such op.
 op_function: Callable[[str], Callable[..., Any] | None]
 # Lets the library's functions take ragged tensors.

@@ -1,4 +1,4 @@
-"""Loops over the first axis of tensors: `map_fn`, `scan`, the folds and `vectorized_map`."""
+"""Loops over the first axis of tensors: `map_fn`, `scan` and the folds."""
 
 from __future__ import annotations
 
@@ -8,9 +8,7 @@ from typing import Any
 from tfbind._runtime.state import local
 from tfbind._tensor_array import TensorArray
 from tfbind._tracing.autograph.conversion import converted_in_trace
-from tfbind._tracing.call import Caller
 from tfbind._tracing.loops import while_loop, without_gradient
-from tfbind._tracing.trace import trace
 from tfbind._values import dtypes, nest, ops
 from tfbind._values.convert import convert_to_tensor
 from tfbind._values.shape import TensorShape
@@ -199,33 +197,3 @@ def foldr(
 ) -> Any:
     """The last value of `total = fn(total, row)`, over the rows from last to first."""
     return _fold(fn, elems, initializer, parallel_iterations, back_prop, reverse=True)
-
-
-def _broadcast_rows(elems: Any) -> Any:
-    """`elems`, with each tensor that is known to have one row repeated to the length of the others."""
-    tensors = [*map(convert_to_tensor, nest.flatten(elems))]
-    longer = [tensor for tensor in tensors if not tensor._dims or tensor._dims[0] != 1]
-    if longer and len(longer) < len(tensors):
-        zeros = ops.Fill(ops.Shape(longer[0])[:1], 0)
-        tensors = [ops.GatherV2(x, zeros, 0) if x._dims and x._dims[0] == 1 else x for x in tensors]
-    return nest.pack_sequence_as(elems, tensors)
-
-
-def vectorized_map(
-    fn: Callable[[Any], Any],
-    elems: Any,
-    fallback_to_while_loop: bool = True,
-    warn: bool = True,  # noqa: ARG001
-) -> Any:
-    """`fn` of each row of `elems`, stacked. It runs as a loop in a graph, in which `fn` is traced once."""
-    if not fallback_to_while_loop:
-        raise ValueError("`fallback_to_while_loop=False` is not supported: the rows are mapped by a loop.")
-    elems = _broadcast_rows(elems)
-    row_specs = nest.map_structure(lambda tensor: TensorSpec(tensor.shape[1:], tensor.dtype), elems)
-    traced = trace(_checked(fn), [row_specs], "vectorized_map")
-    specs, caller = [*map(type_spec_from_value, traced.outputs)], Caller(traced.function)
-
-    def mapped(tensors: list[Tensor]) -> list[Tensor]:
-        return map_fn(lambda row: caller([*row, *traced.captured_inputs]), tensors, fn_output_signature=specs)
-
-    return traced.pack(mapped(nest.flatten(elems)))

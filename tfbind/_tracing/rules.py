@@ -20,13 +20,15 @@ from tfbind._tracing.backward import Backward, has_gradient, records_from
 from tfbind._tracing.branches import join, trace_branches
 from tfbind._tracing.call import Caller, describe_outputs
 from tfbind._tracing.fillers import filler
+from tfbind._tracing.interpreter import interpret
 from tfbind._tracing.library import functions_of
 from tfbind._tracing.loops import flat_loop
 from tfbind._values import dtypes, ops
 from tfbind._values.convert import convert_to_tensor
 from tfbind._values.indexed_slices import IndexedSlices
 from tfbind._values.static import element_shape
-from tfbind._values.tensor import Tensor
+from tfbind._values.tensor import EagerTensor, Tensor
+from tfbind.autodiff._partial_sums import add_part, add_rows, is_partial, is_zero, terms_of
 from tfbind.autodiff._record import Record
 from tfbind.autodiff._registry import rule
 from tfbind.autodiff._values import add, filled_like
@@ -66,7 +68,11 @@ class _Site:
 
     def recorded(self, outputs: Sequence[Any]) -> None:
         """Tell the tapes of outputs that gradients have added, since a gradient is about to use them."""
-        for recorder in local.recorders:
+        recorders, graph = dict.fromkeys(local.recorders), local.graph
+        while graph is not self.op.graph and hasattr(graph, "suspended"):  # as for the rows of a Jacobian
+            recorders |= dict.fromkeys(graph.suspended)
+            graph = graph.outer_graph
+        for recorder in recorders:
             unseen = [tensor for tensor in outputs if has_gradient(tensor) and not recorder._watches(tensor)]
             for op in {tensor.op: None for tensor in unseen}:
                 inputs = [*self.inputs, *op.inputs[len(self.inputs) :]]
@@ -146,7 +152,8 @@ def _branches(record: Record, *grads: Any) -> Any:
     return [None, *map(found.get, range(len(inputs)))]
 
 
-def _is_unchanged(body: NativeFunction, at: int) -> bool:
+def is_unchanged(body: NativeFunction, at: int) -> bool:
+    """Whether the body of a loop passes this variable on as it is."""
     tensor = body.outputs[at]
     while tensor.op.type == "Identity":
         tensor = tensor.op.inputs[0]
@@ -180,9 +187,8 @@ def _history(site: _Site, kept: Sequence[Tensor]) -> list[Tensor]:
     if new or not known:
         limit_at = getattr(body.graph, "limit_at", None)
         with _inside(op.graph):
-            limit = (
-                op.inputs[limit_at] if limit_at is not None and body.graph.compiled else -1
-            )  # XLA needs one
+            # XLA needs a limit.
+            limit = op.inputs[limit_at] if limit_at is not None and body.graph.compiled else -1
             lists = [ops.EmptyTensorList(element_shape(x.shape), limit, element_dtype=x.dtype) for x in new]
             starts = [convert_to_tensor(0), *lists]
         with _inside(body.graph):
@@ -198,10 +204,47 @@ def _history(site: _Site, kept: Sequence[Tensor]) -> list[Tensor]:
     return [known[None], *(known[tensor._key] for tensor in kept)]
 
 
+def _branch_terms(term: Any) -> list[list[Any]]:
+    """For the result of a branching op without side effects: the terms that it has in each branch."""
+    if type(term) is EagerTensor or term.op.type not in IF_OPS + CASE_OPS:
+        return []
+    branches = op_functions(functions_of(term.op))
+    return (
+        []
+        if any(f.has_effects for f in branches)
+        else [terms_of(f.outputs[term.value_index]) for f in branches]
+    )
+
+
+def _has_parts(terms: list[Any]) -> bool:
+    return any(is_partial(term) or any(map(_has_parts, _branch_terms(term))) for term in terms)
+
+
 def _summed(total: Tensor, grad: Any) -> Tensor:
+    """`total + grad` in a loop, at the cost of only those parts of `grad` that are not known to be zero."""
     if type(grad) is IndexedSlices:
-        return ops.TensorScatterAdd(total, ops.ExpandDims(grad.indices, -1), grad.values)
-    return add(total, grad)
+        return add_rows(total, grad.values, grad.indices)
+    terms = [term for term in terms_of(grad) if not is_zero(term)]
+    if terms and not _has_parts(terms):
+        return add(total, grad)
+    for term in terms:
+        if is_partial(term):
+            total = add_part(total, term)
+        elif _has_parts([term]):  # the sum moves into the branches, and the optimizer drops their own results
+            total = _summed_in_branches(total, term)
+        else:
+            total = add(total, term)
+    return total
+
+
+def _summed_in_branches(total: Tensor, term: Any) -> Tensor:
+    selector, *inputs = term.op.inputs
+
+    def summed(branch: NativeFunction) -> Tensor:
+        return _summed(total, interpret(branch, inputs)[term.value_index])
+
+    fns = [functools.partial(summed, branch) for branch in op_functions(functions_of(term.op))]
+    return join(selector, *trace_branches(fns, "cond_sum"), "cond_sum", term.op.type in IF_OPS)
 
 
 @rule(*WHILE_OPS, inputs=True, zeros=False)
@@ -209,7 +252,7 @@ def _summed(total: Tensor, grad: Any) -> Tensor:
 def _loop(record: Record, *grads: Any) -> Any:
     site = _Site(record, grads)
     body, results = site.functions["body"], list(site.grads)
-    fixed = [_is_unchanged(body, at) for at in range(len(body.inputs))]
+    fixed = [is_unchanged(body, at) for at in range(len(body.inputs))]
     active, carried = _carried(body, site, fixed)
     if not carried:
         return results

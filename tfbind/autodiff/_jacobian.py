@@ -1,64 +1,56 @@
-"""Jacobians: one backward pass over a tape's records for each element of the target."""
+"""Jacobians: the backward pass over a tape's records, vectorized over the elements of the target."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from tfbind._array._common import joined
 from tfbind._runtime import hooks
-from tfbind._runtime.state import local
-from tfbind._tensor_array import TensorArray
 from tfbind._values import ops
-from tfbind._values.convert import convert_to_tensor
+from tfbind._values.convert import as_operand, convert_to_tensor
+from tfbind._values.layout import layout_of
 from tfbind._values.static import all_axes, shape_of
 from tfbind._values.tensor import Tensor
 from tfbind.autodiff._engine import backward, downstream
 from tfbind.autodiff._record import Record
 from tfbind.autodiff._values import filled_like
 
-Pullback = Callable[[Tensor], list[Any]]
-_MOST_UNROLLED = 32  # backward passes in a graph; more are a loop, which keeps the graph small
+_MOST_ELEMENTS = 1 << 24  # in one gradient of the rows that run at once, unless the caller says how many do
+_UNKNOWN_SIZE = 32  # a guess
 
 
-def pullback(records: Sequence[Record], tracked: set[Any], target: Tensor, sources: list[Tensor]) -> Pullback:
+def rows_at_once(keys: Iterable[Any]) -> int:
+    """How many backward passes to run together, through the tensors with these keys."""
+    shapes = {layout_of(key).dims or () for key in keys}
+    largest = max((math.prod(_UNKNOWN_SIZE if n is None else n for n in dims) for dims in shapes), default=1)
+    return max(1, _MOST_ELEMENTS // max(1, largest))
+
+
+class Pullback:
     """The function from a gradient of `target` to the dense gradients of `sources`, for many calls."""
-    keys = {source._key for source in sources}
-    needed = downstream(records, keys, tracked)
-    reached, path = {target._key}, []
-    for record in reversed(records):
-        if not reached.isdisjoint(record.output_keys):
-            reached.update(key for key in record.input_keys if key in needed)
-            path.append(record)
 
-    def pull(seed: Tensor) -> list[Any]:
-        grads = {target._key: seed} if target.dtype._differentiable else {}
-        backward(path, grads, keys, needed)
-        return [convert_to_tensor(grads[source._key]) if source._key in grads else None for source in sources]
+    def __init__(
+        self, records: Sequence[Record], tracked: set[Any], target: Tensor, sources: list[Tensor]
+    ) -> None:
+        self._target, self._sources = target, [source._key for source in sources]
+        self._needed = needed = downstream(records, set(self._sources), tracked)
+        reached, self._path = {target._key}, []
+        for record in reversed(records):
+            if not reached.isdisjoint(record.output_keys):
+                reached.update(key for key in record.input_keys if key in needed)
+                self._path.append(record)
+        # A source's gradients are the result, and are no smaller for being computed in parts.
+        reads = {
+            key for record in self._path if record.type == "ReadVariableOp" for key in record.output_keys
+        }
+        self.most = rows_at_once(reached - reads - set(self._sources))
 
-    return pull
-
-
-def _in_a_loop(row: Callable[[Any], list[Any]], count: Any, samples: list[Any]) -> list[Any]:
-    """Per source, `row(0)`, `row(1)` … stacked by a loop of the graph. `samples` is like any one row."""
-    arrays = {
-        at: TensorArray(sample.dtype, count, element_shape=sample.shape)
-        for at, sample in enumerate(samples)
-        if sample is not None
-    }
-
-    def body(index: Tensor, arrays: dict[int, TensorArray]) -> tuple[Tensor, dict[int, TensorArray]]:
-        grads = row(index)
-        return index + 1, {at: array.write(index, grads[at]) for at, array in arrays.items()}
-
-    arrays = hooks.control_flow().while_loop(lambda index, _: index < count, body, (0, arrays))[1]
-    return [
-        ops.TensorListStack(arrays[at].flow, shape_of(sample), element_dtype=sample.dtype)
-        if at in arrays
-        else None
-        for at, sample in enumerate(samples)
-    ]
+    def __call__(self, seed: Tensor) -> list[Any]:
+        grads = {self._target._key: seed} if self._target.dtype._differentiable else {}
+        backward(self._path, grads, set(self._sources), self._needed)
+        return [convert_to_tensor(grads[key]) if key in grads else None for key in self._sources]
 
 
 def _stacked_rows(pull: Pullback, target: Tensor, batch_dims: int) -> list[Any]:
@@ -67,11 +59,10 @@ def _stacked_rows(pull: Pullback, target: Tensor, batch_dims: int) -> list[Any]:
     known = dims is not None and None not in dims
     shape: Any = dims if known else ops.Shape(target)[batch_dims:]
     count = math.prod(shape) if known else ops.Prod(shape, 0)
-    if not target.dtype._differentiable or (known and not count):
-        return [
-            None if grad is None else ops.ExpandDims(grad, 0)[:0] for grad in pull(filled_like(target, 0))
-        ]
-    one, zero = (convert_to_tensor(value, target.dtype.base_dtype) for value in (1, 0))
+    if not target.dtype._differentiable or (known and count < 2):
+        grads = pull(filled_like(target, 1))
+        return [None if grad is None else ops.ExpandDims(grad, 0)[:count] for grad in grads]
+    one, zero = (as_operand(value, target.dtype.base_dtype) for value in (1, 0))
 
     def row(index: Any) -> list[Any]:
         seed = ops.Reshape(ops.OneHot(index, count, one, zero), shape)
@@ -79,9 +70,7 @@ def _stacked_rows(pull: Pullback, target: Tensor, batch_dims: int) -> list[Any]:
         seed.set_shape(target.shape)
         return pull(seed)
 
-    if not known or (local.graph is not None and count > _MOST_UNROLLED):
-        return _in_a_loop(row, count, pull(filled_like(target, 0)))
-    return [None if grads[0] is None else ops.Pack(list(grads)) for grads in zip(*map(row, range(count)))]
+    return hooks.stacked_rows(row, count, pull.most)
 
 
 def _zeros(source: Tensor, shape: Callable[[Any], Any]) -> Tensor:

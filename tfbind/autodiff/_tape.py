@@ -212,10 +212,15 @@ class GradientTape(Scope):
             else "A tape gives one gradient or Jacobian, unless it is made with persistent=True."
         )
 
-    def _pullback(self, target: Tensor, sources: list[Tensor]) -> _jacobian.Pullback:
+    def _pullback(
+        self, target: Tensor, sources: list[Tensor], most: int | None, vectorize: bool
+    ) -> _jacobian.Pullback:
         if self._state != "in use":
             raise self._unusable()
-        pull = _jacobian.pullback(*self._log.records(), target, sources)
+        if most is not None and operator.index(most) < 1:
+            raise ValueError(f"`parallel_iterations` must be None or positive, but is {most}.")
+        pull = _jacobian.Pullback(*self._log.records(), target, sources)
+        pull.most = int(most or pull.most) if vectorize else 1
         if not self._persistent:
             self._leave()
         self._spend()
@@ -253,14 +258,18 @@ class GradientTape(Scope):
         target: Any,
         sources: Any,
         unconnected_gradients: Any = UnconnectedGradients.NONE,
-        parallel_iterations: int | None = None,  # noqa: ARG002
-        experimental_use_pfor: bool = True,  # noqa: ARG002
+        parallel_iterations: int | None = None,
+        experimental_use_pfor: bool = True,
     ) -> Any:
-        """The derivative of each element of `target`: per source, of shape `target.shape + source.shape`."""
+        """The derivative of each element of `target`: per source, of shape `target.shape + source.shape`.
+
+        At most `parallel_iterations` elements share a backward pass. By default, memory sets that number.
+        """
         zeros = UnconnectedGradients(unconnected_gradients) is UnconnectedGradients.ZERO
         leaves = [traced_tensor(source, "sources") for source in nest.flatten(sources)]
         target = self._read(target)
-        found = _jacobian.jacobians(self._pullback(target, leaves), target, leaves, zeros)
+        pull = self._pullback(target, leaves, parallel_iterations, experimental_use_pfor)
+        found = _jacobian.jacobians(pull, target, leaves, zeros)
         return nest.pack_sequence_as(sources, found)
 
     def batch_jacobian(
@@ -268,8 +277,8 @@ class GradientTape(Scope):
         target: Any,
         source: Any,
         unconnected_gradients: Any = UnconnectedGradients.NONE,
-        parallel_iterations: int | None = None,  # noqa: ARG002
-        experimental_use_pfor: bool = True,  # noqa: ARG002
+        parallel_iterations: int | None = None,
+        experimental_use_pfor: bool = True,
     ) -> Tensor:
         """The Jacobian of each `target[i]` by `source[i]`, on which alone it must depend. Never None."""
         UnconnectedGradients(unconnected_gradients)
@@ -277,7 +286,8 @@ class GradientTape(Scope):
         ours, theirs = target.shape.with_rank_at_least(2), source.shape.with_rank_at_least(2)
         if not ours[:1].is_compatible_with(theirs[:1]):
             raise ValueError(f"The target {ours} and the source {theirs} must have the same batch size.")
-        return _jacobian.batch_jacobian(self._pullback(target, [leaf]), target, leaf)
+        pull = self._pullback(target, [leaf], parallel_iterations, experimental_use_pfor)
+        return _jacobian.batch_jacobian(pull, target, leaf)
 
     def _read(self, target: Any) -> Tensor:
         """The target of a Jacobian as a tensor. A variable is read on this tape."""

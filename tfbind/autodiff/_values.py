@@ -11,6 +11,7 @@ from tfbind._values.indexed_slices import IndexedSlices
 from tfbind._values.layout import layout_of
 from tfbind._values.static import shape_of
 from tfbind._values.tensor import Tensor
+from tfbind.autodiff._partial_sums import SUM, ZEROS, add_part, is_partial, terms_of
 from tfbind.autodiff._record import shape_for
 
 
@@ -30,7 +31,7 @@ def filled_like(tensor: Tensor, value: int) -> Tensor:
 def _filled(shape: Any, value: int, dtype: dtypes.DType) -> Tensor:
     if type(shape) is tuple and not shape and dtype.is_floating:
         return convert_to_tensor(float(value), dtype)
-    return ops.Fill(shape, element(value, dtype))
+    return ops.Fill(shape, element(value, dtype), name=None if value else ZEROS)
 
 
 def ones_for(key: Any) -> Tensor:
@@ -66,8 +67,13 @@ def add(first: Any, second: Any) -> Any:
     if type(first) is IndexedSlices and type(second) is IndexedSlices:
         return concatenated([first, second])
     if first.dtype is not dtypes.variant:
-        return ops.AddV2(first, second)
-    return first._plus(second) if hasattr(first, "_plus") else ops.AddN([first, second])
+        return ops.AddV2(first, second, SUM)
+    if hasattr(first, "_plus"):
+        return first._plus(second)
+    for whole, other in (first, second), (second, first):
+        if all(map(is_partial, parts := terms_of(other))) and not all(map(is_partial, terms_of(whole))):
+            return functools.reduce(add_part, parts, whole)
+    return ops.AddN([first, second])
 
 
 @functools.lru_cache(maxsize=1024)

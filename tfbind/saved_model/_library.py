@@ -11,7 +11,7 @@ from tfbind._dispatch import opdef
 from tfbind._graph.gradient_names import gradient_name
 from tfbind._graph.native_function import NativeFunction
 from tfbind._tracing.library import FunctionLibrary, _rebuilt
-from tfbind._tracing.rules import _is_unchanged
+from tfbind._tracing.rules import is_unchanged
 from tfbind._tracing.trace import Traced
 from tfbind._values import nest
 from tfbind._values.tensor import Tensor
@@ -61,7 +61,7 @@ class SavedLibrary(FunctionLibrary):
             function = super().native(name, like, keep_shapes)
         for at, (outer, inner) in enumerate(zip(like, function.inputs)):
             # Only the functions of a loop do not keep shapes.
-            if keep_shapes or (at < len(function.outputs) and _is_unchanged(function, at)):
+            if keep_shapes or (at < len(function.outputs) and is_unchanged(function, at)):
                 frame.passed[outer._key] = inner
         return function
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from tfbind._array._common import bad_indices, int_or_scalar, joined, product, shape_tensor
+from tfbind._dispatch.slicing import subscript
 from tfbind._values import dtypes, ops
 from tfbind._values.convert import convert_to_tensor
 from tfbind._values.indexed_slices import IndexedSlices
@@ -61,6 +62,10 @@ def _gather_v2(op: Record, grad: Tensor) -> Any:
     indices, axis = op.inputs[1], int_or_scalar(op.inputs[2])
     if type(axis) is int and axis == 0:
         return _rows(grad, indices, op.input_shape(0))
+    if type(axis) is int and 0 < axis <= (grad.ndim or 0) < 7 and indices.ndim == 0:
+        # One slice, which a loop can add in place.
+        bounds, plan = subscript((*[slice(None)] * axis, ops.Cast(indices, DstT=dtypes.int32)))
+        return ops.StridedSliceGrad(op.input_shape(0), *bounds, grad, **plan.attrs)
     return _ungathered(grad, indices, op.input_shape(0), axis, _batch_dims(op))
 
 

@@ -65,18 +65,16 @@ def _get_item(op: Record, grad: Tensor) -> Any:
 @rule("TensorListSetItem", inputs=True)
 def _set_item(op: Record, grad: Tensor) -> Any:
     items, index, item = op.inputs
+    own = ops.TensorListGetItem(grad, index, op.input_shape(2), element_dtype=item.dtype)
 
     def others() -> Tensor:
-        cleared = ops.TensorListSetItem(grad, index, filled_like(item, 0))
+        # This waits for the read, since a list that another op still needs is copied whole.
+        cleared = ops.TensorListSetItem(grad, index, ops.ZerosLike(own))
         if op.plan.attrs.get("resize_if_index_out_of_bounds"):
             return ops.TensorListResize(cleared, ops.TensorListLength(items))
         return cleared
 
-    return (
-        others,
-        None,
-        lambda: ops.TensorListGetItem(grad, index, op.input_shape(2), element_dtype=item.dtype),
-    )
+    return others, None, own
 
 
 @rule("TensorListResize", inputs=(0,))
