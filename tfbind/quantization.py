@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from tfbind._namespaces import serve_lazily
@@ -145,7 +146,7 @@ def quantized_concat(
     return ops.QuantizedConcat(concat_dim, values, input_mins, input_maxes, name=name)
 
 
-def _round_trip(op: str, gradient: str) -> Any:
+def _round_trip(op: str, gradient: str) -> Callable[..., Tensor]:
     def quantize_and_dequantize(
         input: Any,
         input_min: Any,

@@ -286,6 +286,9 @@ def streams(strategy):
 
 
 def main(folder):
+    tf.get_logger().addFilter(
+        lambda record: "retracing" not in record.msg
+    )  # the scenarios retrace on purpose
     before = tf.constant([1.0]) + 1  # its kept op is for a device that is about to be replaced
     options = tf.distribute.experimental.CommunicationOptions(bytes_per_pack=40, timeout_seconds=60)
     strategy = tf.distribute.MultiWorkerMirroredStrategy(communication_options=options)

@@ -351,3 +351,17 @@ def test_readers_agree_and_a_moved_folder_works(tmp_path):
     with pytest.raises(tf.errors.NotFoundError, match="c-1 has no tensor 'absent'"):
         ours.get_tensor("absent")
     assert list(tf.train.checkpoints_iterator(folder, timeout=0)) == [str(folder / "c-1")]
+
+
+def test_a_trackable_view_lists_what_tensorflows_does():
+    def seen(tf):
+        root = tf.Module()
+        root.a, root.items, root.table = tf.Variable(1.0), [tf.Variable(2.0), 3], {"k": tf.Module()}
+        root.itself, root.number = root, 5
+        view = tf.train.TrackableView(root)
+        assert view.root is root and view.descendants()[4] is root.items[0]
+        return [list(view.children(obj)) for obj in view.descendants()]
+
+    assert seen(tf) == seen(tensorflow)
+    with pytest.raises(TypeError, match="does not follow 5"):
+        tf.train.TrackableView(5)

@@ -38,6 +38,7 @@ WITHOUT_RECORD: dict[str, str] = {
         "Only graphs have these ops; their rules are tested in tracing/test_control_flow.py.",
     ),
     "Fused": "Only large work that repeats has it; tested in shortcuts/test_fusion.py.",
+    "ReadVariableOp": "An eager tape joins a read to its variable; tested in graph/test_gradients.py.",
     "AccumulateNV2": "It has no eager kernel. It shares its rule with AddN.",
     "BlockLSTMV2": "TensorFlow's own rule mixes up two gates; tested in nn/test_beyond_the_kernels.py.",
     "CTCLossV2": "It has no CPU kernel. It shares its rule with CTCLoss.",

@@ -45,7 +45,9 @@ def is_partial(term: Any) -> bool:
     if type(term) is EagerTensor or getattr(local.graph, "compiled", False):
         return False
     if term.op.type == "TensorListSetItem":
-        return term.op.inputs[0].op.type == "TensorListReserve" and not any(term.op.plan.attrs.values())
+        items, _, item = term.op.inputs
+        is_plain = item.dtype._numpy is not None and not any(term.op.plan.attrs.values())
+        return is_plain and items.op.type == "TensorListReserve"
     if term.op.type == "UnsortedSegmentSum":  # dense IndexedSlices
         return term.op.inputs[1].ndim == 1
     return term.op.type in ("StridedSliceGrad", "ScatterNd") or (

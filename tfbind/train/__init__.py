@@ -25,6 +25,7 @@ from tfbind.train._checkpoint_state import (
 from tfbind.train._cluster_spec import ClusterSpec
 from tfbind.train._moving_average import ExponentialMovingAverage
 from tfbind.train._options import CheckpointOptions
+from tfbind.train._trackable_view import TrackableView
 from tfbind.train._trainer import Trainer
 
 __all__ = [
@@ -43,6 +44,7 @@ __all__ = [
     "FloatList",
     "Int64List",
     "SequenceExample",
+    "TrackableView",
     "checkpoints_iterator",
     "get_checkpoint_state",
     "latest_checkpoint",

@@ -15,6 +15,7 @@ from tfbind.train import Features as Features
 from tfbind.train import FloatList as FloatList
 from tfbind.train import Int64List as Int64List
 from tfbind.train import SequenceExample as SequenceExample
+from tfbind.train import TrackableView as TrackableView
 from tfbind.train import Trainer as Trainer
 from tfbind.train import checkpoints_iterator as checkpoints_iterator
 from tfbind.train import get_checkpoint_state as get_checkpoint_state
@@ -45,6 +46,7 @@ __all__ = [
     'Int64List',
     'NewCheckpointReader',
     'SequenceExample',
+    'TrackableView',
     'Trainer',
     'checkpoints_iterator',
     'get_checkpoint_state',
