@@ -88,8 +88,6 @@ def run() -> None:
         ratios = {name: _ratio(times) for name, times in rows.items()}
         slow = sum(ratio < _SLOW for ratio in ratios.values())
         mean = statistics.geometric_mean(ratios.values())
-        print(
-            f" {len(rows)} {size} calls: geometric mean {mean:.2f}×, and {slow} take over 1.3× as long. Worst:"
-        )
+        print(f" {len(rows)} {size} calls: geometric mean {mean:.2f}×; {slow} under {_SLOW:.2f}×. Worst:")
         for name in sorted(ratios, key=ratios.__getitem__)[: max(5, min(slow, _SHOWN))]:
             report(name, rows[name])

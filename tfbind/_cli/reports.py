@@ -60,6 +60,7 @@ def all_probes() -> dict[str, Callable[[], bool]]:
     import tfbind._tracing.callbacks
     import tfbind._tracing.function
     import tfbind.config
+    import tfbind.data._record_reader
     import tfbind.debugging
     import tfbind.distribute
     import tfbind.io

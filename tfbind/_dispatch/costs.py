@@ -81,11 +81,11 @@ _BY_OP = {name: cost for cost, names in _TABLE.items() for name in names.split()
 LEAST_WORK = {
     name: least
     for least, names in {
-        1 << 19: """Conv2D Conv2DBackpropInput Conv2DBackpropFilter Conv3D Conv3DBackpropInputV2
-            Conv3DBackpropFilterV2 DepthwiseConv2dNative DepthwiseConv2dNativeBackpropInput
+        1 << 22: """Conv2D Conv2DBackpropInput Conv2DBackpropFilter Conv3D Conv3DBackpropInputV2
+            Conv3DBackpropFilterV2""",
+        1 << 21: """MatMul BatchMatMulV2 DepthwiseConv2dNative DepthwiseConv2dNativeBackpropInput
             DepthwiseConv2dNativeBackpropFilter""",
-        1 << 21: "MatMul BatchMatMulV2",
-        1 << 13: "MaxPool MaxPoolGrad",
+        _COSTLY + 1: "MaxPool MaxPoolGrad",
         1 << 16: "AvgPool Softmax",
         1 << 18: "AddV2 BiasAdd Mul RealDiv Sub",
     }.items()

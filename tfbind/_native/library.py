@@ -12,6 +12,9 @@ from tfbind._native._ffi import ffi, lib
 __all__ = ["ffi", "lib", "path", "version"]
 
 OLDEST = (2, 16)
+# With this, the thread that calls one of oneDNN's kernels does a share of the work, and spares a hand-off.
+_CALLER_WORKS = "TF_ONEDNN_THREADPOOL_USE_CALLER_THREAD"
+CALLER_WORKS_SYMBOL = b"_ZN10tensorflow25ThreadPoolUseCallerThreadEv"
 _FILES = ("libtensorflow_cc.so.2", "libtensorflow.so.2", "libtensorflow.so")
 
 
@@ -51,10 +54,13 @@ def _environment(settings: dict[str, str]) -> Iterator[None]:
 def _open(file: str) -> str | None:
     """Load `file`, or say why it cannot be used."""
     # oneDNN's blanket rewriting makes small ops several times slower, and its allocator keeps freed memory.
-    with log.filtering(), _environment({"TF_ENABLE_ONEDNN_OPTS": "0"} | log.ENVIRONMENT):
+    settings = {"TF_ENABLE_ONEDNN_OPTS": "0", _CALLER_WORKS: os.environ.get(_CALLER_WORKS, "1")}
+    with log.filtering(), _environment(settings | log.ENVIRONMENT):
         reason = lib.tfb_load(os.fsencode(file))
         if not reason:
             log.settle_level()
+            if reader := lib.tfb_symbol(CALLER_WORKS_SYMBOL):  # its first call fixes its answer
+                ffi.cast("bool(*)(void)", reader)()
     if reason:
         return os.fsdecode(ffi.string(reason))
     found = ffi.string(lib.TF_Version()).decode()

@@ -7,7 +7,7 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from tfbind._native.library import ffi, lib
+from tfbind._native.library import CALLER_WORKS_SYMBOL, ffi, lib
 
 PROBES: dict[str, Callable[[], bool]] = {"log filter": lib.tfb_log_is_filtered}
 
@@ -27,3 +27,9 @@ def private_function(name: str, c_type: str, *symbols: str) -> Any:
 probe("thread cap")(lib.tfb_caps_threads)
 probe("allocation guard")(lib.tfb_guards_allocations)
 probe("oneDNN opt-out")(lambda: lib.tfb_onednn_rewriting() == lib.TFB_REWRITING_AVOIDED)
+
+
+@probe("oneDNN on the calling thread")
+def _caller_works() -> bool:
+    reader = lib.tfb_symbol(CALLER_WORKS_SYMBOL)
+    return bool(reader) and ffi.cast("bool(*)(void)", reader)()

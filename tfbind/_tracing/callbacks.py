@@ -40,7 +40,7 @@ _lock = threading.Lock()
 _server: _Server | None = None
 
 
-@probe("Python callbacks that hold no thread of the runtime")
+@probe("asynchronous callbacks")
 def _knows_closures() -> bool:
     """Whether the library's `std::function` is libstdc++'s, which shows in the names that it exports."""
     return bool(lib.tfb_symbol(b"_ZN3tsl6thread10ThreadPool8ScheduleESt8functionIFvvEE"))
