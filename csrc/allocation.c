@@ -1,14 +1,21 @@
-/* Refusing a tensor of almost 2**64 bytes.
+/* The memory of tensors: huge pages for large ones, and a refusal of almost 2**64 bytes.
  *
  * Before version 13, libstdc++'s aligned `new` rounds the size up, which then wraps around to a few bytes.
  * It grants those, and the kernel writes past them. Any op that is given a size can be made to ask. */
 
 #include <dlfcn.h>
 
+#define HUGE_PAGE ((uintptr_t)2 << 20)
+
 static void* (*original_new)(size_t size, size_t alignment, const void* no_throw);
 
 static void* new_aligned(size_t size, size_t alignment, const void* no_throw) {
-  return size > PTRDIFF_MAX ? NULL : original_new(size, alignment, no_throw);
+  char* start = size > PTRDIFF_MAX ? NULL : original_new(size, alignment, no_throw);
+  if (start && size >= 2 * HUGE_PAGE) { /* faults of new small pages take several times as long as a cheap op */
+    uintptr_t first = ((uintptr_t)start + HUGE_PAGE - 1) & -HUGE_PAGE, end = ((uintptr_t)start + size) & -HUGE_PAGE;
+    madvise((void*)first, end - first, MADV_HUGEPAGE);
+  }
+  return start;
 }
 
 static redirection aligned_news = {"_ZnwmSt11align_val_tRKSt9nothrow_t", (void*)new_aligned};
@@ -18,6 +25,10 @@ static void guard_allocations(void* library) {
   if (!original_new) original_new = dlsym(RTLD_DEFAULT, aligned_news.symbol);
   if (!original_new) original_new = dlsym(library, aligned_news.symbol);
   if (original_new) redirect(&aligned_news);
+  /* glibc keeps freed memory up to twice the largest block that it has seen freed, of at most 32 MB. Below
+   * that, the temporaries of a few ops would be handed back and faulted in again at each step. */
+  void* volatile largest = malloc(31 << 20);
+  free(largest);
 }
 
 bool tfb_guards_allocations(void) { return aligned_news.count; }

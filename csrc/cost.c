@@ -47,7 +47,8 @@ static double formula(const tfb_cost* cost, const layout* const* inputs, int cou
     case TFB_COST_BROADCAST: return broadcast_size(inputs, count, 0);
     case TFB_COST_SHAPE: return product(inputs[cost->sizes_at], -1);
     case TFB_COST_TILE: return product(inputs[cost->sizes_at], -1) * first->size;
-    case TFB_COST_CUBIC: return first ? largest * (dim_from_end(first, 1) + dim_from_end(first, 2)) / 2 : 0;
+    case TFB_COST_CUBIC: /* each matrix also has a fixed cost */
+      return first ? largest * (32 + dim_from_end(first, 1) + dim_from_end(first, 2)) / 2 : 0;
     default: if (!second) return cost->formula == TFB_COST_EINSUM ? largest : UNBOUNDED;
   }
   switch (cost->formula) {

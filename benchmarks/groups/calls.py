@@ -3,11 +3,11 @@
 import contextlib
 import functools
 import importlib
+import logging
 import math
 import os
 import statistics
 import time
-import timeit
 import warnings
 from typing import Any
 
@@ -16,7 +16,7 @@ import numpy as np
 from benchmarks.turns import in_worker, report
 
 _PEERS = "tfbind", "tensorflow"
-_ELEMENTS, _LONGEST, _TURN = 1 << 18, 0.02, 0.001  # of a large input; seconds of a call, and of a turn
+_ELEMENTS, _LONGEST, _TURN = 1 << 18, 0.002, 0.001  # of a large input; seconds that end its growth; of a turn
 _SLOW, _SHOWN = 1 / 1.3, 25
 # Ways to make a call's arrays `times` larger. The first that the function accepts is taken.
 _GROWTHS = [
@@ -39,6 +39,7 @@ def _records() -> dict[str, Any]:
 def _work(peer: str, name: str, growth: int, times: int) -> Any:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     warnings.simplefilter("ignore")
+    logging.disable(logging.WARNING)
     tf, record = importlib.import_module(peer), _records()[name]
     arrays = _GROWTHS[growth](record.inputs, times) if times > 1 else record.inputs
     work = functools.partial(record.call, tf, [*map(tf.constant, arrays)])
@@ -62,7 +63,7 @@ def _large(name: str) -> tuple[int, int] | None:
             times = 1
             while times * largest < _ELEMENTS:
                 times = min(times * 8, math.ceil(_ELEMENTS / largest))
-                if timeit.timeit(_work("tfbind", name, growth, times), number=1) > _LONGEST / 4:
+                if max(in_worker(peer, _turn, peer, name, growth, times) for peer in _PEERS) > _LONGEST:
                     break
             return growth, times
     return None
@@ -81,7 +82,7 @@ def run() -> None:
     for size in "small", "large":
         rows = {}
         for name in _records():
-            if growth := (0, 1) if size == "small" else in_worker("tfbind", _large, name):
+            if growth := (0, 1) if size == "small" else _large(name):
                 with contextlib.suppress(Exception):  # TensorFlow refuses some that tfbind takes
                     first = _measured(3, name, *growth)
                     rows[name] = _measured(25, name, *growth) if _ratio(first) < 0.9 else first

@@ -79,13 +79,13 @@ WINDOWS = list(itertools.product([1, 2, 3], ["SAME", "VALID"]))
 @pytest.mark.parametrize(("stride", "padding"), WINDOWS)
 def test_convolutions(stride, padding, chosen):
     for size in (1, 1), (2, 3), (5, 5):
-        image, kernel = normal(8, 23, 22, 24), normal(*size, 24, 56)
+        image, kernel = normal(24, 23, 22, 24), normal(*size, 24, 56)
         compare(lambda x, w: tf.nn.conv2d(x, w, [stride, 1 + stride // 2], padding), image, kernel)
     compare(lambda x, w: tf.nn.conv2d(x, w, stride, padding), spoiled(image, (np.nan, np.inf)), kernel)
     for multiplier in 1, 2:
-        image, kernel = spoiled(normal(16, 39, 40, 24)), normal(3, 3, 24, multiplier)
+        image, kernel = spoiled(normal(32, 39, 40, 24)), normal(3, 3, 24, multiplier)
         compare(lambda x, w: tf.nn.depthwise_conv2d(x, w, [1, stride, stride, 1], padding), image, kernel)
-    volume, kernel = normal(4, 11, 12, 13, 8), normal(2, 3, 3, 8, 24)
+    volume, kernel = normal(24, 11, 12, 13, 8), normal(2, 3, 3, 8, 24)
     compare(lambda x, w: tf.nn.conv3d(x, w, [1, stride, stride, stride, 1], padding), volume, kernel)
     assert chosen == in_both_modes("Conv")
 
@@ -131,6 +131,7 @@ def test_pools(stride, padding, chosen):
         ):
             compare(lambda x: tf.nn.max_pool2d(x, size, stride, padding), x, exact=True)  # noqa: B023
         compare(lambda x: tf.nn.avg_pool2d(x, size, stride, padding), spoiled(image))  # noqa: B023
+    compare(lambda x: tf.nn.avg_pool3d(x, 2, stride, padding), spoiled(normal(4, 11, 12, 13, 12)))
     assert chosen == in_both_modes("Pool")
 
 

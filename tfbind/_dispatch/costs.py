@@ -50,6 +50,7 @@ _TABLE = {
         Acos Asin Atan Cos Cosh Elu EluGrad Erf Erfc Exp Expm1 Log Log1p LogSoftmax Reciprocal ReciprocalGrad
         Rsqrt RsqrtGrad Selu SeluGrad Sigmoid Sin Sinh Softmax SoftmaxCrossEntropyWithLogits Softplus
         SoftplusGrad Softsign SoftsignGrad SparseSoftmaxCrossEntropyWithLogits Sqrt SqrtGrad Tan Tanh TopKV2
+        AvgPool3D MaxPool3D
         Unique AvgPool MaxPool MaxPoolGrad FusedBatchNormV3 FusedBatchNormGradV3 ResourceApplyAdaMax
         ResourceApplyAdadelta ResourceApplyAdagradV2 ResourceApplyAdam ResourceApplyAdamWithAmsgrad
         ResourceApplyCenteredRMSProp ResourceApplyFtrlV2 ResourceApplyRMSProp""",
@@ -86,7 +87,7 @@ LEAST_WORK = {
         1 << 21: """MatMul BatchMatMulV2 DepthwiseConv2dNative DepthwiseConv2dNativeBackpropInput
             DepthwiseConv2dNativeBackpropFilter""",
         _COSTLY + 1: "MaxPool MaxPoolGrad",
-        1 << 16: "AvgPool Softmax",
+        1 << 16: "AvgPool AvgPool3D Softmax",
         1 << 18: "AddV2 BiasAdd Mul RealDiv Sub",
     }.items()
     for name in names.split()
