@@ -131,7 +131,6 @@ def test_pools(stride, padding, chosen):
         ):
             compare(lambda x: tf.nn.max_pool2d(x, size, stride, padding), x, exact=True)  # noqa: B023
         compare(lambda x: tf.nn.avg_pool2d(x, size, stride, padding), spoiled(image))  # noqa: B023
-    compare(lambda x: tf.nn.avg_pool3d(x, 2, stride, padding), spoiled(normal(4, 11, 12, 13, 12)))
     assert chosen == in_both_modes("Pool")
 
 

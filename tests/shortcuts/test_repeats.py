@@ -206,3 +206,22 @@ def test_a_constant_gradient_is_new_memory_each_time(calls):
             total = tf.reduce_sum(x)
         found.append(np.asarray(tape.gradient(total, x)))
     assert calls and not np.shares_memory(found[-1], found[-2])
+
+
+@pytest.mark.parametrize("most", [None, 4])
+def test_a_jacobian_that_repeats_is_one_call(most, calls):
+    w, rng = tf.Variable(tf.random.normal([4, 3])), np.random.default_rng(0)
+
+    def jacobians(x, unused):
+        with tf.GradientTape(persistent=True) as tape:
+            tape.watch(x)
+            y = tf.nn.softmax(tf.tanh(x @ w) * x[:, :1])
+        return *tape.jacobian(y, [x, w, unused], "zero", most), tape.batch_jacobian(y, x), tape.gradient(y, w)
+
+    cases = [(tf.constant(rng.normal(size=(2, 4)), tf.float32), tf.Variable(tf.ones([n]))) for n in range(24)]
+    found = [jacobians(*case) for case in cases]
+    assert len(calls) >= 3 * 8
+    tf.config.set_shortcuts(False)
+    for results, case in zip(found, cases):
+        for ours, expected in zip(results, jacobians(*case), strict=True):
+            np.testing.assert_array_equal(ours, expected, strict=True)

@@ -87,7 +87,7 @@ LEAST_WORK = {
         1 << 21: """MatMul BatchMatMulV2 DepthwiseConv2dNative DepthwiseConv2dNativeBackpropInput
             DepthwiseConv2dNativeBackpropFilter""",
         _COSTLY + 1: "MaxPool MaxPoolGrad",
-        1 << 16: "AvgPool AvgPool3D Softmax",
+        1 << 16: "AvgPool Softmax",
         1 << 18: "AddV2 BiasAdd Mul RealDiv Sub",
     }.items()
     for name in names.split()

@@ -53,6 +53,19 @@ class Pullback:
         return [convert_to_tensor(grads[key]) if key in grads else None for key in self._sources]
 
 
+class Rows:
+    """The backward passes of a Jacobian. At most `most` run at once; with None, memory sets that number."""
+
+    def __init__(self, target: Tensor, sources: list[Tensor], batch_dims: int, most: int | None) -> None:
+        self._target, self._sources, self.settings = target, sources, (batch_dims, most)
+
+    def of(self, records: Sequence[Record], tracked: set[Any]) -> list[Any]:
+        """`_stacked_rows` through these records."""
+        (batch_dims, most), pull = self.settings, Pullback(records, tracked, self._target, self._sources)
+        pull.most = most or pull.most
+        return _stacked_rows(pull, self._target, batch_dims)
+
+
 def _stacked_rows(pull: Pullback, target: Tensor, batch_dims: int) -> list[Any]:
     """Per source, the gradients of the target's elements along a new first axis, or None."""
     dims = None if target._dims is None else target._dims[batch_dims:]
@@ -78,10 +91,10 @@ def _zeros(source: Tensor, shape: Callable[[Any], Any]) -> Tensor:
     return ops.Fill(shape(shape_of(like)), convert_to_tensor(0, like.dtype))
 
 
-def jacobians(pull: Pullback, target: Tensor, sources: list[Tensor], zeros: bool) -> list[Any]:
+def jacobians(found: list[Any], target: Tensor, sources: list[Tensor], zeros: bool) -> list[Any]:
     """Per source, a tensor of shape `target.shape + source.shape`. Unconnected ones are `zeros` or None."""
     results = []
-    for source, rows in zip(sources, _stacked_rows(pull, target, 0)):
+    for source, rows in zip(sources, found):
         if rows is not None:
             results.append(ops.Reshape(rows, joined(shape_of(target), shape_of(rows)[1:])))
         else:
@@ -89,9 +102,8 @@ def jacobians(pull: Pullback, target: Tensor, sources: list[Tensor], zeros: bool
     return results
 
 
-def batch_jacobian(pull: Pullback, target: Tensor, source: Tensor) -> Tensor:
+def batch_jacobian(rows: Any, target: Tensor, source: Tensor) -> Tensor:
     """A tensor of shape `target.shape + source.shape[1:]`, which is zeros if they are unconnected."""
-    [rows] = _stacked_rows(pull, target, 1)
     if rows is None:
         return _zeros(source, lambda shape: joined(shape_of(target), shape[1:]))
     by_example = ops.Transpose(rows, joined((1, 0), all_axes(rows)[2:]))

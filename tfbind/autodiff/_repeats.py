@@ -18,6 +18,7 @@ from tfbind._values import dtypes
 from tfbind._values.layout import NUMBERED, layout_of
 from tfbind._values.tensor import Tensor, wrap
 from tfbind.autodiff._engine import needed_for, tape_backward
+from tfbind.autodiff._jacobian import Rows
 from tfbind.autodiff._log import Log, Snapshot
 from tfbind.autodiff._record import Record
 from tfbind.autodiff._values import ones_for
@@ -45,6 +46,7 @@ class _Pass:
         first_keys: list[int],
         seeds: dict[int, Any],
         sources: list[int],
+        rows: Rows | None,
         fuse: bool,
     ) -> None:
         given = [key for key, seed in seeds.items() if seed is not None]
@@ -64,10 +66,14 @@ class _Pass:
 
         def work(tensors: list[Tensor]) -> list[Any]:
             stand_ins = {keys[place]: tensor for place, tensor in zip(self._passed, tensors)}
-            grads = {key: ones_for(key) for key, seed in seeds.items() if seed is None}
-            grads.update(zip(given, tensors[len(self._passed) :]))
-            needed = needed_for(records, set(sources), log.watched.keys(), tracked)
-            tape_backward([_with(stand_ins, record) for record in records], grads, set(sources), needed)
+            replayed = [_with(stand_ins, record) for record in records]
+            if rows is None:
+                grads = {key: ones_for(key) for key, seed in seeds.items() if seed is None}
+                grads.update(zip(given, tensors[len(self._passed) :]))
+                needed = needed_for(records, set(sources), log.watched.keys(), tracked)
+                tape_backward(replayed, grads, set(sources), needed)
+            else:
+                grads = {key: x for key, x in zip(sources, rows.of(replayed, tracked)) if x is not None}
             answered = {key: at for at, key in enumerate(dict.fromkeys(filter(grads.__contains__, sources)))}
             self._answers = [answered.get(key, -1) for key in sources]  # which result is a source's, if any
             return [grads[key] for key in answered]
@@ -116,11 +122,11 @@ def _with(stand_ins: dict[int, Tensor], record: Record) -> Record:
 
 
 def backward_in_one_call(
-    log: Log, seeds: dict[Any, Any], sources: list[Any], spend: Callable[[], None]
+    log: Log, seeds: dict[Any, Any], sources: list[Any], spend: Callable[[], None], rows: Rows | None = None
 ) -> list[Any] | None:
     """The gradients of the sources, if this pass has been seen often enough. A seed of None means ones.
 
-    It then calls `spend` as soon as it no longer needs the log.
+    It then calls `spend` as soon as it no longer needs the log. With `rows`, it gives those of Jacobians.
     """
     if not (log.is_native and _MIN_RECORDS <= len(log.items) <= _MAX_RECORDS and seeds and may_replay()):
         return None
@@ -132,10 +138,10 @@ def backward_in_one_call(
         snapshot = Snapshot(log, [*seeds, *sources])
     except struct.error:  # one of them is a graph's
         return None
-    entry, keys = _passes.entry(snapshot.structure, kinds), snapshot.keys
+    entry, keys = _passes.entry(snapshot.structure, kinds, rows and rows.settings), snapshot.keys
     if (made := entry.made) is None:
         entry.first = entry.first or list(keys)
-        make = functools.partial(_Pass, log, list(keys), entry.first, seeds, sources)
+        make = functools.partial(_Pass, log, list(keys), entry.first, seeds, sources, rows)
         _passes.count(entry, make, lambda: _is_large(keys), hash(snapshot.entries().tobytes()))  # type: ignore[attr-defined]
     elif made.fits(keys):
         return made(keys, given, spend)

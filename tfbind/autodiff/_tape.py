@@ -212,19 +212,24 @@ class GradientTape(Scope):
             else "A tape gives one gradient or Jacobian, unless it is made with persistent=True."
         )
 
-    def _pullback(
-        self, target: Tensor, sources: list[Tensor], most: int | None, vectorize: bool
-    ) -> _jacobian.Pullback:
+    def _rows(
+        self, target: Tensor, sources: list[Tensor], batch_dims: int, most: int | None, vectorize: bool
+    ) -> list[Any]:
         if self._state != "in use":
             raise self._unusable()
-        if most is not None and operator.index(most) < 1:
+        if most is not None and (most := operator.index(most)) < 1:
             raise ValueError(f"`parallel_iterations` must be None or positive, but is {most}.")
-        pull = _jacobian.Pullback(*self._log.records(), target, sources)
-        pull.most = int(most or pull.most) if vectorize else 1
+        rows = _jacobian.Rows(target, sources, batch_dims, most if vectorize else 1)
         if not self._persistent:
             self._leave()
+        keys = [source._key for source in sources]
+        if vectorize and (
+            found := backward_in_one_call(self._log, {target._key: None}, keys, self._spend, rows)
+        ):
+            return found
+        records, tracked = self._log.records()
         self._spend()
-        return pull
+        return rows.of(records, tracked)
 
     @overload
     def jacobian(
@@ -268,8 +273,8 @@ class GradientTape(Scope):
         zeros = UnconnectedGradients(unconnected_gradients) is UnconnectedGradients.ZERO
         leaves = [traced_tensor(source, "sources") for source in nest.flatten(sources)]
         target = self._read(target)
-        pull = self._pullback(target, leaves, parallel_iterations, experimental_use_pfor)
-        found = _jacobian.jacobians(pull, target, leaves, zeros)
+        rows = self._rows(target, leaves, 0, parallel_iterations, experimental_use_pfor)
+        found = _jacobian.jacobians(rows, target, leaves, zeros)
         return nest.pack_sequence_as(sources, found)
 
     def batch_jacobian(
@@ -286,8 +291,8 @@ class GradientTape(Scope):
         ours, theirs = target.shape.with_rank_at_least(2), source.shape.with_rank_at_least(2)
         if not ours[:1].is_compatible_with(theirs[:1]):
             raise ValueError(f"The target {ours} and the source {theirs} must have the same batch size.")
-        pull = self._pullback(target, [leaf], parallel_iterations, experimental_use_pfor)
-        return _jacobian.batch_jacobian(pull, target, leaf)
+        [rows] = self._rows(target, [leaf], 1, parallel_iterations, experimental_use_pfor)
+        return _jacobian.batch_jacobian(rows, target, leaf)
 
     def _read(self, target: Any) -> Tensor:
         """The target of a Jacobian as a tensor. A variable is read on this tape."""
