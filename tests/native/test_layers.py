@@ -5,6 +5,7 @@ import re
 import grimp
 
 from tests.harness.processes import ROOT, run_python
+from tfbind._cli.reports import all_probes
 
 # Each names only its own parts, or modules below itself.
 MAY_IMPORT_BY_NAME = {
@@ -44,3 +45,10 @@ def test_no_import_circle_joins_more_than_six_files():
     circles = {name: [x for x in found if name in below.get(x, ())] for name, found in below.items()}
     assert not {name: others for name, others in circles.items() if len(others) >= 6}
     assert any(circles.values())
+
+
+def test_the_architecture_page_has_a_row_for_each_probe():
+    section = (
+        (ROOT / "docs/architecture.md").read_text().split("## Outside the public C API")[1].split("\n## ")[0]
+    )
+    assert sorted(re.findall(r"^\| ([^|]+) \|", section, re.MULTILINE)[2:]) == sorted(all_probes())
