@@ -238,8 +238,9 @@ class TensorArray(CompositeTensor):
     def stack(self, name: str | None = None) -> Tensor:
         """All elements along a new first axis."""
         items, shape = self._in_place(), self.element_shape
-        if items is None:
+        if items is None or (not items and self._dtype._numpy is None):
             array = self._as_list()
+            shape = shape if items is None or shape.is_fully_defined() else TensorShape([])
             rows = ops.TensorListStack(
                 array.flow, static.element_shape(shape), element_dtype=self._dtype, name=name
             )

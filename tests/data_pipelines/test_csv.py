@@ -192,3 +192,22 @@ def test_inferred_datasets_match_tensorflow(written, options):
         return repr(dataset.element_spec), plain(list(dataset.take(8)))
 
     assert_same(read(tf), read(tensorflow))
+
+
+def test_a_bad_byte_in_another_encoding_costs_one_row(written):
+    path = written(b"a\n" * 100 + b"\x81 \n" + "あ\n".encode("shift_jis") * 100)
+    rows = tf.data.experimental.CsvDataset(path, [""], encoding="shift_jis")
+    assert listed(rows.ignore_errors()) == [(b"a",)] * 100 + [("あ".encode(),)] * 100
+    with pytest.raises(tf.errors.InvalidArgumentError, match="line 101 is not SHIFT_JIS"):
+        list(rows)
+
+
+@pytest.mark.parametrize("text", ["Title\ntext,label\nx,1\n", "text;label\nx;1\n"])
+def test_one_chosen_column_of_text_shows_a_title_or_another_separator(text, written):
+    with pytest.raises(tf.errors.InvalidArgumentError, match="field_delim.*title"):
+        list(tf.data.experimental.CsvDataset(written(text), [""], header=True, select_cols=[0]))
+
+
+def test_decimal_commas_do_not_pass_for_separators(written):
+    with pytest.raises(ValueError, match="';' between its cells"):
+        tf.data.experimental.make_csv_dataset(written("name;price, eur\nx;1,5\n"), 1)

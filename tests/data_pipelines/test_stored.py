@@ -135,3 +135,10 @@ def test_resampling_matches_tensorflow(initial, target):
         )
 
     assert_same(resampled(tf), resampled(tensorflow))
+
+
+def test_saving_again_replaces_the_elements(tmp_path):
+    for count in 1, 2, 3:
+        tf.data.Dataset.range(count).save(str(tmp_path))
+    assert [*tf.data.Dataset.load(str(tmp_path)).as_numpy_iterator()] == [0, 1, 2]
+    assert sum(path.is_dir() for path in tmp_path.iterdir()) == 1

@@ -129,3 +129,14 @@ def test_reading_starts_no_runtime_and_works_after_a_fork(tmp_path):
         assert os.waitstatus_to_exitcode(os.wait()[1]) == 3
     """
     run_python(code, tmp_path / "records")
+
+
+def test_a_dataset_refuses_an_empty_member_that_would_end_it(tmp_path):
+    def lines(*members):
+        (path := tmp_path / "joined.gz").write_bytes(b"".join(map(gzip.compress, members)))
+        return [*tf.data.TextLineDataset(path, "GZIP").as_numpy_iterator()]
+
+    assert lines(b"a\n", b"b\n", b"", b"") == [b"a", b"b"]
+    for members in (b"a\n", b"", b"b\n"), (b"", b"a\n", b""):
+        with pytest.raises(tf.errors.DataLossError, match="joined.gz has an empty gzip member"):
+            lines(*members)

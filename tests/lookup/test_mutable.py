@@ -150,3 +150,9 @@ def test_a_saver_saves_tables(writer, reader, tmp_path):
                 continue
             saver.restore(session, path)
             assert_same(session.run([table[keys], dense[keys]]), [values, np.int64([4, -1, -1])])
+
+
+@pytest.mark.parametrize(("key", "value"), [([0, 0, 0, 0], 0), (0, [0, 0, 0, 0])])
+def test_more_buckets_than_memory_holds(key, value):
+    with pytest.raises(tf.errors.ResourceExhaustedError, match="DenseHashTable"):
+        tf.lookup.experimental.DenseHashTable(tf.int64, tf.int64, value, key, np.add(key, 1), 2**62)

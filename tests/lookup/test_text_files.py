@@ -114,3 +114,9 @@ def test_sessions_and_saved_models_read_alike(tmp_path):
     path.unlink()
     for lib in (tf, tensorflow):
         assert lib.saved_model.load(str(tmp_path / "model")).read().numpy().tolist() == list(ENTRIES.values())
+
+
+@pytest.mark.parametrize("key_index", [0, -2])
+@pytest.mark.parametrize("text", ["a\n \nb\n", "a\r \rb\n", "a\r\r\n \r\nb\r"])
+def test_a_space_is_a_word_among_any_line_ends(text, key_index, read):
+    assert read(text, tf.string, key_index, tf.int64, -1) == {"a": 0, " ": 1, "b": 2}

@@ -279,3 +279,55 @@ def test_saved_models(writer, reader, tmp_path):
     assert result["y"].to_list() == served["y"].to_list() == [[6, 8, 10], [2, 4]]
     assert loaded.sums(x).numpy().tolist() == [3, 0, 12]
     assert grads[0] == 15 and grads[1].to_list() == [[3, 3], [], [3, 3, 3]]
+
+
+@pytest.mark.parametrize("dtype", [tf.float16, tf.bfloat16])
+def test_long_rows_of_narrow_floats_are_summed_in_float32(dtype):
+    x = tf.RaggedTensor.from_row_lengths(tf.ones([4098], dtype), [4096, 2])
+    found = tf.reduce_sum(x, 1), *tf.nn.moments(x, [1]), tf.reduce_sum(tf.nn.softmax(x), 1)
+    assert [(y.dtype, y.numpy().tolist()) for y in found] == [
+        (dtype, y) for y in ([4096, 2], [1, 1], [0, 0], [1, 1])
+    ]
+
+
+@pytest.mark.parametrize("keepdims", [False, True])
+def test_logsumexp(keepdims):
+    x = tf.ragged.constant([[1000.0, 1000.0], [], [-np.inf], [0.0, 1.0, 2.0]])
+    expected = np.array([1000 + np.log(2), -np.inf, -np.inf, np.log(np.exp([0, 1, 2]).sum())], "f")
+    assert_same(tf.reshape(tf.reduce_logsumexp(x, 1, keepdims), [-1]), expected)
+    assert_same(tf.reshape(tf.reduce_logsumexp(x, None, keepdims), []), expected[0])
+
+
+def test_an_unknown_operand_gets_its_turn():
+    class Other:
+        __radd__ = __rmul__ = lambda self, _: "mine"
+
+    assert tf.ragged.constant([[1], []]) + Other() == tf.sparse.eye(2) * Other() == "mine"
+
+
+def test_a_map_over_no_rows():
+    spec = tf.RaggedTensorSpec([None], tf.int32, 0)
+    assert tf.map_fn(tf.range, tf.zeros([0], tf.int32), fn_output_signature=spec).to_list() == []
+
+
+def test_a_default_that_cannot_be_saved_must_be_passed(tmp_path):
+    model, x = tf.Module(), tf.ragged.constant([[1.0, 2.0], []])
+    model.f = tf.function(lambda x, y=x: x if y is None else x + y)
+    model.f(x), model.f(x, None)
+    tf.saved_model.save(model, tmp_path)
+    loaded = tf.saved_model.load(tmp_path)
+    assert loaded.f(x, x).to_list() == [[2, 4], []]
+    with pytest.raises(ValueError, match="Pass `y`"):
+        loaded.f(x)
+
+
+def test_older_names_of_steps_for_rows_of_different_lengths():
+    def results(lib):
+        steps, rows = lib.data.experimental, lib.data.Dataset.range(1, 5).map(lib.range)
+        return [
+            [x.to_list() for x in rows.apply(steps.dense_to_ragged_batch(3))],
+            [x.shape.as_list() for x in rows.apply(steps.bucket_by_sequence_length(lib.size, [3], [2, 2]))],
+            sorted(len(x) for x in rows.apply(steps.shuffle_and_repeat(4, 2))),
+        ]
+
+    assert results(tf) == results(tensorflow)

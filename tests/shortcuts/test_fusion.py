@@ -136,6 +136,56 @@ def test_a_compiled_function_keeps_xlas_meaning_around_its_convolutions(fused):
     assert {"GatherV2"} in fused
 
 
+def test_products_and_quotients_keep_their_bits(fused):
+    def arithmetic(a, b, w):
+        return (
+            tf.sqrt(a * a + b * b - 2 * a * b),
+            tf.floor(a / w),
+            (a - b) / 1e-20 / 1e-20 + 1,
+            tf.square(a) - a * b,
+        )
+
+    w = tf.random.uniform([512], 1, 1000)
+    a, traced = tf.tile(w[None], [1024, 1]), tf.function(arithmetic, autograph=False)
+    for _ in range(20):
+        results = arithmetic(a, a + 0, w), traced(a, a + 0, w)
+    for found in results:
+        assert [np.unique(x).tolist() for x in found] == [[0], [1], [1], [0]]
+    assert fused
+
+
+def test_a_long_chain_is_not_fused_into_its_broadcast_nor_a_wide_split(fused):
+    @tf.function
+    def scaled(x, v):
+        for _ in range(10):
+            v = v * v * 0.1 + 0.3
+        return tf.split(tf.tanh(x * v) * x + x, 64)
+
+    for _ in range(6):
+        scaled(tf.ones([1024, 1024]), tf.ones([1024]))
+    assert fused == [{"Mul", "AddV2"}, {"Mul", "Tanh", "AddV2"}]
+
+
+@pytest.mark.parametrize("options", [{"data_format": "NCHW"}, {"dilations": 2}])
+def test_a_compiled_function_keeps_the_convolutions_that_only_xla_has(options):
+    x, kernel = tf.random.normal([16, 16, 16, 16]), tf.random.normal([3, 3, 16, 16])
+    compiled = tf.function(
+        lambda x: tf.tanh(tf.nn.conv2d(x, kernel, 1, "SAME", **options) * 2 + x), jit_compile=True
+    )
+    results = [compiled(x) for _ in range(repeats.LARGE_REPEATS + 2)]
+    np.testing.assert_allclose(results[-1], results[0], 0, 1e-4)
+
+
+def test_a_seeded_function_is_fused_for_two_shapes_and_spares_a_dead_branch(fused):
+    @tf.function
+    def dropped(x, empty):
+        share = tf.cond(tf.reduce_sum(empty) > 0, lambda: 100 // tf.shape(empty)[0], lambda: 0)
+        return tf.tanh(tf.nn.dropout(x, 0.5, seed=1)) * x, share
+
+    counts = [(int(dropped(tf.ones([rows, 512]), tf.zeros([0]))[1]), len(fused)) for rows in range(512, 516)]
+    assert 0 < counts[0][1] < counts[1][1] and counts[1:] == [(0, counts[1][1])] * 3
+
+
 def test_thin_products_are_merged_among_other_terms(monkeypatch):
     merged, product = [], products.Products._product
     monkeypatch.setattr(

@@ -160,3 +160,13 @@ def test_graphs_and_tapes_show_the_public_op_and_a_library_without_the_kernels_f
         traced(x)
     assert tape._log.records()[0][-1].type == "MatMul"
     assert "Mkl" not in str(traced.get_concrete_function(x).function_def)
+
+
+def test_among_very_many_shapes_a_new_one_must_come_twice(chosen):
+    def convolve(length):
+        chosen.clear()
+        tf.nn.conv2d(tf.ones([4, 3, length, 32]), tf.ones([3, 3, 32, 32]), [1, 1], "SAME", dilations=[1, 1])
+        return bool(chosen)
+
+    assert sum(map(convolve, range(100, 200))) <= kernels._CHOSEN_AT_ONCE + 1
+    assert [convolve(200), convolve(200)] == [False, True]

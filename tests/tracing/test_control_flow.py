@@ -258,3 +258,20 @@ def test_arguments_that_tensorflow_ignores_in_eager_mode():
         return grown, tape.gradient(grown, x), unconnected, tf.numpy_function(np.sum, [x], tf.int32)
 
     assert_matches(results)
+
+
+@pytest.mark.parametrize("shortcuts", [False, True])
+def test_a_write_waits_for_the_reads_of_an_earlier_branch(shortcuts):
+    x, v = tf.ones([256, 256]), tf.Variable(tf.ones([256, 256]))
+
+    @tf.function(autograph=False)
+    def read_then_write(x):
+        y = tf.cond(x[0, 0] > 0, lambda: tf.gather(v, tf.argmax(x @ x @ x, 1)), lambda: x)
+        v.assign(x * 7)
+        return y
+
+    tf.config.set_shortcuts(shortcuts)
+    try:
+        assert [(v.assign(x), float(read_then_write(x)[0, 0]))[1] for _ in range(6)] == [1] * 6
+    finally:
+        tf.config.set_shortcuts(True)

@@ -6,11 +6,12 @@ import pytest
 import tfbind as tf
 from tests.harness.compare import assert_same
 from tests.harness.record import Samples
+from tfbind._vectorize import mapping
 
 rand = Samples(__name__)
 X, W, KERNEL = rand(5, 4), rand(4, 4), rand(2, 2, 2, 3)
 PLACES = np.array([2, 0, 3, 1, 2], np.int32)
-MODES = ["eager", "function", "unknown count", "unknown sizes", "session"]
+MODES = ["eager", "function", "unknown count", "unknown sizes", "session", "eager again"]
 
 
 def run(mode, fn, *arrays):
@@ -21,7 +22,10 @@ def run(mode, fn, *arrays):
         with tf.Graph().as_default(), tf.compat.v1.Session() as session:
             inputs = [tf.compat.v1.placeholder(x.dtype, uncounted(x)) for x in arrays]
             return session.run(fn(*inputs), dict(zip(inputs, arrays)))
-    if mode != "eager":
+    if mode == "eager again":  # a function's first call is traced, and shows whether later ones need be
+        mapping._is_plain.clear()
+        fn(*map(tf.constant, arrays))
+    elif mode != "eager":
         shapes = {
             "function": lambda x: x.shape,
             "unknown count": uncounted,
@@ -290,3 +294,19 @@ def test_rows_are_compiled():
     )
     x, w = tf.constant(X), tf.constant(W)
     assert_same(fn(x, w), in_python(lambda row: gradient(lambda: convolved(row, w), w), x))
+
+
+def test_python_runs_once_for_each_call_and_the_global_stream_is_left_alone():
+    def scaled(row):
+        scale = next(scales)
+        return tf.cond(row[0] > 0, lambda: row * scale, lambda: row)
+
+    scales = iter([1.0, 10.0, 100.0])
+    tf.random.set_seed(1)
+    try:
+        assert [float(tf.vectorized_map(scaled, tf.ones([4, 3]))[0, 0]) for _ in range(3)] == [1, 10, 100]
+        drawn = tf.random.uniform([2])
+        tf.random.set_seed(1)
+        assert_same(drawn, tf.random.uniform([2]))
+    finally:
+        tf.random.set_seed(None)

@@ -26,7 +26,8 @@ from tfbind._values.convert import to_tensor
 
 Run = Callable[[Plan, Sequence[Any]], Sequence[Any]]  # runs or builds one op, and gives its flat outputs
 Choice = Callable[[Run, Sequence[Any]], list[Any]]
-_CHOICES_PER_PLAN = 256
+_CHOSEN_AT_ONCE, _CHOICES_PER_PLAN = 64, 2048
+_NEW, _SEEN_ONCE = object(), object()
 _LABEL = b"MklNameChangeOp"  # which a node needs in order to get such a kernel
 
 
@@ -149,18 +150,23 @@ def _shape_of(tensor: Any, gives_sizes: bool) -> tuple[int, ...] | None:
     return None if value is None else tuple(value.tolist())
 
 
+def plain_work(plan: Plan, inputs: Sequence[Any]) -> int:
+    """The work of a convolution, pool or product that all kernels take. 0 for any other op."""
+    shapes = _shapes(plan, inputs) if plan.type in _WORK else [None]
+    return 0 if None in shapes else _WORK[plan.type](plan, *shapes)
+
+
+def _shapes(plan: Plan, inputs: Sequence[Any]) -> list[Any]:
+    return [_shape_of(tensor, at == plan.cost.sizes_at) for at, tensor in enumerate(inputs)]
+
+
 def choose(plan: Plan, inputs: Sequence[Any]) -> Choice | None:
     """What does the op on a CPU faster than its own kernel, for inputs like these."""
     if plan.type not in _WORK or not switches.shortcuts or context.is_forked():
         return None
-    shapes = [_shape_of(tensor, at == plan.cost.sizes_at) for at, tensor in enumerate(inputs)]
-    if (
-        None in shapes
-        or _WORK[plan.type](plan, *shapes) < LEAST_WORK[plan.type]
-        or not _has_kernel(plan.type)
-    ):
+    if plain_work(plan, inputs) < LEAST_WORK[plan.type] or not _has_kernel(plan.type):
         return None
-    return _with_onednn(plan, shapes)
+    return _with_onednn(plan, _shapes(plan, inputs))
 
 
 def _eager_choice(plan: Plan, inputs: Sequence[Any]) -> Choice | None:
@@ -180,11 +186,15 @@ def run_chosen(run: Run, plan: Plan, inputs: Sequence[Any], layouts: Any) -> lis
         switches.generation,
         sizes_at >= 0 and inputs[sizes_at]._static_value().tobytes(),
     )
-    choice = choices.get(key, False) if layouts else None
-    if choice is False:
+    choice = choices.get(key, _NEW) if layouts else None
+    if choice is _NEW or choice is _SEEN_ONCE:
         if len(choices) > _CHOICES_PER_PLAN:
             plan.choices = choices = {}
-        choice = choices[key] = _eager_choice(plan, inputs) if devices.is_cpu(local.device) else None
+        # oneDNN compiles for each shape, in about a millisecond. Among very many, one must come again first.
+        if choice is _NEW and len(choices) > _CHOSEN_AT_ONCE and not switches.determinism:
+            choice, choices[key] = None, _SEEN_ONCE
+        else:
+            choice = choices[key] = _eager_choice(plan, inputs) if devices.is_cpu(local.device) else None
     try:
         if choice:
             return choice(run, inputs)

@@ -101,6 +101,8 @@ class NativeFunction:
         self.attrs = attrs or {}
         effects = graph.order.effects()
         self.steps = steps_to([*(tensor.op for tensor in outputs), *effects], inputs)
+        # A write after a branch, or in a loop's next round, waits only for these: it must not pass a read.
+        effects += [step.op for step in self.steps if step.op.type in READS and step.op not in effects]
         if any(step.op._gradient_rule for step in self.steps):
             self.steps += _spare_steps(graph, self.steps, inputs)
         self.is_stateful = any(step.plan.op.is_stateful for step in self.steps)

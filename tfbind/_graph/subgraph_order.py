@@ -61,6 +61,4 @@ class ProgramOrder:
 
     def effects(self) -> list[Operation]:
         """The ops that, once run, mean that every side effect has happened."""
-        # The next round of a loop must not write before this one has read.
-        reads = [op for key, ops in self._reads.items() if self._barrier or key in self._writes for op in ops]
-        return list(dict.fromkeys([*self._barrier, *self._writes.values(), *reads]))
+        return list(dict.fromkeys([*self._barrier, *self._writes.values()]))

@@ -92,6 +92,19 @@ def _along(dense: Dense, combine: Segments, x: Any, axis: int) -> Any:
     )
 
 
+def _in_float32(function: Callable[..., Any]) -> Callable[..., Any]:
+    """`function` of a ragged tensor, in float32 for a narrower float, whose sums would stop growing."""
+
+    def widened(x: Any, *args: Any) -> Any:
+        partitions, flat = parts(x := as_ragged_or_dense(x))
+        if not (flat.dtype.is_floating and flat.dtype.size < 4):
+            return function(x, *args)
+        above, result = parts(function(built(partitions, cast_tensor(flat, dtypes.float32)), *args))
+        return built(above, cast_tensor(result, flat.dtype))
+
+    return widened
+
+
 def reduce(dense: Dense, combine: Segments, x: Any, axis: Any, keepdims: Any, _name: Any = None) -> Any:
     """A reduction, given its forms for a dense axis and for segments."""
     x = as_ragged_or_dense(x)
@@ -104,7 +117,7 @@ def reduce(dense: Dense, combine: Segments, x: Any, axis: Any, keepdims: Any, _n
     return x
 
 
-reduce_sum = functools.partial(reduce, math.reduce_sum, ops.UnsortedSegmentSum)
+reduce_sum = _in_float32(functools.partial(reduce, math.reduce_sum, ops.UnsortedSegmentSum))
 reduce_max = functools.partial(reduce, math.reduce_max, ops.UnsortedSegmentMax)
 
 
@@ -118,6 +131,7 @@ def any_in_segments(x: Tensor, ids: Tensor, count: Any) -> Tensor:
     return ops.UnsortedSegmentMax(ops.SelectV2(x, 1, 0), ids, count) > 0
 
 
+@_in_float32
 def reduce_mean(x: Any, axis: Any, keepdims: Any, _name: Any = None) -> Any:
     """`reduce_mean`. That of integers is a float, and that of an empty row is NaN."""
     partitions, flat = parts(x := as_ragged_or_dense(x))
@@ -144,6 +158,7 @@ def _spread(x: Any, reduced: Any, axes: list[int]) -> Tensor:
     return ops.GatherV2(values, index, 0)
 
 
+@_in_float32
 def reduce_variance(x: Any, axis: Any, keepdims: Any, _name: Any = None) -> Any:
     """`reduce_variance`."""
     partitions, flat = parts(x := as_ragged_or_dense(x))
@@ -153,13 +168,31 @@ def reduce_variance(x: Any, axis: Any, keepdims: Any, _name: Any = None) -> Any:
     return reduce_mean(built(partitions, squares), axis, keepdims)
 
 
+@_in_float32
 def reduce_std(x: Any, axis: Any, keepdims: Any, _name: Any = None) -> Any:
     """`reduce_std`."""
     partitions, flat = parts(reduce_variance(x, axis, keepdims))
     return built(partitions, ops.Sqrt(flat))
 
 
-def softmax(logarithm: bool, logits: Any, axis: Any, _name: Any = None) -> Any:
+@_in_float32
+def reduce_logsumexp(x: Any, axis: Any, keepdims: Any, _name: Any = None) -> Any:
+    """`reduce_logsumexp`."""
+    partitions, flat = parts(x)
+    above, most = parts(reduce_max(built(partitions, ops.StopGradient(flat)), axis, True))
+    most = built(above, ops.SelectV2(ops.IsFinite(most), most, 0))
+    powers = built(partitions, ops.Exp(flat - _spread(x, most, _axes(x, axis))))
+    above, total = parts(reduce_sum(powers, axis, keepdims))
+    return built(above, ops.Log(total)) + (most if keepdims else reduce_sum(most, axis, False))
+
+
+def moments(x: Any, axes: Any, _shift: Any, keepdims: Any, _name: Any = None) -> tuple[Any, Any]:
+    """`moments`."""
+    return reduce_mean(x, axes, keepdims), reduce_variance(x, axes, keepdims)
+
+
+@_in_float32
+def softmax(logits: Any, axis: Any, logarithm: bool) -> Any:
     """`softmax` or `log_softmax`."""
     partitions, flat = parts(x := as_ragged_or_dense(logits))
     [axis] = _axes(x, -1 if axis is None else axis)

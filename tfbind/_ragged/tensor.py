@@ -33,6 +33,7 @@ from tfbind._values.composites import ThroughValues
 from tfbind._values.convert import as_operand, convert_to_tensor
 from tfbind._values.dtypes import DType
 from tfbind._values.nest import CompositeTensor
+from tfbind._values.operand import yielding
 from tfbind._values.shape import TensorShape
 from tfbind._values.sparse_tensor import SparseTensor
 from tfbind._values.static import static_value
@@ -124,8 +125,8 @@ def deepened(x: Any, depth: int, dtype: DType) -> tuple[Partitions, Tensor]:
 
 def _both_ways(function: Callable[[Any, Any], Any]) -> tuple[Callable[[Any, Any], Any], ...]:
     return (
-        lambda self, other: broadcasting.operate(function, self, other),
-        lambda self, other: broadcasting.operate(function, other, self),
+        yielding(lambda self, other: broadcasting.operate(function, self, other)),
+        yielding(lambda self, other: broadcasting.operate(function, other, self)),
     )
 
 

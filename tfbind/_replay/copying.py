@@ -10,6 +10,7 @@ from tfbind._dispatch import gate, opdef
 from tfbind._dispatch.plan import Plan, plan_for
 from tfbind._graph.native_function import NativeFunction, Step
 from tfbind._graph.subgraph import Subgraph
+from tfbind._native import errors
 from tfbind._values import dtypes
 from tfbind._values.convert import to_tensor
 from tfbind._values.tensor import EagerTensor
@@ -151,4 +152,7 @@ def _known_outputs(step: Step, inputs: Sequence[Any]) -> Sequence[Any] | None:
     is_short = step.op.type in ("BroadcastGradientArgs", "BroadcastArgs") or all(
         size_of(x) <= _MOST_SIZES for x in step.outputs
     )
-    return gate.run(step.plan, values) if are_sizes and is_short else None
+    try:
+        return gate.run(step.plan, values) if are_sizes and is_short else None
+    except errors.OpError:  # it may be in a branch that is never taken
+        return None

@@ -22,14 +22,32 @@ from tfbind._values import dtypes, ops
 from tfbind._values.convert import to_tensor
 
 _VIEWS = {"Reshape", "ExpandDims", "Squeeze"}
+_SUMS = {"BiasAddGrad", "Mean", "Sum"}
 FUSIBLE = _VIEWS | set(
     """Abs Add AddN AddV2 BiasAdd BiasAddGrad BroadcastTo Cast ConcatV2 Elu EluGrad Equal Erf Erfc Exp
     Fill Greater GreaterEqual LeakyRelu LeakyReluGrad Less LessEqual Maximum Mean Minimum Mul Neg Pow
     RealDiv Relu Relu6 Relu6Grad ReluGrad Rsqrt RsqrtGrad SelectV2 Sigmoid SigmoidGrad Softmax Split
     Sqrt SqrtGrad Square SquaredDifference Sub Sum Tanh TanhGrad ZerosLike""".split()
 )
-# XLA's own forms of these ops give other NaNs and infinities than their kernels do.
+
+
+def _rounded(x: Any) -> Any:
+    """A product that is rounded before its use. Merged into a sum, `a * a - a * a` could be negative."""
+    return ops.SelectV2(ops.IsNan(x), math.nan, x)
+
+
+def _divided(x: Any, y: Any) -> Any:
+    """Operands that XLA cannot see through, or it would multiply by a reciprocal, and `y / y` not be 1."""
+    return ops.RealDiv(ops.SelectV2(ops.IsNan(y), y, x), ops.SelectV2(ops.IsNan(x), x, y))
+
+
+# XLA's own forms of these ops give other NaNs, infinities or exact results than their kernels do.
 _EXACT: dict[str, Callable[..., Any]] = {
+    "Mul": lambda x, y: _rounded(x * y),
+    "Pow": lambda x, y: _rounded(ops.Pow(x, y)),
+    "Square": lambda x: _rounded(x * x),
+    "SquaredDifference": lambda x, y: _rounded(ops.SquaredDifference(x, y)),
+    "RealDiv": _divided,
     "Cast": lambda x: ops.SelectV2(x, 1.0, 0.0),
     "Maximum": lambda x, y: ops.SelectV2((x >= y) | ops.IsNan(x), x, y),
     "Minimum": lambda x, y: ops.SelectV2((x <= y) | ops.IsNan(x), x, y),
@@ -42,7 +60,8 @@ _EXACT: dict[str, Callable[..., Any]] = {
 # In elements of a cheap op: the fixed costs of an op and of XLA's launch, and the size of a light op.
 _PER_OP, _PER_LAUNCH, _LIGHT = 1 << 11, 1 << 16, 1 << 12
 _PASSES = dict.fromkeys(_VIEWS, 0) | {"Softmax": 4}
-_LONGEST, _MOST_PER_FUNCTION = 200, 64
+_LONGEST, _WIDEST, _MOST_PER_FUNCTION = 200, 20, 64  # ops of a cluster; tensors of an op; clusters
+_DEEPEST_BROADCAST = 16  # ops in a row before a broadcast, which XLA may do again for each element
 MOST_COMPILED = 1024  # in a process: XLA never frees a compilation, of about 200 KB
 _compiled: dict[Hashable, Plan | None] = {}
 
@@ -56,7 +75,11 @@ def _is_built_in(step: Step, at: int) -> bool:
 
 def is_fusible(step: Step) -> bool:
     """Whether XLA and the op's own kernel give the same, but for rounding, whatever the values."""
-    if step.op.type not in FUSIBLE or (step.op.type == "Pow" and not _is_built_in(step, 1)):
+    if step.op.type not in FUSIBLE or len(step.inputs) + len(step.outputs) > _WIDEST:
+        return False
+    if step.op.type == "Pow" and not (
+        _is_built_in(step, 1) and step.inputs[1].op._constant.numpy().tolist() in (2, 3)
+    ):
         return False
     flowing = [*(x for at, x in enumerate(step.inputs) if not _is_built_in(step, at)), *step.outputs]
     kinds = [tensor.dtype for tensor in flowing]
@@ -78,6 +101,7 @@ def _runs(steps: Sequence[Step]) -> Iterator[Step | list[Step]]:
     """The steps in nearly their order, with fusible ones in lists. A light op waits, to not end one."""
     members: dict[Any, Step] = {}
     waiting: dict[Any, Step] = {}
+    depths: dict[Any, int] = {}
     for step in steps:
         sources = needs(step)
         follows, waits = (any(op in group for op in sources) for group in (members, waiting))
@@ -85,12 +109,17 @@ def _runs(steps: Sequence[Step]) -> Iterator[Step | list[Step]]:
         if (waits or (follows and not joins)) and _work(step) <= _LIGHT and not step.plan.op.function_attrs:
             waiting[step.op] = step
             continue
-        if waits or (follows and not joins) or len(members) >= _LONGEST:
+        is_costly = joins and any(
+            x.op in members and depths[x.op] > _DEEPEST_BROADCAST and size_of(x) < size_of(step.outputs[0])
+            for x in step.inputs
+        )
+        if waits or (follows and not joins) or is_costly or len(members) >= _LONGEST:
             yield list(members.values())
             yield from waiting.values()
             members, waiting = {}, {}
         if joins:
-            members[step.op] = step
+            above = [depths[op] for op in sources if op in members and step.op.type not in _SUMS]
+            members[step.op], depths[step.op] = step, 1 + max(above, default=0)
         else:
             yield step
     yield list(members.values())

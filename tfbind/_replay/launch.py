@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import math
 from collections.abc import Callable, Sequence
@@ -55,6 +56,20 @@ def _tuned_route(
     return functools.partial(gate.run, ordinary_call(better, bound, optimized=False))
 
 
+def _may_fuse_at_once(function: NativeFunction) -> bool:
+    """Whether it is one of the first two sets of shapes of the same ops. Others may never repay compiling."""
+    shapes = _shapes_fused(hash(tuple(step.op.type for step in function.steps)))
+    own = tuple(tensor._dims for tensor in function.inputs)
+    if len(shapes) < 2:
+        shapes.add(own)
+    return own in shapes and not switches.determinism
+
+
+@functools.lru_cache(1024)
+def _shapes_fused(_ops: int) -> set[Any]:
+    return set()
+
+
 def _large_route(function: NativeFunction, bound: Sequence[Tensor]) -> Route:
     """The runtime's way, until calls with the same shapes have come often enough for a tuned copy."""
     ordinary = functools.partial(gate.run, ordinary_call(function, bound))
@@ -66,7 +81,9 @@ def _large_route(function: NativeFunction, bound: Sequence[Tensor]) -> Route:
     ):
         return ordinary
     if is_fixed:
-        return _tuned_route(function, bound, (), not switches.determinism) or ordinary
+        with contextlib.suppress(Exception):  # the ordinary route will raise it in full, if it is an error
+            return _tuned_route(function, bound, (), _may_fuse_at_once(function)) or ordinary
+        return ordinary
     repeats = Repeats(function.graph.name)
 
     def route(inputs: Sequence[Any]) -> list[EagerTensor]:

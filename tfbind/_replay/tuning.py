@@ -20,7 +20,7 @@ from tfbind._replay.fusion import Cluster, clustered, is_fusible
 from tfbind._replay.products import Products
 
 # Ops that mean the same in XLA as outside, and that no value makes fail.
-_ALIKE = {*LEAST_WORK} | set(
+_ALIKE = set(
     """AssignAddVariableOp AssignSubVariableOp AssignVariableOp Const ExpandDims Identity Pack
     RandomStandardNormal RandomUniform ReadVariableOp Reshape Squeeze Transpose Unpack""".split()
 )
@@ -78,7 +78,7 @@ def _kept_in_xla(parts: Sequence[Step | Cluster]) -> list[Step | Cluster]:
     """
     kept: list[Step | Cluster] = []
     for part in parts:
-        if isinstance(part, Cluster) or is_fusible(part):
+        if isinstance(part, Cluster) or is_fusible(part) or kernels.plain_work(part.plan, part.inputs):
             kept.append(part)
         elif part.op.type in _ALIKE or part.op.type.startswith("ResourceApply"):
             kept.append(part)

@@ -68,6 +68,20 @@ def _is_unknown(value: Any) -> bool:
     return False
 
 
+def yielding(operator: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    """A composite's operator, which gives the turn to an operand that is nothing like a tensor."""
+
+    def call(self: Any, other: Any) -> Any:
+        try:
+            return operator(self, other)
+        except (TypeError, ValueError):
+            if hasattr(other, "_type_spec") or isinstance(other, (list, tuple)) or not _is_unknown(other):
+                raise
+            return NotImplemented
+
+    return call
+
+
 def _is_incomparable(value: Any) -> bool:
     """`_is_unknown` for `==`, whose last resort is False. That is wrong for what may hold equal numbers."""
     may_be_equal = isinstance(value, (numbers.Number, list, tuple)) or (

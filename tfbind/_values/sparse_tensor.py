@@ -10,6 +10,7 @@ from tfbind._values.arithmetic import divisible
 from tfbind._values.composites import ThroughValues
 from tfbind._values.convert import convert_to_tensor
 from tfbind._values.nest import CompositeTensor
+from tfbind._values.operand import yielding
 from tfbind._values.shape import TensorShape
 from tfbind._values.specs import ShapedSpec, TensorSpec, register
 from tfbind._values.static import static_value, with_known_sizes
@@ -152,12 +153,14 @@ class SparseTensor(CompositeTensor):
             rebuilt._shape = self._shape
         return rebuilt
 
+    @yielding
     def __mul__(self, dense: Any) -> SparseTensor:
         dense = convert_to_tensor(dense, self.dtype)
         return self.with_values(ops.SparseDenseCwiseMul(*self._as_components(), dense, name="mul"))
 
     __rmul__ = __mul__
 
+    @yielding
     def __truediv__(self, dense: Any) -> SparseTensor:
         values, dense = divisible(self._values, convert_to_tensor(dense, self.dtype))
         quotient = ops.SparseDenseCwiseDiv(self._indices, values, self._dense_shape, dense, name="truediv")

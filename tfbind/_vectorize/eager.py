@@ -86,7 +86,7 @@ class _Gate(Subgraph):
             op.function_attrs
             or scopes.devices
             or scopes.overrides
-            or (op.is_stateful and effects.is_effect(plan))
+            or (op.is_stateful and (effects.is_effect(plan) or effects.is_random(plan)))
         ):
             raise _NeedsGraph
         stacked = [type(x) is _Row and x.owner is self for x in inputs]
@@ -94,7 +94,7 @@ class _Gate(Subgraph):
         inside = state.copy()
         state.update(self._outside)
         try:
-            if True in stacked or (op.is_stateful and effects.is_random(plan)):
+            if True in stacked:
                 tensors = [x.whole if is_stacked else x for x, is_stacked in zip(inputs, stacked)]
                 call = Call(plan, tensors, stacked, self._count, None)
                 outputs, varying = by_rule(call) or self._in_a_loop(call)

@@ -47,3 +47,10 @@ def ordered_effect(function: NativeFunction) -> str | None:
     if len(effects) == 1 and effects[0] not in inner and (not others or effects[0].type == "PrintV2"):
         return None
     return effects[0].type if effects else None
+
+
+def is_plain(function: NativeFunction) -> bool:
+    """Whether it has no control flow, side effect or random op."""
+    return not function.callees and all(
+        step.plan.type in _OBSERVERS or not step.plan.op.is_stateful for step in function.steps
+    )

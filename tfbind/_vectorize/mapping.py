@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import contextlib
+import weakref
 from collections.abc import Callable
 from typing import Any
 
 from tfbind._graph.operation import Operation
+from tfbind._runtime import seeds
 from tfbind._runtime.state import local, surviving_interrupts
 from tfbind._tensor_array import TensorArray
 from tfbind._tracing.autograph.conversion import converted_in_trace
@@ -21,12 +23,14 @@ from tfbind._values.specs import TensorSpec, from_tensor_list, type_spec_from_va
 from tfbind._values.tensor import Tensor
 from tfbind._vectorize import control_flow, rules  # noqa: F401  (they fill the table)
 from tfbind._vectorize.eager import at_once, is_at_once
+from tfbind._vectorize.effects import is_plain
 from tfbind._vectorize.graphs import looped, over_rows
 from tfbind._vectorize.table import merged
-from tfbind.random._seeds import get_seed
 
 Flat = Callable[[list[Tensor]], list[Any]]
 _MOST_EAGER_ROWS = 32  # that cost less one by one than tracing does
+_is_plain: weakref.WeakKeyDictionary[Any, bool] = weakref.WeakKeyDictionary()  # by a function's code
+_salts = seeds.Salts()
 
 
 @surviving_interrupts
@@ -34,8 +38,9 @@ def _trace(fn: Flat, tensors: list[Tensor], autograph: bool = False) -> Traced:
     """`fn` on one row of each tensor."""
     graph = TracedGraph("vectorized_map")
     graph.autograph |= autograph
-    if local.graph is None:  # a new trace starts its streams again, and must not repeat the last numbers
-        graph.seed = get_seed(None)[1]
+    if local.graph is None and seeds.global_seed is not None:
+        # A new trace starts its streams again, and must not repeat the last one's numbers.
+        graph.seed = hash((seeds.global_seed, _salts.next())) % seeds.LIMIT
     with graph.building():
         graph.inputs += [graph.placeholder(x.dtype, x.shape[1:], "row") for x in tensors]
         results = fn(list(graph.inputs))
@@ -123,9 +128,13 @@ def vectorized_map(
             y for x, spec in zip(items, kinds) for y in ([x] if spec is None else spec._to_tensor_list(x))
         ]
 
-    results = at_once(flat, tensors, count, fallback_to_while_loop) if is_at_once() else None
+    # Where the shortcut gives up, `fn` is called again. So it serves only code whose traces have been plain.
+    code = getattr(getattr(fn, "func", fn), "__code__", type(fn))
+    is_tried = is_at_once() and (local.graph is not None or _is_plain.get(code, False))
+    results = at_once(flat, tensors, count, fallback_to_while_loop) if is_tried else None
     if results is None:
         traced = _trace(flat, tensors, autograph=local.graph is None)
+        _is_plain[code] = not is_tried and _is_plain.get(code, True) and is_plain(traced.function)
         results = traced.pack(_mapped(over_rows, traced, tensors, count, fallback_to_while_loop))
     batched = [spec and spec._batch(count if type(count) is int else None) for spec in returned[1]]
     return nest.pack_sequence_as(returned[0], _decoded(batched, results))

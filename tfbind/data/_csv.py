@@ -22,7 +22,7 @@ from tfbind._values.static import static_value
 from tfbind._values.tensor import Tensor
 from tfbind.data._arguments import int64, local_paths
 from tfbind.data._dataset import Dataset
-from tfbind.data._readers import _buffer, _compression
+from tfbind.data._readers import _buffer, _compression, refuse_empty_members
 from tfbind.io._delimited import BYTE_ORDER_MARK, QUOTED, TEXT, after, matches, number_pattern
 
 _CELLS_PER_BLOCK = 1 << 15
@@ -104,9 +104,9 @@ class _Format:
         unfinished, began, read, found = state
         count = ops.Size(lines, out_type=dtypes.int64)
         if self.encoding != "utf-8":
-            lines = ops.UnicodeTranscode(
-                lines, input_encoding=self.encoding, output_encoding="UTF-8", errors="strict"
-            )
+            names = {"input_encoding": self.encoding, "output_encoding": "UTF-8"}
+            lines = ops.UnicodeTranscode(lines, replacement_char=0xFFFF, **names)
+            lines = ops.SelectV2(matches(lines, r"\C*\x{FFFF}\C*"), lines + b"\xff", lines)  # so no UTF-8
         first = ops.RegexReplace(lines[:1], ops.SelectV2(read > 0, "^\n", BYTE_ORDER_MARK), "")
         lines = ops.ConcatV2([[unfinished], first, lines[1:]], 0)
         numbers = ops.ConcatV2([[began], ops.Range(read, read + count, 1) + 1], 0)
@@ -178,7 +178,10 @@ class _Format:
         column = [
             f"has no {kind.name} in column {number}, but <" for kind, number in zip(kinds, self.columns)
         ]
-        cause = ">. A header needs `header=True` and no title above it. Missing values need `na_value`."
+        cause = (
+            ">. A header needs `header=True` and no title above it. Missing values need `na_value`. A wider "
+            "dtype needs a default of that dtype, or more `num_rows_for_inference`."
+        )
         value = ops.GatherV2(column, at, 0) + ops.GatherV2(cells, at, 1, batch_dims=1) + cause
         return ops.SelectV2(sound & (ops.Max(wrong, 1) > 0), value, found)
 
@@ -206,11 +209,14 @@ class _Format:
         """A block without the file's first record. Among strings, only its look gives a title away."""
         count = ops.Cast(is_first, DstT=dtypes.int32)
         header, check = records[:count], None
-        if self.width > 1 and all(x.dtype is dtypes.string for x in self.defaults):
+        if all(x.dtype is dtypes.string for x in self.defaults) and (self.width > 1 or self.may_be_wider):
             is_title = ops.Any(matches(header, f"{self.cell}{self.apart}*"), 0)
-            check = _refusal(
-                ~is_title, path, header, numbers[:count], f"names only one column. {LAYOUT_HINT}"
-            )
+            if self.width == 1:  # the file may well have one column, unless its rows have separators
+                others = re.escape(";\t|".replace(self.delimiter, ""))
+                has_more = ops.Any(matches(records[1:2], f"{self.cell}{self.apart}.*"), 0)
+                is_title &= has_more | ops.All(matches(records[:2], f'[^"]*[{others}].*'), 0)
+            problem = f"names only one column. {LAYOUT_HINT}"
+            check = _refusal(~is_title, path, header, numbers[:count], problem)
         return after(check, records[count:]), numbers[count:]
 
 
@@ -250,6 +256,7 @@ class CsvDataset(Dataset):
         columns = _columns(select_cols, "select_cols"), _columns(exclude_cols, "exclude_cols")
         form = _Format(list(record_defaults), delimiter, quotes, missing, *columns, encoding)
         reading = _compression(compression_type), _buffer(buffer_size or None)
+        refuse_empty_members(filenames, reading[0])
 
         def rows_of(path: Tensor) -> Dataset:
             blocks = form.lines(path, *reading).batch(max(_CELLS_PER_BLOCK // form.width, 64))

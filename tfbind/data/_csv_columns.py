@@ -72,7 +72,9 @@ def _rows(path: str, compressed: bool, encoding: str, **dialect: Any) -> Iterato
 
 def _check_header(place: str, names: list[str], following: list[str], delimiter: str) -> None:
     others = [
-        x for x in ",;\t|" if x != delimiter and len(names) == 1 and x in names[0] and x in "".join(following)
+        x
+        for x in ",;\t|"
+        if x != delimiter and x in names[0] and x in "".join(following[: 1 if len(names) > 1 else None])
     ]
     if others:
         raise ValueError(

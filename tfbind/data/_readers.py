@@ -2,9 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
+import itertools
+import os
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
+from tfbind._native import errors
 from tfbind._runtime import context
 from tfbind._values import dtypes, ops
 from tfbind._values.convert import convert_to_tensor
@@ -15,7 +21,7 @@ from tfbind.data._arguments import AUTOTUNE, int64, local_paths, reserved
 from tfbind.data._dataset import Dataset
 from tfbind.data._elements import specs_match
 
-_BUFFER_BYTES = 256 * 1024
+_BUFFER_BYTES, _SHORTEST_MEMBER = 256 * 1024, 20
 _RECORD = TensorSpec((), dtypes.string)
 
 
@@ -29,6 +35,21 @@ def _compression(kind: Any) -> Tensor:
     if known is not None and known.tolist() not in (b"", b"ZLIB", b"GZIP"):
         raise ValueError(f'`compression_type` must be "", "ZLIB" or "GZIP", but is {kind!r}.')
     return tensor
+
+
+def refuse_empty_members(filenames: Any, compression: Tensor) -> None:
+    """The kernels take an empty gzip member in their last buffer for the file's end, and lose the rest."""
+    if isinstance(filenames, Dataset) or static_value(compression) != np.array(b"GZIP", object):
+        return
+    paths = static_value(local_paths(filenames, "filenames"))
+    for path in filter(os.path.isfile, () if paths is None else paths.flat):
+        with contextlib.suppress(OSError), open(path, "rb") as file:
+            file.seek(max(file.seek(0, os.SEEK_END) - _BUFFER_BYTES - _SHORTEST_MEMBER, 0))
+            # An empty member ends in a checksum and a size of 0.
+            is_empty = [part.endswith(bytes(8)) for part in file.read().split(b"\x1f\x8b\x08")]
+            if (True, False) in itertools.pairwise(is_empty):
+                problem = "has an empty gzip member, where a dataset would stop. Join only shards with data."
+                raise errors.DataLossError(None, None, f"{os.fsdecode(path)} {problem}")
 
 
 class _Reader(Dataset):
@@ -66,6 +87,7 @@ class TextLineDataset(_Reader):
         name: str | None = None,
     ) -> None:
         inputs = _compression(compression_type), _buffer(buffer_size)
+        refuse_empty_members(filenames, inputs[0])
         self._open(
             filenames,
             num_parallel_reads,
@@ -86,6 +108,7 @@ class TFRecordDataset(_Reader):
         name: str | None = None,
     ) -> None:
         inputs = _compression(compression_type), _buffer(buffer_size)
+        refuse_empty_members(filenames, inputs[0])
         self._open(
             filenames,
             num_parallel_reads,
@@ -110,6 +133,7 @@ class FixedLengthRecordDataset(_Reader):
     ) -> None:
         sizes = int64(header_bytes, 0), int64(record_bytes), int64(footer_bytes, 0)
         inputs = *sizes, _buffer(buffer_size), _compression(compression_type)
+        refuse_empty_members(filenames, inputs[-1])
 
         def reader(paths: Tensor) -> Tensor:
             return ops.FixedLengthRecordDatasetV2(paths, *inputs, name=name)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import shutil
 import tempfile
 from typing import Any
 
@@ -94,9 +95,20 @@ def save(dataset: Any, path: Any, compression: str | None, shard_func: Any, chec
             saved.num_elements = count  # the op notes the cardinality, which may be unknown
             write_whole(os.path.join(new, _METADATA), saved.SerializeToString())
             _write_spec(folder, dataset._spec)
+            earlier = _run_in(folder)
             for name in sorted(os.listdir(new), key=_METADATA.__eq__):
                 os.replace(os.path.join(new, name), os.path.join(folder, name))
+        if earlier.isdigit() and earlier != saved.run_id:
+            shutil.rmtree(os.path.join(folder, earlier), ignore_errors=True)
     return None
+
+
+def _run_in(folder: str) -> str:
+    """The name of the subfolder with the elements that are saved there, or an empty one."""
+    try:
+        return _read(folder, _METADATA, protos.SnapshotMetadataRecord).run_id
+    except errors.OpError:
+        return ""
 
 
 def _read(folder: str, name: str, kind: Any) -> Any:

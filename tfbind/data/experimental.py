@@ -43,7 +43,10 @@ __all__ = [
     "get_structure",
     "group_by_window",
     "ignore_errors",
+    "bucket_by_sequence_length",
+    "dense_to_ragged_batch",
     "dense_to_sparse_batch",
+    "shuffle_and_repeat",
     "load",
     "make_csv_dataset",
     "rejection_resample",
@@ -127,6 +130,23 @@ def ignore_errors(log_warning: bool = False) -> _Step:
 def dense_to_sparse_batch(batch_size: Any, row_shape: Any) -> _Step:
     """`Dataset.sparse_batch`."""
     return lambda dataset: dataset.sparse_batch(batch_size, row_shape)
+
+
+def dense_to_ragged_batch(
+    batch_size: Any, drop_remainder: Any = False, row_splits_dtype: Any = dtypes.int64
+) -> _Step:
+    """`Dataset.ragged_batch`."""
+    return lambda dataset: dataset.ragged_batch(batch_size, drop_remainder, row_splits_dtype)
+
+
+def bucket_by_sequence_length(*args: Any, **kwargs: Any) -> _Step:
+    """`Dataset.bucket_by_sequence_length`."""
+    return lambda dataset: dataset.bucket_by_sequence_length(*args, **kwargs)
+
+
+def shuffle_and_repeat(buffer_size: Any, count: Any = None, seed: Any = None) -> _Step:
+    """`Dataset.shuffle`, and then `repeat`."""
+    return lambda dataset: dataset.shuffle(buffer_size, seed).repeat(count)
 
 
 def rejection_resample(

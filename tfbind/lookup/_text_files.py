@@ -19,8 +19,7 @@ class _File:
     def __init__(self, path: Tensor, blank: str, count: int | None) -> None:
         self._path = path
         text = ops.StaticRegexReplace(ops.ReadFile(path), pattern=BYTE_ORDER_MARK, rewrite="")
-        # A carriage return ends a line only in a file without line feeds.
-        text = ops.RegexReplace(text, "\r", ops.SelectV2(matches(text, r"\C*\n\C*"), "", "\n"))
+        text = ops.StaticRegexReplace(text, pattern=r"\r*\n|\r", rewrite="\n")
         lines = ops.StringSplit([text], "\n", skip_empty=False).values
         self._places = ops.Where(~matches(lines, blank))[:count, 0]
         self.lines = ops.GatherV2(lines, self._places, 0)
@@ -71,9 +70,12 @@ def read_columns(
 ) -> list[Tensor]:
     """For each index and dtype, a vector with an item for each of the first `count` lines."""
     has_columns = any(index >= 0 for index, _ in wanted)
-    has_words = any(index == WHOLE_LINE and dtype is dtypes.string for index, dtype in wanted)
+    is_one_word = all(index <= 0 for index, _ in wanted) and any(
+        dtype is dtypes.string for _, dtype in wanted
+    )
     # A space can be a word. A spreadsheet writes an empty row as delimiters.
-    blank = rf"[\s{re.escape(delimiter)}]*" if has_columns else "" if has_words else r"\s*"
+    fillers = r"\s" * (not is_one_word) + re.escape(delimiter) * has_columns
+    blank = f"[{fillers}]*" if fillers else ""
     file = _File(path, blank, count)
     quoted = file.is_quoted(delimiter if has_columns else "")
 

@@ -39,9 +39,9 @@ def _of_list(dense: Callable[..., Any], inputs: Any, *args: Any) -> Any:
     return built(partitions, dense(flats, *args))
 
 
-def _plain(handler: Callable[..., Any], *settings: Any) -> Callable[..., Any]:
+def _plain(handler: Callable[..., Any]) -> Callable[..., Any]:
     """A handler that has no use for the dense function."""
-    return lambda _, *args: handler(*settings, *args)
+    return lambda _, *args: handler(*args)
 
 
 def _reduction(combine: Callable[..., Any]) -> Callable[..., Any]:
@@ -62,7 +62,6 @@ _TABLE: list[tuple[str, str, Callable[..., Any]]] = [
     *(
         (f"reduce_{name}", "", _reduction(combine))
         for name, combine in {
-            "sum": ops.UnsortedSegmentSum,
             "prod": ops.UnsortedSegmentProd,
             "min": ops.UnsortedSegmentMin,
             "max": ops.UnsortedSegmentMax,
@@ -70,6 +69,9 @@ _TABLE: list[tuple[str, str, Callable[..., Any]]] = [
             "any": reductions.any_in_segments,
         }.items()
     ),
+    ("reduce_sum", "", _plain(reductions.reduce_sum)),
+    ("reduce_logsumexp", "", _plain(reductions.reduce_logsumexp)),
+    ("nn.moments", "", _plain(reductions.moments)),
     ("reduce_mean", "", _plain(reductions.reduce_mean)),
     ("math.reduce_variance", "", _plain(reductions.reduce_variance)),
     ("math.reduce_std", "", _plain(reductions.reduce_std)),
@@ -78,8 +80,8 @@ _TABLE: list[tuple[str, str, Callable[..., Any]]] = [
         "data segment_ids",
         _segments,
     ),
-    ("nn.softmax", "", _plain(reductions.softmax, False)),
-    ("nn.log_softmax", "", _plain(reductions.softmax, True)),
+    ("nn.softmax", "", lambda _, x, axis, _name: reductions.softmax(x, axis, False)),
+    ("nn.log_softmax", "", lambda _, x, axis, _name: reductions.softmax(x, axis, True)),
     ("cumsum", "", _plain(reductions.cumsum)),
     ("matmul", "a b", reductions.matmul),
     ("gather", "params indices", _plain(indexing.gather)),

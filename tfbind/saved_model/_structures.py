@@ -128,13 +128,13 @@ def constant(tensor_proto: Any) -> EagerTensor:
     return from_array(make_ndarray(tensor_proto), dtypes.as_dtype(tensor_proto.dtype))
 
 
-def _default(value: Any) -> Any:
-    """A default that cannot be described is in no saved trace, so anything may stand for it."""
+def _default(parameter: inspect.Parameter) -> Any:
+    """For a default that cannot be described, words that no trace takes, which a call's error then shows."""
     try:
-        encode(value)
-    except Unsupported:
-        return None
-    return value
+        encode(parameter.default)
+    except Unsupported as reason:
+        return f"Pass `{parameter.name}`: {reason} as a default."
+    return parameter.default
 
 
 def encode_parameters(signature: inspect.Signature, input_signature: Any = None) -> Any:
@@ -148,9 +148,9 @@ def encode_parameters(signature: inspect.Signature, input_signature: Any = None)
         [x.name for x in positional],
         next((x.name for x in of(_Kind.VAR_POSITIONAL)), None),
         next((x.name for x in of(_Kind.VAR_KEYWORD)), None),
-        tuple(_default(x.default) for x in positional if x.default is not x.empty) or None,
+        tuple(_default(x) for x in positional if x.default is not x.empty) or None,
         [x.name for x in keyword],
-        {x.name: _default(x.default) for x in keyword if x.default is not x.empty} or None,
+        {x.name: _default(x) for x in keyword if x.default is not x.empty} or None,
         {},
     )
     return protos.FunctionSpec(fullargspec=encode(arguments), input_signature=encode(input_signature))

@@ -99,6 +99,10 @@ CHECKS: dict[str, list[Check]] = {
     ],
     "QueueEnqueueMany QueueEnqueueManyV2": [shapes("components[_,...]")],
     "LookupTableImport*": [holds(lambda keys_dims: 0 not in keys_dims[1:], "a key must not be empty")],
+    "MutableDenseHashTable* AnonymousMutableDenseHashTable": [
+        fits(lambda initial_num_buckets, empty_key_dims: 4.0 * product(initial_num_buckets, empty_key_dims)),
+        fits(lambda initial_num_buckets, value_shape: product(initial_num_buckets, [*value_shape])),
+    ],
     "InitializeTableFromTextFile*": [fits(lambda vocab_size: 64.0 * vocab_size)],
     "WriteSummary WriteRawProtoSummary WriteGraphSummary WriteScalarSummary WriteHistogramSummary "
     "WriteImageSummary WriteAudioSummary": [one_element("step tag summary_metadata sample_rate")],
