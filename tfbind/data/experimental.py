@@ -139,9 +139,20 @@ def dense_to_ragged_batch(
     return lambda dataset: dataset.ragged_batch(batch_size, drop_remainder, row_splits_dtype)
 
 
-def bucket_by_sequence_length(*args: Any, **kwargs: Any) -> _Step:
+def bucket_by_sequence_length(
+    element_length_func: Any,
+    bucket_boundaries: Any,
+    bucket_batch_sizes: Any,
+    padded_shapes: Any = None,
+    padding_values: Any = None,
+    pad_to_bucket_boundary: bool = False,
+    no_padding: bool = False,
+    drop_remainder: bool = False,
+) -> _Step:
     """`Dataset.bucket_by_sequence_length`."""
-    return lambda dataset: dataset.bucket_by_sequence_length(*args, **kwargs)
+    buckets = element_length_func, bucket_boundaries, bucket_batch_sizes
+    padding = padded_shapes, padding_values, pad_to_bucket_boundary, no_padding
+    return lambda dataset: dataset.bucket_by_sequence_length(*buckets, *padding, drop_remainder)
 
 
 def shuffle_and_repeat(buffer_size: Any, count: Any = None, seed: Any = None) -> _Step:
