@@ -22,7 +22,9 @@ def every_op(x, y):
         name: getattr(ops, name)(x, y) for name in BINARY
     }
     flat = tf.squeeze(tf.expand_dims(tf.reshape(x * 1.0, [-1, 18]), 0), [0])
+    tame = tf.where(abs(x) < 100, abs(x), 1.0)
     return found | {
+        "products": tame @ tf.transpose(tame, [0, 2, 1]) + tame @ (y * y) * x, "one product": tf.reshape(tame, [-1, 18]) @ (SPECIAL[:, None] ** 2 * np.ones(18, 'f')) + flat,
         "square": x**2, "cube": x**3, "root": x**0.5, "inverse": x**-1,
         "where": tf.where(x > y, x, y), "masked": x * tf.cast(y > 0, tf.float32),
         "sum": tf.reduce_sum(x, 1), "mean": tf.reduce_mean(x * y, 2), "many": tf.add_n([x, y, x]),

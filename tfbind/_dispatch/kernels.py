@@ -109,9 +109,14 @@ def transposed(run: Run, matrix: Any) -> Any:
     return _op(run, "Transpose", matrix, to_tensor([1, 0]))
 
 
-def _with_onednn(plan: Plan, shapes: list[Any]) -> Choice:
+def transposes_much(plan: Plan, a: Any, b: Any) -> bool:
+    """Whether a product would spend most of its time transposing its right operand."""
     is_flipped = plan.type == "MatMul" and plan.attr("transpose_b") and not plan.attr("transpose_a")
-    if is_flipped and shapes[0][0] * 8 <= min(shapes[1]):  # the kernel would transpose the larger operand
+    return is_flipped and a[0] * 8 <= min(b)
+
+
+def _with_onednn(plan: Plan, shapes: list[Any]) -> Choice:
+    if plan.type == "MatMul" and transposes_much(plan, *shapes):
         twin = _onednn_plan(plan.type, plan)
         return lambda run, inputs: [transposed(run, run(twin, inputs[::-1])[0])]
     if not plan.type.startswith("MaxPool"):

@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from tfbind._dispatch import gate, opdef
+from tfbind._dispatch import gate, kernels, opdef
+from tfbind._dispatch.costs import LEAST_WORK
 from tfbind._dispatch.plan import Plan, plan_for
 from tfbind._graph.native_function import NativeFunction, Step
 from tfbind._graph.subgraph import Subgraph
@@ -23,11 +24,16 @@ from tfbind._values.convert import to_tensor
 
 _VIEWS = {"Reshape", "ExpandDims", "Squeeze"}
 _SUMS = {"BiasAddGrad", "Mean", "Sum"}
-FUSIBLE = _VIEWS | set(
-    """Abs Add AddN AddV2 BiasAdd BiasAddGrad BroadcastTo Cast ConcatV2 Elu EluGrad Equal Erf Erfc Exp
+_PRODUCTS = {"BatchMatMulV2", "MatMul"}
+FUSIBLE = (
+    _VIEWS
+    | _PRODUCTS
+    | set(
+        """Abs Add AddN AddV2 BiasAdd BiasAddGrad BroadcastTo Cast ConcatV2 Elu EluGrad Equal Erf Erfc Exp
     Fill Greater GreaterEqual LeakyRelu LeakyReluGrad Less LessEqual Maximum Mean Minimum Mul Neg Pow
     RealDiv Relu Relu6 Relu6Grad ReluGrad Rsqrt RsqrtGrad SelectV2 Sigmoid SigmoidGrad Softmax Split
-    Sqrt SqrtGrad Square SquaredDifference Sub Sum Tanh TanhGrad ZerosLike""".split()
+    Sqrt SqrtGrad Square SquaredDifference Sub Sum Tanh TanhGrad Transpose ZerosLike""".split()
+    )
 )
 
 
@@ -61,6 +67,7 @@ _EXACT: dict[str, Callable[..., Any]] = {
 _PER_OP, _PER_LAUNCH, _LIGHT = 1 << 11, 1 << 16, 1 << 12
 _PASSES = dict.fromkeys(_VIEWS, 0) | {"Softmax": 4}
 _LONGEST, _WIDEST, _MOST_PER_FUNCTION = 200, 20, 64  # ops of a cluster; tensors of an op; clusters
+_MOST_PRODUCTS = 8  # in a cluster, which holds its inputs until it ends
 _DEEPEST_BROADCAST = 16  # ops in a row before a broadcast, which XLA may do again for each element
 MOST_COMPILED = 1024  # in a process: XLA never frees a compilation, of about 200 KB
 _compiled: dict[Hashable, Plan | None] = {}
@@ -73,6 +80,12 @@ def _is_built_in(step: Step, at: int) -> bool:
     return is_setting and tensor.op._constant is not None and size_of(tensor) <= 64
 
 
+def _is_thick(step: Step) -> bool:
+    """Whether a product is one that XLA does as fast as oneDNN."""
+    is_large = kernels.plain_work(step.plan, step.inputs) >= LEAST_WORK[step.op.type]
+    return is_large and not kernels.transposes_much(step.plan, *(x._dims for x in step.inputs))
+
+
 def is_fusible(step: Step) -> bool:
     """Whether XLA and the op's own kernel give the same, but for rounding, whatever the values."""
     if step.op.type not in FUSIBLE or len(step.inputs) + len(step.outputs) > _WIDEST:
@@ -80,6 +93,8 @@ def is_fusible(step: Step) -> bool:
     if step.op.type == "Pow" and not (
         _is_built_in(step, 1) and step.inputs[1].op._constant.numpy().tolist() in (2, 3)
     ):
+        return False
+    if step.op.type in _PRODUCTS and not _is_thick(step):
         return False
     flowing = [*(x for at, x in enumerate(step.inputs) if not _is_built_in(step, at)), *step.outputs]
     kinds = [tensor.dtype for tensor in flowing]
@@ -93,6 +108,8 @@ def _work(step: Step) -> float:
     """As the elements of a cheap op. Eigen broadcasts at about half its speed."""
     sizes = [size_of(x) for x in (*step.inputs, *step.outputs) if x.dtype._numpy is not None]
     largest = max(sizes, default=0)
+    if step.op.type in _PRODUCTS:  # XLA does no better on the product itself
+        return size_of(step.outputs[0])
     passes = _PASSES.get(step.op.type, 1 + any(1 < size < largest for size in sizes))
     return largest * passes
 
@@ -113,12 +130,17 @@ def _runs(steps: Sequence[Step]) -> Iterator[Step | list[Step]]:
             x.op in members and depths[x.op] > _DEEPEST_BROADCAST and size_of(x) < size_of(step.outputs[0])
             for x in step.inputs
         )
-        if waits or (follows and not joins) or is_costly or len(members) >= _LONGEST:
+        is_full = len(members) >= _LONGEST or (
+            joins
+            and step.op.type in _PRODUCTS
+            and sum(op.type in _PRODUCTS for op in members) >= _MOST_PRODUCTS
+        )
+        if waits or (follows and not joins) or is_costly or is_full:
             yield list(members.values())
             yield from waiting.values()
             members, waiting = {}, {}
         if joins:
-            above = [depths[op] for op in sources if op in members and step.op.type not in _SUMS]
+            above = [depths[op] for op in sources if op in members and step.op.type not in _SUMS | _PRODUCTS]
             members[step.op], depths[step.op] = step, 1 + max(above, default=0)
         else:
             yield step
