@@ -5,6 +5,7 @@ import pkgutil
 import sys
 
 from benchmarks import groups
+from benchmarks.turns import end_workers
 
 if __name__ == "__main__":
     known = [module.name for module in pkgutil.iter_modules(groups.__path__)]
@@ -15,3 +16,4 @@ if __name__ == "__main__":
         group = importlib.import_module(f"benchmarks.groups.{name}")
         print(f"\n{name}: {group.__doc__.splitlines()[0]}", flush=True)
         group.run()
+        end_workers()

@@ -67,6 +67,12 @@ def in_worker(peer: str, function: Callable[..., Any], *args: Any) -> Any:
     return _workers[peer].submit(function, *args).result()
 
 
+def end_workers() -> None:
+    """Let each peer start afresh. Large work leaves a heap on which small work is slower."""
+    while _workers:
+        _workers.popitem()[1].shutdown()
+
+
 def in_turns(makers: dict[str, Callable[[Any], Work]], rounds: int = ROUNDS) -> dict[str, list[float]]:
     """Seconds per call, per round. A peer is a module's name, and may be followed by ":" and a label.
 
