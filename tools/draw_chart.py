@@ -1,6 +1,7 @@
-"""Draw docs/performance.png from the ratios in the first table of docs/performance.md."""
+"""Draw docs/performance.png from the ratios in the tables of docs/performance.md."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from matplotlib.figure import Figure
@@ -9,10 +10,20 @@ PAGE = Path(__file__).resolve().parents[1] / "docs" / "performance.md"
 COLORS = {"TensorFlow": "#e8710a", "PyTorch": "#5e35b1", "JAX": "#00897b"}
 
 
+def _rows() -> Iterator[tuple[str, str, float]]:
+    """The work, the peer and the last ratio of each row that names a peer."""
+    head = ""
+    for line in PAGE.read_text().splitlines():
+        if found := re.match(r"\| (\w+) \| ResNet", line):
+            head = f"{found[1]} at real size: "
+        elif line.startswith("## "):
+            head = ""
+        elif found := re.match(rf"\| (.+), beside ({'|'.join(COLORS)}) \|.* ([\d.]+)×", line):
+            yield head + found[1], found[2], float(found[3])
+
+
 def main() -> None:
-    table = PAGE.read_text().split("\n## ")[1]
-    rows = re.findall(r"^\| ([^|]+) \|[^|]+\| (\w+)[^|]*\|[^|]+\| \**([\d.]+)×", table, re.MULTILINE)
-    rows = [(work, peer, float(ratio)) for work, peer, ratio in rows if peer in COLORS]
+    rows = list(_rows())
     figure = Figure(figsize=(9, 0.8 + 0.27 * len(rows)), layout="constrained")
     axes = figure.subplots()
     for peer, color in COLORS.items():
