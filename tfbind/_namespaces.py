@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib
 import importlib.util
 import os
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from types import ModuleType
 from typing import Any
 
@@ -15,8 +16,9 @@ _PATIENCE = 2.0  # seconds
 _loading = threading.RLock()
 
 
-def load(name: str) -> ModuleType:
-    """Import a module, one thread at a time.
+@contextlib.contextmanager
+def one_at_a_time() -> Iterator[None]:
+    """A scope for importing, which one thread is in at a time.
 
     Python locks a submodule before its package, so a thread that starts at each finds a deadlock, and both
     imports fail. The wait ends if the other thread makes no progress, as when it needs a lock of this one.
@@ -25,10 +27,16 @@ def load(name: str) -> ModuleType:
     while not (locked := lock.acquire(timeout=_PATIENCE)) and count != len(sys.modules):
         count = len(sys.modules)
     try:
-        return importlib.import_module(name)
+        yield
     finally:
         if locked:
             lock.release()
+
+
+def load(name: str) -> ModuleType:
+    """Import a module, one thread at a time."""
+    with one_at_a_time():
+        return importlib.import_module(name)
 
 
 def _after_fork() -> None:

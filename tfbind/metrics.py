@@ -1,7 +1,7 @@
-"""Another name for `keras.metrics`."""
+"""Another name for `keras.metrics`. This module makes way for it."""
 
-from tfbind._namespaces import serve_lazily
-from tfbind.keras.metrics import *  # noqa: F403
-from tfbind.keras.metrics import __all__ as __all__
+import sys
 
-serve_lazily(__name__)
+from tfbind._hosting.keras import namespace
+
+sys.modules[__name__] = namespace("metrics")

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.reference import IMAGES, LABELS, WEIGHTS, tf_step
-from benchmarks.turns import Work, in_turns, report, whole_processes
+from benchmarks.turns import Work, both, in_turns, report, whole_processes
 
 _FIT = """
 import sys
@@ -40,17 +40,52 @@ def _eager_step(tf: Any) -> Work:
     return step
 
 
-def _cnn_epoch(tf: Any) -> Work:
-    keras, layers, rng = tf.keras, tf.keras.layers, np.random.default_rng(0)
-    model = keras.Sequential([keras.Input((28, 28, 1))])
-    for filters in (32, 64):
-        model.add(layers.Conv2D(filters, 3, activation="relu"))
-        model.add(layers.MaxPooling2D())
-    for layer in (layers.Flatten(), layers.Dropout(0.5), layers.Dense(10, "softmax")):
-        model.add(layer)
+def _mlp(tf: Any) -> Any:
+    keras = tf.keras
+    model = keras.Sequential([keras.Input((64,)), keras.layers.Dense(128, "relu"), keras.layers.Dense(10)])
+    model.compile("adam", keras.losses.SparseCategoricalCrossentropy(from_logits=True), metrics=["accuracy"])
+    return model
+
+
+def _mlp_epoch(source: str, tf: Any) -> Work:
+    """Of 250 steps, so that what `fit` costs once counts little."""
+    model, rng = _mlp(tf), np.random.default_rng(0)
+    data: Any = rng.random((8000, 64), np.float32), rng.integers(0, 10, 8000)
+    if source == "dataset":
+        data = [tf.data.Dataset.from_tensor_slices(data).batch(32)]
+    return lambda: model.fit(*data, shuffle=source == "arrays", verbose=0)
+
+
+def _one_prediction(tf: Any) -> Work:
+    return functools.partial(_mlp(tf).predict, IMAGES[:1], verbose=0)
+
+
+def _cnn(keras: Any) -> tuple[Any, np.ndarray]:
+    layers = keras.layers
+    x = images = keras.Input((32, 32, 3))
+    for filters in 32, 64, 128:
+        x = layers.ReLU()(layers.BatchNormalization()(layers.Conv2D(filters, 3, padding="same")(x)))
+        x = layers.MaxPooling2D()(layers.Conv2D(filters, 3, padding="same", activation="relu")(x))
+    x = layers.Dropout(0.3)(layers.Dense(128, "relu")(layers.Flatten()(x)))
+    return keras.Model(images, layers.Dense(10, "softmax")(x)), np.random.default_rng(0).random(
+        (320, 32, 32, 3), "f"
+    )
+
+
+def _transformer(keras: Any) -> tuple[Any, np.ndarray]:
+    layers, words = keras.layers, keras.Input((64,), dtype="int32")
+    x = layers.Embedding(2000, 128)(words)
+    for _ in range(2):
+        x = layers.LayerNormalization()(x + layers.Dropout(0.1)(layers.MultiHeadAttention(4, 32)(x, x)))
+        x = layers.LayerNormalization()(x + layers.Dense(128)(layers.Dense(512, "gelu")(x)))
+    x = layers.Dense(10, "softmax")(layers.GlobalAveragePooling1D()(x))
+    return keras.Model(words, x), np.random.default_rng(0).integers(0, 2000, (320, 64))
+
+
+def _large_epoch(make: Any, tf: Any) -> Work:
+    model, x = make(tf.keras)
     model.compile("adam", "sparse_categorical_crossentropy", metrics=["accuracy"])
-    images, labels = rng.random((2048, 28, 28, 1), np.float32), rng.integers(0, 10, 2048)
-    return lambda: model.fit(images, labels, batch_size=64, verbose=0)
+    return functools.partial(model.fit, x, np.arange(len(x)) % 10, verbose=0)
 
 
 def _fit_digits() -> dict[str, list[float]]:
@@ -71,4 +106,9 @@ def run() -> None:
         "eager MLP step", in_turns({"tfbind": _eager_step, "tensorflow": _eager_step, "tfbind:ops only": raw})
     )
     report("process that fits the digits", _fit_digits())
-    report("CNN epoch of 2048 images", in_turns({"tfbind": _cnn_epoch, "tensorflow": _cnn_epoch}, 5))
+    report("MLP epoch on arrays", both(_mlp_epoch, "arrays"))
+    report("MLP epoch on a dataset", both(_mlp_epoch, "dataset"))
+    report("predict of one row", both(_one_prediction))
+    for name, make in ("CNN", _cnn), ("transformer", _transformer):
+        makers = dict.fromkeys(("tfbind", "tensorflow"), functools.partial(_large_epoch, make))
+        report(f"{name}, 10 steps of fit", in_turns(makers, 8))

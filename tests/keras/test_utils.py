@@ -4,10 +4,10 @@ import importlib
 
 import numpy as np
 import pytest
+from tfbind.keras.backend import _legacy
 
 import tfbind
 from tests.keras.reference import agree, different_signatures, noise
-from tfbind.keras.backend import _legacy
 
 X, Y, P = noise(3, 4), noise(3, 4, seed=1), noise(3, 4, low=0, high=1)
 ROWS = [[1, 2, 3], [], [4]]

@@ -9,7 +9,8 @@ import sys
 from collections.abc import Sequence
 from types import ModuleType, TracebackType
 
-from tfbind._cli import Failure, redirect
+from tfbind._cli import Failure
+from tfbind._hosting import redirect
 
 
 def _report_from_script(error: BaseException) -> None:

@@ -13,9 +13,10 @@ from typing import Any
 
 import numpy as np
 
-from tfbind._values.operand import Operand
+from tfbind._values.operand import Operand, VariableWrapper
 
 PLAIN = frozenset({int, bool, str, bytes, type(None), range})
+_HELD = (Operand, VariableWrapper)
 _CONTAINERS = (tuple, list, set, frozenset)
 LARGEST_ARRAY = 1 << 20  # bytes; comparing more at each call would cost more than any shortcut saves
 
@@ -30,7 +31,7 @@ class Held:
     __slots__ = ("get", "_hash", "_by_identity")
 
     def __init__(self, value: Any, by_identity: bool = False) -> None:
-        self._by_identity = by_identity or isinstance(value, Operand) or type(value).__eq__ is object.__eq__
+        self._by_identity = by_identity or isinstance(value, _HELD) or type(value).__eq__ is object.__eq__
         self.get: Callable[[], Any] = lambda: value
         try:
             self._hash = id(value) if self._by_identity else hash(value)
@@ -67,7 +68,7 @@ class KeyBuilder:
             return cls, value
         if cls is float or cls is complex:
             return cls, repr(value)  # nan differs from itself, and 0.0 equals -0.0
-        if isinstance(value, Operand):  # a tensor never changes, and ops find a variable's value themselves
+        if isinstance(value, _HELD):  # a tensor never changes, and ops find a variable's value themselves
             return Held(value)
         if id(value) in self._seen:
             return self._seen[id(value)][0]
@@ -89,10 +90,10 @@ class KeyBuilder:
         raise NoKey(value)
 
 
-def key_of(value: Any) -> Hashable | None:
+def key_of(value: Any, builder: type[KeyBuilder] = KeyBuilder) -> Hashable | None:
     """The key of numbers, text, arrays, tensors, variables and plain containers of them, or else None."""
     try:
-        return KeyBuilder().key(value)
+        return builder().key(value)
     except (NoKey, RecursionError):
         return None
 
@@ -107,7 +108,8 @@ class AttributeKeys:
     So the owner must replace a container, and not change it. Arrays are compared each time.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, builder: type[KeyBuilder] = KeyBuilder) -> None:
+        self._builder = builder
         # The values, whether any is an array, their key, and its token.
         self._last: tuple[Any, ...] = (), False, None, None
 
@@ -118,7 +120,9 @@ class AttributeKeys:
             or len(values) != len(attributes)
             or not all(map(operator.is_, values, attributes.values()))
         ):
-            found = key_of({name: value for name, value in attributes.items() if name not in ignored})
+            found = key_of(
+                {name: value for name, value in attributes.items() if name not in ignored}, self._builder
+            )
             token = found and (token if found == key else _Token())
             values = tuple(attributes.values())
             self._last = values, np.ndarray in map(type, values), found, token

@@ -18,7 +18,7 @@ from tfbind._tracing.object_keys import Reads
 from tfbind._values import nest
 from tfbind._values.composites import variables_in
 from tfbind._values.convert import convert_to_tensor, to_tensor
-from tfbind._values.operand import Operand
+from tfbind._values.operand import Operand, VariableWrapper
 from tfbind._values.specs import TensorSpec, TypeSpec, type_spec_from_value
 from tfbind._values.tensor import EagerTensor, Tensor
 
@@ -28,7 +28,7 @@ _PARTS = (Tensor, TypeSpec, nest.CompositeTensor)
 
 
 def _is_array(value: Any) -> bool:
-    return hasattr(type(value), "__array__") and not isinstance(value, (Operand, np.str_))
+    return hasattr(type(value), "__array__") and not isinstance(value, (Operand, VariableWrapper, np.str_))
 
 
 def split(value: Any, parts: list[Any], key: Callable[[Any], Hashable] = _any_key) -> Any:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from tfbind._tracing.function import function
@@ -22,8 +22,11 @@ def in_order(work: Callable[[], Any], name: str) -> Any:
     return function(body, autograph=False)()
 
 
-def after_updates(values: Any, graph: Any, since: int) -> Any:
-    """A nest whose tensors wait for the assignments added after `graph.version` was `since`."""
+def after_updates(values: Any, graph: Any, since: int, attributes: Sequence[str]) -> Any:
+    """A nest whose tensors wait for the assignments added after `graph.version` was `since`.
+
+    They keep these `attributes`.
+    """
     updates = [op for op in graph._operations[since:] if op.type in _UPDATES]
     if updates:
         variables = graph.get_collection("variables") + graph.get_collection("local_variables")
@@ -36,8 +39,7 @@ def after_updates(values: Any, graph: Any, since: int) -> Any:
         if not isinstance(value, Tensor):
             return value
         copy = ops.Identity(value)
-        if (mask := getattr(value, "_keras_mask", None)) is not None:
-            copy._keras_mask = mask
+        vars(copy).update({name: getattr(value, name) for name in attributes if hasattr(value, name)})
         return copy
 
     with graph.control_dependencies(updates):

@@ -20,7 +20,8 @@ from tfbind._replay.keys import PLAIN, Held, KeyBuilder
 from tfbind._variables.module import Module
 
 _HEAP_TYPE, _IMMUTABLE_TYPE = 1 << 9, 1 << 8
-_LIBRARIES = ("tfbind", "keras")  # their objects keep state of their own, and values in variables
+# Packages whose objects keep state of their own, and values in variables. Hosting a library adds its name.
+LIBRARIES = {"tfbind"}
 _MISSING = types.new_class("Missing")()
 _lock = threading.RLock()
 _spied: dict[type, list[Any]] = {}  # by class: how many traces listen, and its own __getattribute__
@@ -38,7 +39,7 @@ def _is_watchable(cls: type) -> bool:
     """Whether it is a class of the user's, whose instances keep all their state in attributes."""
     packages = [base.__module__.partition(".")[0] for base in cls.__mro__[:-1] if base not in Module.__mro__]
     in_python = all(x.__flags__ & (_HEAP_TYPE | _IMMUTABLE_TYPE) == _HEAP_TYPE for x in cls.__mro__[:-1])
-    if not (packages and in_python) or issubclass(cls, enum.Enum) or any(x in _LIBRARIES for x in packages):
+    if not (packages and in_python) or issubclass(cls, enum.Enum) or any(x in LIBRARIES for x in packages):
         return False
     return packages[0] == "__main__" or packages[0] not in sys.stdlib_module_names or cls.__hash__ is None
 
@@ -98,7 +99,11 @@ class _Builder(KeyBuilder):
             for name in names if _listeners.stack else ():  # the trace around this call depends on them too
                 _tell(value, name)
             return Held(value), *[self.key(_stored(value, name)) for name in names]
-        if cls.__hash__ is not None or cls.__module__.startswith(_LIBRARIES) or isinstance(value, np.ndarray):
+        if (
+            cls.__hash__ is not None
+            or cls.__module__.startswith((*LIBRARIES,))
+            or isinstance(value, np.ndarray)
+        ):
             return Held(value, by_identity=isinstance(value, np.ndarray))
         try:  # it may change, and says how to copy it
             parts = value.__reduce_ex__(4)[1:]

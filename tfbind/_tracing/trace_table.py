@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import itertools
 import logging
 import weakref
@@ -106,7 +107,7 @@ class RetraceWatch:
     @staticmethod
     def of(fn: Any) -> RetraceWatch:
         """The watch for a function's code, so that one which is wrapped anew in a loop is noticed."""
-        code = getattr(fn, "__code__", None)
+        code = getattr(inspect.unwrap(fn), "__code__", None)
         return RetraceWatch() if code is None else _watches.setdefault(code, RetraceWatch())
 
     def note_trace(self, name: str, cause: str) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from tfbind._values import nest
 from tfbind._values.nest import CompositeTensor
-from tfbind._values.operand import Operand
+from tfbind._values.operand import Operand, unwrapped
 from tfbind._values.tensor import Tensor
 
 
@@ -48,7 +48,9 @@ def carriers(structure: Any, any_composite: bool = False) -> list[Any]:
     found = []
     for leaf in nest.flatten(structure):
         how = _gradient_protocol(leaf, any_composite)
-        found += [leaf] if how is None else carriers(how.get_gradient_components(leaf), any_composite)
+        found += (
+            [unwrapped(leaf)] if how is None else carriers(how.get_gradient_components(leaf), any_composite)
+        )
     return found
 
 

@@ -57,6 +57,25 @@ class AsNumber:
         return complex(self.numpy())
 
 
+class VariableWrapper:
+    """Another library's object around a variable. Tapes, optimizers, functions and files take the variable."""
+
+    __slots__ = ()
+    is_tensor_like = True
+
+    def _as_variable(self) -> Any:
+        """The variable inside."""
+        raise NotImplementedError
+
+    def _as_graph_element(self) -> Any:
+        return self._as_variable()._as_graph_element()
+
+
+def unwrapped(value: Any) -> Any:
+    """The variable inside a wrapper. Other values pass."""
+    return value._as_variable() if isinstance(value, VariableWrapper) else value
+
+
 def _is_unknown(value: Any) -> bool:
     """Whether a value that an operator has refused is nothing like a tensor, so that its own has a turn."""
     if type(value) in _LITERALS or isinstance(value, (Operand, np.ndarray, np.generic)):

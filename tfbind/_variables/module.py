@@ -9,6 +9,7 @@ from typing import Any
 
 from tfbind._graph.scopes import name_scope
 from tfbind._values import nest
+from tfbind._values.operand import VariableWrapper
 from tfbind._variables import deferred
 from tfbind._variables.variable import Variable
 
@@ -34,6 +35,14 @@ def _leaves(value: Any, seen: set[int]) -> Iterator[Any]:
             else:
                 children = list(value) if isinstance(value, (list, tuple)) else nest.flatten(value)
             pending += reversed(children)
+
+
+_VARIABLES = (Variable, VariableWrapper)
+
+
+def _owns(value: Any) -> bool:
+    """Whether it is a module, or another library's object that lists what it owns as a module does."""
+    return hasattr(type(value), "_owned")
 
 
 class Module:
@@ -81,9 +90,9 @@ class Module:
         modules: list[Any] = []
         for _, value in sorted(vars(self).items()):
             for leaf in _leaves(value, seen):
-                if isinstance(leaf, (Variable, Module)) and id(leaf) not in seen:
+                if (isinstance(leaf, _VARIABLES) or _owns(leaf)) and id(leaf) not in seen:
                     seen.add(id(leaf))
-                    modules += [leaf] * isinstance(leaf, Module)
+                    modules += [leaf] * _owns(leaf)
                     yield leaf
         for module in modules:
             yield from module._owned(seen)
@@ -91,19 +100,19 @@ class Module:
     @property
     def variables(self) -> Sequence[Variable]:
         """The variables of this module and its submodules."""
-        return tuple(leaf for leaf in self._owned(set()) if isinstance(leaf, Variable))
+        return tuple(leaf for leaf in self._owned(set()) if not _owns(leaf))
 
     @property
     def trainable_variables(self) -> Sequence[Variable]:
         """The trainable ones among `variables`."""
-        return tuple(leaf for leaf in self._owned(set()) if isinstance(leaf, Variable) and leaf.trainable)
+        return tuple(leaf for leaf in self._owned(set()) if not _owns(leaf) and leaf.trainable)
 
     @property
     def non_trainable_variables(self) -> Sequence[Variable]:
         """The other ones among `variables`."""
-        return tuple(leaf for leaf in self._owned(set()) if isinstance(leaf, Variable) and not leaf.trainable)
+        return tuple(leaf for leaf in self._owned(set()) if not _owns(leaf) and not leaf.trainable)
 
     @property
     def submodules(self) -> tuple[Module, ...]:
         """The modules among the attributes, and theirs."""
-        return tuple(leaf for leaf in self._owned(set()) if isinstance(leaf, Module))
+        return tuple(leaf for leaf in self._owned(set()) if _owns(leaf))

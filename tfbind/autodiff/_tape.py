@@ -14,7 +14,7 @@ from tfbind._values import nest
 from tfbind._values.composites import carriers, gradient_carriers, with_carriers
 from tfbind._values.convert import convert_to_tensor
 from tfbind._values.indexed_slices import IndexedSlices
-from tfbind._values.operand import Operand
+from tfbind._values.operand import Operand, unwrapped
 from tfbind._values.tensor import EagerTensor, Tensor
 from tfbind._variables.variable import Variable
 from tfbind.autodiff import _jacobian
@@ -39,7 +39,7 @@ class UnconnectedGradients(enum.Enum):
 
 def traced_tensor(value: Any, role: str) -> Tensor:
     """The tensor whose key stands for `value`: itself, a variable's handle, or a composite's values."""
-    if isinstance(value, Variable):
+    if isinstance(value := unwrapped(value), Variable):
         return value.handle
     if isinstance(value, Tensor):
         return value
@@ -296,7 +296,7 @@ class GradientTape(Scope):
 
     def _read(self, target: Any) -> Tensor:
         """The target of a Jacobian as a tensor. A variable is read on this tape."""
-        if not isinstance(target, Variable):
+        if not isinstance(target := unwrapped(target), Variable):
             return traced_tensor(target, "target")
         with recording_to(local.recorders if self in local.recorders else (*local.recorders, self)):
             return target._as_tensor()

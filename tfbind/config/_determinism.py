@@ -16,3 +16,11 @@ def enable_op_determinism() -> None:
         raise errors.UnimplementedError(None, None, message)
     switches.determinism = True
     switches.changed()
+
+
+def disable_op_determinism() -> None:
+    """The reverse, for tests."""
+    if _enable:
+        _enable(False)
+        switches.determinism = False
+        switches.changed()

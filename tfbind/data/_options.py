@@ -17,6 +17,14 @@ class AutoShardPolicy(enum.IntEnum):
     DATA = 2
 
 
+class ExternalStatePolicy(enum.IntEnum):
+    """What copying a pipeline does about state outside it. A checkpoint of an iterator always refuses that."""
+
+    WARN = 0
+    IGNORE = 1
+    FAIL = 2
+
+
 class _Group:
     """Settings by name. One that is None takes the runtime's default."""
 
@@ -102,6 +110,7 @@ _IN_PROTO = {
     "threading": "threading_options",
     "experimental_optimization": "optimization_options",
     "experimental_distribute": "distribute_options",
+    "experimental_external_state_policy": "external_state_policy",
     "experimental_slack": "slack",
     "experimental_warm_start": "warm_start",
 }
@@ -117,6 +126,7 @@ class Options(_Group):
         "threading": ThreadingOptions,
         "experimental_optimization": OptimizationOptions,
         "experimental_distribute": DistributeOptions,
+        "experimental_external_state_policy": ExternalStatePolicy,
         "experimental_slack": bool,
         "experimental_warm_start": bool,
     }

@@ -18,6 +18,7 @@ from tfbind.data._options import (
     AutoShardPolicy,
     AutotuneOptions,
     DistributeOptions,
+    ExternalStatePolicy,
     OptimizationOptions,
     ThreadingOptions,
 )
@@ -27,6 +28,7 @@ __all__ = [
     "INFINITE_CARDINALITY",
     "UNKNOWN_CARDINALITY",
     "AutoShardPolicy",
+    "ExternalStatePolicy",
     "AutotuneOptions",
     "Counter",
     "CsvDataset",

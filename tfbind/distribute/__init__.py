@@ -14,7 +14,7 @@ from tfbind.distribute._strategies import (
     has_strategy,
     in_cross_replica_context,
 )
-from tfbind.distribute._strategy import Strategy
+from tfbind.distribute._strategy import Strategy, StrategyExtended
 
 if TYPE_CHECKING:
     from tfbind.distribute import cluster_resolver as cluster_resolver
@@ -28,6 +28,7 @@ __all__ = [
     "ReduceOp",
     "ReplicaContext",
     "Strategy",
+    "StrategyExtended",
     "get_replica_context",
     "get_strategy",
     "has_strategy",

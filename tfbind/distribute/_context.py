@@ -86,6 +86,9 @@ class ReplicaContext:
 
     def all_reduce(self, reduce_op: Any, value: Any, options: Any = None) -> Any:
         """The sum or mean over the replicas of each tensor in a nest. It has a gradient."""
+        place = local.distribution
+        if place is not None and place.in_fit and getattr(reduce_op, "name", reduce_op) == "SUM":
+            return nest.map_structure(place.total, value)  # which leaves out a worker that has no rows
         return _reductions.all_reduce(self._group(options), reduce_op, value)
 
     def all_gather(self, value: Any, axis: int, options: Any = None) -> Any:

@@ -22,6 +22,35 @@ def _refuse(options: Any) -> None:
         raise ValueError("`options` is not supported.")
 
 
+class StrategyExtended:
+    """`Strategy.extended`: what the authors of optimizers use."""
+
+    def __init__(self, strategy: Strategy) -> None:
+        self._strategy = strategy
+
+    @property
+    def worker_devices(self) -> tuple[str, ...]:
+        """The device of this process's one replica."""
+        return (str(self._strategy._device or "/device:CPU:0"),)
+
+    def colocate_vars_with(self, colocate_with_variable: Any) -> contextlib.AbstractContextManager[Any]:
+        """A scope whose new variables are on the device of this one."""
+        return device(colocate_with_variable.device or None)
+
+    def update(
+        self, var: Any, fn: Callable[..., Any], args: Any = (), kwargs: Any = None, group: bool = True
+    ) -> Any:
+        """`fn(var, *args, **kwargs)` on this process's copy. Without `group`, a tuple of that one result."""
+        place = local.distribution
+        with contextlib.nullcontext() if place is None else place.across():
+            result = fn(var, *args, **(kwargs or {}))
+        return result if group else (result,)
+
+    def call_for_each_replica(self, fn: Callable[..., Any], args: Any = (), kwargs: Any = None) -> Any:
+        """The same as `Strategy.run`."""
+        return self._strategy.run(fn, args, kwargs)
+
+
 class Strategy:
     """The base of strategies."""
 
@@ -32,6 +61,7 @@ class Strategy:
         self._group, self._device = group, device_name
         self._rank = group.rank if group else 0
         self._across, self._replica = Place(self, False), Place(self, True)
+        self.extended = StrategyExtended(self)
         self._replica_context = ReplicaContext(self, self._rank)
 
     @property

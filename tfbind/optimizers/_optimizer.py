@@ -16,10 +16,11 @@ from tfbind._runtime.state import local
 from tfbind._values import ops
 from tfbind._values.convert import as_operand, convert_to_tensor, copy_to, to_tensor
 from tfbind._values.indexed_slices import IndexedSlices
-from tfbind._values.operand import Operand
+from tfbind._values.operand import Operand, unwrapped
 from tfbind._values.tensor import Tensor
 from tfbind._variables.variable import Variable
 from tfbind.optimizers import _gradients, schedules
+from tfbind.optimizers._penalties import Penalties
 from tfbind.optimizers._repeats import repeated_update
 from tfbind.optimizers._state import OptimizerState
 
@@ -32,6 +33,8 @@ loss_scale_factor gradient_accumulation_steps""".split()
 _NO_SETTINGS = frozenset({"_constants", "_steps"})
 _NO_SETTINGS_WITH_SCHEDULE = _NO_SETTINGS | {"_learning_rate"}
 
+_are_plain = {Variable}.issuperset
+
 
 class _StepState(threading.local):
     """Per thread, or one that traces a step would build in the values of another's."""
@@ -42,7 +45,7 @@ class _StepState(threading.local):
 _step_state = _StepState()
 
 
-class Optimizer(OptimizerState):
+class Optimizer(OptimizerState, Penalties):
     """The base of optimizers. A subclass makes its slots in `build` and gives `update_step`.
 
     A step accumulates, adds the L1 and L2 terms, clips, decays the weights, updates, averages and
@@ -93,14 +96,6 @@ class Optimizer(OptimizerState):
         self._constants: dict[Any, list[Tensor]] = {}
         super().__init__(learning_rate)
 
-    # Settings per variable
-
-    def set_decay_multipliers(self, variable: Variable, l1: float = 1.0, l2: float = 1.0) -> None:
-        """Scale `l1_decay` and `l2_decay` for one variable; 0 exempts it. Set it before a step is traced."""
-        if not isinstance(variable, Variable):
-            raise TypeError(f"`variable` must be a Variable, but got {variable!r}.")
-        self._multipliers = self._multipliers | {variable._serial: (float(l1), float(l2))}
-
     def exclude_from_weight_decay(
         self, var_list: Iterable[Variable] | None = None, var_names: Iterable[str] | None = None
     ) -> None:
@@ -109,7 +104,7 @@ class Optimizer(OptimizerState):
             raise ValueError(
                 "Variables can be excluded from weight decay only before the optimizer is built."
             )
-        self._undecayed = {variable._serial for variable in var_list or ()}
+        self._undecayed = {unwrapped(variable)._serial for variable in var_list or ()}
         self._undecayed_names = list(var_names or ())
 
     # The step
@@ -135,6 +130,8 @@ class Optimizer(OptimizerState):
         if trainable_variables is None and not self.built:
             raise ValueError("An optimizer that has not been built needs the `trainable_variables`.")
         variables = self._trainable_variables if trainable_variables is None else list(trainable_variables)
+        if not _are_plain(map(type, variables)):
+            variables = list(map(unwrapped, variables))
         if len(grads) != len(variables):
             raise ValueError(f"There are {len(grads)} gradients for {len(variables)} variables.")
         if not self.built:
@@ -212,14 +209,6 @@ class Optimizer(OptimizerState):
 
         _when(ops.Equal((self._iterations + 1) % steps, 0), update)
 
-    def _penalized(self, grad: Any, variable: Variable) -> Any:
-        l1, l2 = self._multipliers.get(variable._serial, (1.0, 1.0))
-        if self.l2_decay and l2:
-            grad = _gradients.dense(grad) + self.l2_decay * l2 * variable
-        if self.l1_decay and l1:
-            grad = _gradients.dense(grad) + self.l1_decay * l1 * ops.Sign(variable)
-        return grad
-
     def _clipped(self, grads: Sequence[Any]) -> Sequence[Any]:
         if _is_limit(self.clipnorm):
             return [_gradients.clip_norms([grad], self.clipnorm)[0] for grad in grads]
@@ -233,15 +222,14 @@ class Optimizer(OptimizerState):
         return grads
 
     def _is_decayed(self, variable: Variable) -> bool:
-        named = any(re.search(pattern, variable.name) for pattern in self._undecayed_names)
+        name = getattr(variable, "_short_name", variable.name)  # that of its wrapper
+        named = any(re.search(pattern, name) for pattern in self._undecayed_names)
         return not named and variable._serial not in self._undecayed
 
     def _update(
         self, grads: Sequence[Any], variables: Sequence[Variable], rate: Tensor | None = None
     ) -> None:
-        if self.l1_decay or self.l2_decay:
-            grads = [self._penalized(grad, variable) for grad, variable in zip(grads, variables)]
-        grads = self._clipped(grads)
+        grads = self._clipped(self._penalized(grads, variables))
         if rate is None:
             rate = convert_to_tensor(self.learning_rate)
         if isinstance(self.weight_decay, Operand) or self.weight_decay:
@@ -357,10 +345,8 @@ class Optimizer(OptimizerState):
             )
         else:
             rate = float(rate)
-        # Keras does not know these two, so they are written only where they are used.
-        decays = [name for name in ("l1_decay", "l2_decay") if getattr(self, name)]
-        names = [*_OPTIONS, *self._hyperparameters, *decays]
-        return {"name": self.name, "learning_rate": rate, **{name: getattr(self, name) for name in names}}
+        settings = {name: getattr(self, name) for name in (*_OPTIONS, *self._hyperparameters)}
+        return {"name": self.name, "learning_rate": rate, **settings, **self._penalty_config()}
 
     @classmethod
     def from_config(cls, config: dict[str, Any], custom_objects: dict[str, Any] | None = None) -> Self:

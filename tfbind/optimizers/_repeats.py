@@ -7,7 +7,7 @@ import weakref
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from tfbind._replay.keys import AttributeKeys
+from tfbind._replay.keys import AttributeKeys, KeyBuilder
 from tfbind._replay.recording import may_replay, repeated
 from tfbind._replay.repeats import Repeats
 
@@ -19,8 +19,8 @@ _updates: weakref.WeakKeyDictionary[Any, _Updates] = weakref.WeakKeyDictionary()
 class _Updates:
     """What is known of one optimizer's updates. It is kept apart, so that no copy or pickle has it."""
 
-    def __init__(self, optimizer: Any) -> None:
-        self.repeats, self.attribute_keys = Repeats("update"), AttributeKeys()
+    def __init__(self, optimizer: Any, builder: type[KeyBuilder]) -> None:
+        self.repeats, self.attribute_keys = Repeats("update"), AttributeKeys(builder)
         self.methods = operator.attrgetter("__module__", *filter(dir(optimizer).__contains__, _METHODS))
         self.checked: tuple[Any, ...] = ()  # the latest variables and methods that were found to be plain
 
@@ -31,17 +31,22 @@ def repeated_update(
     items: Sequence[Any],
     variables: Sequence[Any],
     ignored: frozenset[str],
+    package: str = "tfbind.",
+    builder: type[KeyBuilder] = KeyBuilder,
 ) -> None:
-    """`update(items)`, whose ops follow from the variables and the optimizer's attributes but `ignored`."""
+    """`update(items)`, whose ops follow from the variables and the optimizer's attributes but `ignored`.
+
+    That is taken to be true only of the classes and methods of `package`. `builder` makes the attributes' keys.
+    """
 
     def work(items: Sequence[Any]) -> list[Any]:
         update(items)
         return []
 
-    if not (may_replay() and type(optimizer).__module__.startswith("tfbind.")):
+    if not (may_replay() and type(optimizer).__module__.startswith(package)):
         update(items)
         return
-    known = _updates.get(optimizer) or _updates.setdefault(optimizer, _Updates(optimizer))
+    known = _updates.get(optimizer) or _updates.setdefault(optimizer, _Updates(optimizer, builder))
     settings = known.attribute_keys(vars(optimizer), ignored)
     methods = known.methods(type(optimizer))[1:]
     try:
@@ -50,7 +55,7 @@ def repeated_update(
         identities, settings = (), None
     if (identities, methods) != known.checked:
         # A constraint or a replaced method is the user's Python, and a loose shape is checked each time.
-        is_ours = all(getattr(x, "__module__", "").startswith("tfbind.") for x in methods)
+        is_ours = all(getattr(x, "__module__", "").startswith(package) for x in methods)
         if is_ours and all(constraint is None and is_fixed for _, constraint, is_fixed in identities):
             known.checked = identities, methods
         else:

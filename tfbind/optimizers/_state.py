@@ -11,6 +11,7 @@ from tfbind._runtime.devices import device
 from tfbind._runtime.locks import build_once
 from tfbind._values import dtypes, ops
 from tfbind._values.convert import convert_to_tensor
+from tfbind._values.operand import unwrapped
 from tfbind._values.tensor import EagerTensor, Tensor
 from tfbind._variables.serials import KeyedBySerial
 from tfbind._variables.variable import Variable, VariableAggregation
@@ -33,7 +34,7 @@ class OptimizerState(KeyedBySerial):
         self._positions: dict[int, int] = {}  # by the variable's serial number
         self._devices: list[str] = []
         self._iterations = self.add_variable((), dtype=dtypes.int64, name="iteration")
-        self._learning_rate: Any = learning_rate
+        self._learning_rate: Any = (learning_rate := unwrapped(learning_rate))
         if isinstance(learning_rate, Variable):  # the user's own, whose assignments the updates follow
             self._variables.append(_checked_rate(learning_rate))
         elif not callable(learning_rate):
@@ -106,6 +107,7 @@ class OptimizerState(KeyedBySerial):
         self, reference_variable: Variable, name: str | None = None, initializer: Any = "zeros"
     ) -> Variable:
         """A slot with the shape and dtype of a variable."""
+        reference_variable = unwrapped(reference_variable)
         prefix = re.sub(
             r"[/:]", "_", getattr(reference_variable, "path", reference_variable.name).removesuffix(":0")
         )
@@ -129,7 +131,7 @@ class OptimizerState(KeyedBySerial):
         """Take these as the variables to update, and make their slots. Only the first call counts."""
         if self.built:
             return
-        variables = list(variables)
+        variables = list(map(unwrapped, variables))
         for variable in variables:
             if not isinstance(variable, Variable) or not (
                 variable.dtype.is_floating or variable.dtype.is_complex
@@ -163,6 +165,8 @@ class OptimizerState(KeyedBySerial):
 
     def _get_variable_index(self, variable: Variable) -> int:
         at = self._positions.get(getattr(variable, "_serial", -1))
+        if at is None and (variable := unwrapped(variable)) is not None:
+            at = self._positions.get(getattr(variable, "_serial", -1))
         if at is None and (at := self._take_over(variable)) is None:
             raise ValueError(
                 f"{self.name} was built for other variables than {getattr(variable, 'name', variable)!r}. "
@@ -225,7 +229,7 @@ def _checked_rate(variable: Variable) -> Variable:
 
 
 def _rate(value: Any, dtype: dtypes.DType = dtypes.float32) -> Any:
-    if isinstance(value, (Tensor, Variable)):
+    if isinstance(value := unwrapped(value), (Tensor, Variable)):
         return ops.Cast(value, DstT=dtype)
     if value is None or isinstance(value, (str, bytes)):
         raise ValueError(f"`learning_rate` must be a number, a schedule or a function, but got {value!r}.")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import abc
 import inspect
 import math
 from collections.abc import Sequence
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
 
-class LearningRateSchedule:
+class LearningRateSchedule(metaclass=abc.ABCMeta):  # noqa: B024  (other libraries' schedules are registered)
     """Subclasses give `__call__(step)`, written in ops, and `get_config()` to be saved."""
 
     def __call__(self, step: Any) -> Any:

@@ -52,7 +52,7 @@ def _children(value: Any) -> dict[Any, Any]:
         if _trackable.is_followed(child, _LEAVES) or (is_owner and type(child) is list and not child)
     }
     if hasattr(type(value), "_saved_model_edges"):
-        found |= value._saved_model_edges()
+        found |= _trackable.edges(value._saved_model_edges())
     for cls in type(value).__mro__ if is_owner else ():
         for name in vars(cls):
             if isinstance(vars(cls)[name], Function) and isinstance(method := getattr(value, name), Function):

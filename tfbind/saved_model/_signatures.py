@@ -93,8 +93,8 @@ def chosen(root: Any, signatures: Any, children: Mapping[str, Any]) -> dict[str,
     """The signatures to save: those given, those that `root` was loaded with, or its one fit function."""
     if signatures is None:
         signatures = children.get("signatures")
-    if signatures is None and hasattr(type(root), "_default_signature"):
-        signatures = root._default_signature()
+    if signatures is None and hasattr(type(root), "_default_save_signature"):
+        signatures = root._default_save_signature
     if signatures is None:
         fit = []
         for child in children.values():

@@ -14,6 +14,7 @@ from tfbind._runtime.locks import lock_of
 from tfbind._runtime.state import undistributed
 from tfbind._values import dtypes, ops
 from tfbind._values.convert import convert_to_tensor
+from tfbind._values.operand import unwrapped
 from tfbind._values.tensor import Tensor
 from tfbind._variables.variable import Variable, VariableAggregation
 from tfbind.io._paths import local_path
@@ -65,9 +66,9 @@ class Checkpoint(Trackable):
                     f"`{name}` must be a variable, a module, a layer, an optimizer, or a list, tuple or dict "
                     f"of those, but got {value!r}."
                 )
-            if _trackable.edges(root).get(name, value) is not value and name != "root":
+            if _trackable.edges(root).get(name, unwrapped(value)) is not unwrapped(value) and name != "root":
                 raise ValueError(f"`root` has an attribute {name!r} already, which is another object.")
-        self._root = root
+        self._root = unwrapped(root)
         self._save_counter: Any = None
         for name, value in kwargs.items():
             setattr(self, name, value)

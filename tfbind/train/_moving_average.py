@@ -14,13 +14,13 @@ from tfbind._runtime.devices import device
 from tfbind._runtime.state import local
 from tfbind._values import dtypes, ops
 from tfbind._values.convert import convert_to_tensor
+from tfbind._values.operand import unwrapped
 from tfbind._variables.variable import Variable
 
 
 def _stored_name(source: Any) -> str:
-    """What a Saver calls a variable or tensor. The `name` of a layer's weight is only the last part."""
-    name = source._name if isinstance(source, Variable) else getattr(source, "name", "Tensor")
-    return name.partition(":")[0]
+    """What a Saver calls a variable or tensor."""
+    return getattr(source, "name", "Tensor").partition(":")[0]
 
 
 class ExponentialMovingAverage:
@@ -72,7 +72,7 @@ class ExponentialMovingAverage:
         """Update the averages of these variables or tensors, by default the graph's trainable variables."""
         if var_list is None:
             var_list = get_default_graph().get_collection(GraphKeys.TRAINABLE_VARIABLES)
-        sources = list(var_list)
+        sources = list(map(unwrapped, var_list))
         for source in sources:
             if not source.dtype.is_floating:
                 raise TypeError(f"Only floats have a moving average, but got {source!r}.")
@@ -88,12 +88,12 @@ class ExponentialMovingAverage:
 
     def average(self, var: Any) -> Variable | None:
         """The variable that holds the average of `var`, or None before its first `apply`."""
-        return self._averages.get(var.ref())
+        return self._averages.get(unwrapped(var).ref())
 
     def average_name(self, var: Any) -> str:
         """The name that the average of `var` has, or would have, in a checkpoint."""
         average = self.average(var)
-        return f"{_stored_name(var)}/{self._name}" if average is None else _stored_name(average)
+        return f"{_stored_name(unwrapped(var))}/{self._name}" if average is None else _stored_name(average)
 
     def variables_to_restore(self, moving_avg_variables: Any = None) -> dict[str, Any]:
         """For a Saver: loads the averages into their variables, and all other variables as usual."""
@@ -102,7 +102,7 @@ class ExponentialMovingAverage:
             keys = (GraphKeys.TRAINABLE_VARIABLES, GraphKeys.MOVING_AVERAGE_VARIABLES)
             moving_avg_variables = [variable for key in keys for variable in collection(key)]
         averaged = {self.average_name(variable): variable for variable in moving_avg_variables}
-        taken = {variable.ref() for variable in averaged.values()}
+        taken = {unwrapped(variable).ref() for variable in averaged.values()}
         others = [
             variable for variable in collection(GraphKeys.GLOBAL_VARIABLES) if variable.ref() not in taken
         ]

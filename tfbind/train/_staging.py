@@ -129,25 +129,32 @@ def _publish(folder: str, stage: str, last: str) -> None:
 
 
 @contextlib.contextmanager
-def staged(folder: str, last: str) -> Iterator[str]:
+def replacing_files(folder: str, last: str) -> Iterator[str]:
     """A scope that gives an empty folder, whose files then go to `folder` together.
 
     `last` names the file without which a reader ignores the others.
     """
+    folder = os.path.realpath(folder)
+    with locked(folder):  # saves take turns, so a hidden folder that one finds is a dead one's
+        for dead in glob.glob(os.path.join(glob.escape(folder), ".saving-" + "[0-9a-f]" * 12)):
+            _settle(folder, dead)
+        stage = os.path.join(folder, f".saving-{os.urandom(6).hex()}")
+        try:
+            os.makedirs(os.path.join(stage, "new"))
+            yield os.path.join(stage, "new")
+            _publish(folder, stage, last)
+        finally:
+            _settle(folder, stage)
+
+
+@contextlib.contextmanager
+def staged(folder: str, last: str) -> Iterator[str]:
+    """`replacing_files`, which makes the folder, and whose errors are TensorFlow's."""
     shown = os.path.join(folder, last)
     try:
         os.makedirs(folder or ".", exist_ok=True)
-        folder = os.path.realpath(folder)
-        with locked(folder):  # saves take turns, so a hidden folder that one finds is a dead one's
-            for dead in glob.glob(os.path.join(glob.escape(folder), ".saving-" + "[0-9a-f]" * 12)):
-                _settle(folder, dead)
-            stage = os.path.join(folder, f".saving-{os.urandom(6).hex()}")
-            try:
-                os.makedirs(os.path.join(stage, "new"))
-                yield os.path.join(stage, "new")
-                _publish(folder, stage, last)
-            finally:
-                _settle(folder, stage)
+        with replacing_files(folder, last) as new:
+            yield new
     except (OSError, errors.OpError) as error:
         cause = op_error(error, shown) if isinstance(error, OSError) else error
         raise errors.from_code(cause.error_code, f"{shown} could not be saved: {cause.message}") from None

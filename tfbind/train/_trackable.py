@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from tfbind._native import protos
+from tfbind._values.operand import VariableWrapper, unwrapped
 from tfbind._variables import deferred
 from tfbind._variables.module import Module
 from tfbind._variables.variable import Variable
@@ -45,8 +46,7 @@ def announces(owner: Any) -> bool:
     return isinstance(owner, (Module, Trackable))
 
 
-def edges(value: Any) -> Mapping[Any, Any]:
-    """What `value` holds, by name, whether or not it is followed."""
+def _held(value: Any) -> Mapping[Any, Any]:
     if hasattr(type(value), "_checkpoint_edges"):
         return value._checkpoint_edges()
     if isinstance(value, dict):
@@ -56,13 +56,20 @@ def edges(value: Any) -> Mapping[Any, Any]:
     return vars(value) if is_owner(value) else {}
 
 
+def edges(value: Any) -> Mapping[Any, Any]:
+    """What `value` holds, by name, whether or not it is followed."""
+    return {name: unwrapped(child) for name, child in list(_held(value).items())}
+
+
 def is_followed(value: Any, leaves: tuple[type, ...] = (Variable,)) -> bool:
     """Whether `value` is one of `leaves` or an owner, or is a container with one of those inside."""
     pending, seen = [value], set()
     while pending:
         value = pending.pop()
         if not isinstance(value, CONTAINERS):
-            if type(value) not in (int, float, str) and (isinstance(value, leaves) or is_owner(value)):
+            if type(value) not in (int, float, str) and (
+                isinstance(value, (*leaves, VariableWrapper)) or is_owner(value)
+            ):
                 return True
         elif id(value) not in seen:
             seen.add(id(value))

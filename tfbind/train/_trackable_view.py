@@ -21,10 +21,11 @@ class TrackableView:
         self.root = _checked(root)
 
     @classmethod
-    def children(cls, obj: Any, save_type: str = "checkpoint") -> dict[str, Any]:
-        """The variables, modules and containers of those that `obj` holds, by name."""
-        if save_type != "checkpoint":
-            raise ValueError(f"`save_type` must be 'checkpoint', but is {save_type!r}.")
+    def children(cls, obj: Any, save_type: str = "checkpoint", **kwargs: Any) -> dict[str, Any]:
+        """The variables, modules and containers of those that `obj` holds, by name. Hints are ignored."""
+        del kwargs
+        if save_type not in ("checkpoint", "savedmodel"):
+            raise ValueError(f"`save_type` must be 'checkpoint' or 'savedmodel', but is {save_type!r}.")
         return _trackable.children(_checked(obj))
 
     def descendants(self) -> list[Any]:

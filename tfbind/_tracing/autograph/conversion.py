@@ -18,7 +18,8 @@ from typing import Any
 from tfbind._runtime.state import local
 from tfbind._tracing.autograph import RUNTIME
 
-_LIBRARIES = {"tfbind", "numpy", "scipy", "pandas", "matplotlib", "google", "malt", "ml_dtypes", "_pytest"}
+# Packages whose code is never converted. Hosting a library adds its name.
+LIBRARIES = {"tfbind", "numpy", "scipy", "pandas", "matplotlib", "google", "malt", "ml_dtypes", "_pytest"}
 _NEVER_TRACED = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 _STANDARD_FOLDER = functools.__file__.rpartition("functools")[0]
 _codes: weakref.WeakKeyDictionary[CodeType, CodeType | None] = weakref.WeakKeyDictionary()
@@ -31,7 +32,7 @@ def _is_library(fn: FunctionType) -> bool:
     standard = package in sys.stdlib_module_names and fn.__code__.co_filename.startswith(
         (_STANDARD_FOLDER, "<")
     )
-    return standard or package in _LIBRARIES
+    return standard or package in LIBRARIES
 
 
 def _function(fn: FunctionType) -> FunctionType:

@@ -8,6 +8,7 @@ from typing import Any
 import tfbind as tf
 from tfbind import nn as v2_nn
 from tfbind._values import ops
+from tfbind._values.sparse_tensor import SparseTensor
 from tfbind._values.tensor import Tensor
 from tfbind.compat._fallback import adapt, either, fall_back
 from tfbind.compat.v1.math import in_top_k, log_softmax, softmax  # noqa: F401
@@ -238,6 +239,41 @@ def fused_batch_norm(
     return ops.FusedBatchNormV3(x, scale, offset, *statistics, epsilon=epsilon, name=name, **options)[:3]
 
 
+def ctc_loss(
+    labels: Any,
+    inputs: Any = None,
+    sequence_length: Any = None,
+    preprocess_collapse_repeated: bool = False,
+    ctc_merge_repeated: bool = True,
+    ignore_longer_outputs_than_inputs: bool = False,
+    time_major: bool = True,
+    logits: Any = None,
+) -> Tensor:
+    """The negative log-probability of each row of sparse `labels`. The blank is the last class."""
+    if not isinstance(labels, SparseTensor):
+        raise TypeError(f"`labels` must be a SparseTensor, but got {labels!r}.")
+    scores = either(inputs=inputs, logits=logits)
+    return ops.CTCLoss(
+        scores if time_major else ops.Transpose(scores, (1, 0, 2)),
+        labels.indices,
+        labels.values,
+        sequence_length,
+        preprocess_collapse_repeated=preprocess_collapse_repeated,
+        ctc_merge_repeated=ctc_merge_repeated,
+        ignore_longer_outputs_than_inputs=ignore_longer_outputs_than_inputs,
+    )[0]
+
+
+def ctc_beam_search_decoder(
+    inputs: Any, sequence_length: Any, beam_width: int = 100, top_paths: int = 1, merge_repeated: bool = True
+) -> tuple[list[SparseTensor], Tensor]:
+    """`nn.ctc_beam_search_decoder`, which by default also merges repeated labels in its results."""
+    *parts, scores = ops.CTCBeamSearchDecoder(
+        inputs, sequence_length, beam_width=beam_width, top_paths=top_paths, merge_repeated=merge_repeated
+    )
+    return [SparseTensor(*path) for path in zip(*parts)], scores
+
+
 _RENAMED = {
     "avg_pool_v2": "nn.avg_pool",
     "max_pool_v2": "nn.max_pool",
@@ -249,8 +285,6 @@ _RENAMED = {
     "uniform_candidate_sampler": "random.uniform_candidate_sampler",
 }
 _UNLIKE = (
-    "ctc_beam_search_decoder",
-    "ctc_loss",
     "dilation2d",
     "erosion2d",
     "fractional_avg_pool",

@@ -14,6 +14,7 @@ from tfbind._runtime.devices import device
 from tfbind._runtime.state import local
 from tfbind._values import nest, ops
 from tfbind._values.indexed_slices import IndexedSlices
+from tfbind._values.operand import unwrapped
 from tfbind._variables.variable import Variable
 from tfbind.autodiff._gradients import graph_gradients
 from tfbind.compat.v1 import _variables
@@ -110,7 +111,7 @@ class Optimizer(SlotTables):
         if not variables:
             raise ValueError("There are no variables to optimize.")
         # A read of a resource variable is safe from later updates. Only a ref variable's needs the gate.
-        gate = gate_gradients == self.GATE_OP and any(variable.dtype._is_ref_dtype for variable in variables)
+        gate = gate_gradients == self.GATE_OP and any(unwrapped(x).dtype._is_ref_dtype for x in variables)
         grads = graph_gradients(
             loss, variables, grad_loss, "gradients", colocate_gradients_with_ops, gate, aggregation_method
         )
@@ -124,7 +125,7 @@ class Optimizer(SlotTables):
         skip_gradients_aggregation: bool = False,
     ) -> Any:
         """Update the variables and then add 1 to `global_step`. In a graph, give the op that does."""
-        given = list(grads_and_vars)
+        given = [(grad, unwrapped(variable)) for grad, variable in grads_and_vars]
         pairs = [(self._checked(grad, variable), variable) for grad, variable in given if grad is not None]
         if not pairs:
             names = [getattr(variable, "name", variable) for _, variable in given]
@@ -188,7 +189,7 @@ class Optimizer(SlotTables):
 
     def get_slot(self, var: Any, name: str) -> Variable | None:
         """The state of this name that the optimizer keeps for a variable."""
-        self._take_over(var)
+        self._take_over(var := unwrapped(var))
         return self._slots.get(name, {}).get(var._serial)
 
     def get_slot_names(self) -> list[str]:

@@ -13,6 +13,7 @@ from tfbind._graph.native_function import steps_to
 from tfbind._native import errors, protos
 from tfbind._runtime.state import local
 from tfbind._values import dtypes, ops
+from tfbind._values.operand import unwrapped
 from tfbind._values.static import static_value
 from tfbind._values.tensor import Tensor
 from tfbind._variables.variable import Variable
@@ -39,7 +40,7 @@ def _by_name(var_list: Any) -> tuple[dict[str, Variable], dict[str, Any]]:
             if tables.setdefault(name := name or item.name, state) is not state:
                 raise ValueError(f"Two tables are named {name!r}. Give each a `name` of its own.")
             continue
-        variable = getattr(item.op, "_variable", None) if hasattr(item, "consumers") else item
+        variable = getattr(item.op, "_variable", None) if hasattr(item, "consumers") else unwrapped(item)
         if not isinstance(variable, Variable):
             raise TypeError(f"`var_list` must hold variables, but has {item!r}.")
         name = name or variable._name.removesuffix(":0")

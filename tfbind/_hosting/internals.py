@@ -1,0 +1,177 @@
+"""The private names of TensorFlow that are no plain alias of something of ours."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Iterator
+from types import SimpleNamespace
+from typing import Any
+
+import tfbind as tf
+from tfbind._runtime import switches
+from tfbind._runtime.blocks import block
+from tfbind._runtime.state import local
+from tfbind._values import ops, specs
+from tfbind._values.operand import VariableWrapper
+from tfbind._variables import deferred
+
+
+class _Followed(type):
+    def __instancecheck__(cls, value: Any) -> bool:
+        if cls is not AnyTrackable:
+            return super().__instancecheck__(value)
+        from tfbind.train._trackable import is_owner
+
+        return isinstance(value, (tf.Variable, VariableWrapper)) or is_owner(value)
+
+
+class AnyTrackable(metaclass=_Followed):
+    """All that a checkpoint follows is an instance of this."""
+
+    __slots__ = ()
+
+
+class AutoTrackable:
+    """An object whose attributes a checkpoint follows."""
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        if deferred.waiting:
+            deferred.look_again(self)
+
+    def _track_trackable(self, trackable: Any, name: str, overwrite: bool = False) -> Any:
+        """Follow an object under a name. With `overwrite` it is about to be an attribute, which suffices."""
+        if not overwrite:
+            vars(self).setdefault("_followed", {})[name] = trackable
+        return trackable
+
+    def _trackable_children(self, save_type: str = "checkpoint", **kwargs: Any) -> dict[str, Any]:  # noqa: ARG002
+        return tf.train.TrackableView.children(self)
+
+    def _checkpoint_edges(self) -> dict[str, Any]:
+        found = vars(self).copy()
+        found |= found.pop("_followed", {})
+        return {name: value for name, value in found.items() if not _has_other_keys(value)}
+
+
+def _has_other_keys(value: Any) -> bool:
+    """Whether it is a dict that no checkpoint could hold, such as an index of layers by depth."""
+    return isinstance(value, dict) and not all(isinstance(key, str) for key in value)
+
+
+def no_automatic_dependency_tracking(method: Callable[..., Any]) -> Callable[..., Any]:
+    """Assigning an attribute never wraps its value here, so there is nothing to turn off."""
+    return method
+
+
+class ListWrapper(list):  # type: ignore[type-arg]
+    """Libraries ask whether a list is one of these. None is, as our modules hold plain lists."""
+
+
+class _DictWrapper(dict):  # type: ignore[type-arg]
+    """The same for dicts."""
+
+
+class FuncGraph:
+    """A graph in which a library runs code only to learn the shapes of its results."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    @block
+    def as_default(self) -> Iterator[Any]:
+        """A scope whose ops go into the graph."""
+        from tfbind._tracing.traced_graph import TracedGraph
+
+        graph = TracedGraph(self._name)
+        graph.autograph = graph.may_create_variables = True
+        with graph.building():
+            yield graph
+
+
+def smart_cond(pred: Any, true_fn: Any = None, false_fn: Any = None, name: str | None = None) -> Any:
+    """`cond`, which calls only one function if the predicate is known."""
+    if not (callable(true_fn) and callable(false_fn)):
+        raise TypeError(f"`true_fn` and `false_fn` must be callable, but are {true_fn!r} and {false_fn!r}.")
+    if not tf.is_tensor(pred) and pred not in (0, 1):
+        raise TypeError(f"`pred` must be a tensor, a bool, 0 or 1, but is {pred!r}.")
+    if (known := tf.get_static_value(pred)) is None:
+        return tf.cond(pred, true_fn, false_fn, name=name)
+    return true_fn() if known else false_fn()
+
+
+def strategy_supports_no_merge_call() -> bool:
+    """A process is one replica, so no work has to be merged across threads."""
+    return True
+
+
+def maybe_merge_call(fn: Callable[..., Any], strategy: Any, *args: Any, **kwargs: Any) -> Any:
+    """`fn(strategy, *args, **kwargs)`."""
+    return fn(strategy, *args, **kwargs)
+
+
+def is_version_2() -> bool:
+    """Whether TensorFlow 2's behaviour is on."""
+    return not tf.Variable._stands_for_ref
+
+
+def is_op_determinism_enabled() -> bool:
+    """Whether `enable_op_determinism` has been called."""
+    return switches.determinism
+
+
+def async_wait() -> None:
+    """Wait for ops that are still running, of which there are never any."""
+
+
+def context() -> Any:
+    """The eager context. Its cache of kernels is bounded, so there is no need to clear it."""
+    return SimpleNamespace(clear_kernel_cache=async_wait, executing_eagerly=tf.executing_eagerly)
+
+
+def _public_specs() -> dict[str, type]:
+    return {f"tf.{x.__name__}": x for x in (tf.TensorSpec, tf.SparseTensorSpec, tf.RaggedTensorSpec)}
+
+
+def spec_class(name: str) -> type:
+    """The class of specs that is registered under a name."""
+    with contextlib.suppress(KeyError):
+        return (_public_specs() | specs.REGISTERED)[name]
+    raise ValueError(f"No TypeSpec is registered as {name!r}.")
+
+
+def spec_name(cls: type) -> str:
+    """The reverse of `spec_class`."""
+    for name, known in (_public_specs() | specs.REGISTERED).items():
+        if known is cls:
+            return name
+    raise ValueError(f"The TypeSpec {cls.__name__} is not registered.")
+
+
+def dynamic_update_slice(input: Any, update: Any, indices: Any) -> tf.Tensor:
+    """`input` with `update` in it from `indices` on, which are moved so that it fits."""
+    input = tf.convert_to_tensor(input)
+    update = tf.convert_to_tensor(update, input.dtype)
+    if getattr(local.graph, "compiled", False):
+        return ops.XlaDynamicUpdateSlice(input, update, indices)
+    sizes = tf.shape(update)
+    begin = tf.clip_by_value(tf.cast(indices, tf.int32), 0, tf.shape(input) - sizes)
+    return ops.TensorStridedSliceUpdate(input, begin, begin + sizes, tf.ones_like(sizes), update)
+
+
+def sparse_matrix_sparse_mat_mul(a: Any, b: Any, type: Any) -> tf.Tensor:
+    """The product of two CSR matrices."""
+    return tf.raw_ops.SparseMatrixSparseMatMul(a=a, b=b, type=type)
+
+
+def csr_sparse_matrix_to_sparse_tensor(sparse_matrix: Any, type: Any) -> Any:
+    """The indices, values and dense shape of a CSR matrix."""
+    return tf.raw_ops.CSRSparseMatrixToSparseTensor(sparse_matrix=sparse_matrix, type=type)
+
+
+def compute_batch_size(dataset: Any) -> tf.Tensor:
+    """The size of a dataset's batches, or -1 if it is not known."""
+    sizes = {spec.shape[0] if spec.shape.rank else None for spec in tf.nest.flatten(dataset.element_spec)}
+    if len(sizes) == 1 and None not in sizes:
+        return tf.constant(sizes.pop(), tf.int64)
+    return ops.ComputeBatchSize(dataset._handle)
