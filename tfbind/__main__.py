@@ -18,10 +18,11 @@ def _parser() -> argparse.ArgumentParser:
         "run",
         help="run a TensorFlow script, unmodified",
         description="Run a script with tfbind as its `tensorflow` and `keras`, and pass on its exit status.",
-        usage="%(prog)s [OPTIONS] SCRIPT [ARGS...]",
+        usage="%(prog)s [OPTIONS] (SCRIPT | -m MODULE) [ARGS...]",
         allow_abbrev=False,
     )
     run.add_argument("--workers", type=int, metavar="N", help="run it in a cluster of N local processes")
+    run.add_argument("-m", dest="module", nargs=argparse.REMAINDER, help="run a module, as `python -m` does")
     run.add_argument("argv", nargs=argparse.REMAINDER, metavar="SCRIPT [ARGS...]", help="as for `python`")
     commands.add_parser("info", help="show the native library in use, its version and the devices")
     inspect = commands.add_parser(
@@ -39,6 +40,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         if options.command == "run":
             script = options.argv[1:] if options.argv[:1] == ["--"] else options.argv
+            script = script if options.module is None else ["-m", *options.module, *options.argv]
             if options.workers is None:
                 from tfbind._cli.scripts import run_script
 

@@ -13,6 +13,7 @@ _HOMES = {
     **{f"tfbind._core.{name}": f"tfbind._values.{name}" for name in _VALUES},
     "tfbind._core.device_spec": "tfbind._runtime.device_spec",
     "tfbind._tracing.composite_specs": "tfbind._api.tracing",
+    "tfbind.keras.saving._archive": "tfbind._hosting.keras.files",
     "tfbind._graph.repeats": "tfbind._replay.repeats",
 }
 

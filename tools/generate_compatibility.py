@@ -13,7 +13,7 @@ import tfbind
 PAGE = Path(__file__).parents[1] / "docs/compatibility.md"
 MARKER = "<!-- coverage -->"
 # Namespaces that are not walked into: they repeat others.
-_REPEATS = ("compat.v1.", "compat.v2")
+_REPEATS = ("compat.v1.", "compat.v2", "keras", "initializers", "losses", "metrics")
 
 
 def _is_api(value: Any) -> bool:

@@ -54,8 +54,8 @@ def test_imports_resolve_to_tfbind_in_children_too(tmp_path):
         from tensorflow.keras.layers import Dense
         import tfbind
 
-        assert (tf, keras, gfile, nn) == (tfbind, tfbind.keras, tfbind.io.gfile, tfbind.nn)
-        assert layers is keras.layers and Dense is layers.Dense and layers.__spec__.name == "tfbind.keras.layers"
+        assert (tf, keras.Model, gfile, nn) == (tfbind, tfbind.keras.Model, tfbind.io.gfile, tfbind.nn)
+        assert Dense is layers.Dense is keras.layers.Dense is sys.modules[Dense.__module__].Dense
 
         class Answer(int):
             pass
@@ -67,16 +67,17 @@ def test_imports_resolve_to_tfbind_in_children_too(tmp_path):
         if __name__ == "__main__":
             with multiprocessing.get_context("spawn").Pool(1) as pool:
                 print(pool.apply_async(work, [3]).get(60))
-            for name in ("tensorflow.contrib", "tensorflow._values", "tensorflow.add", "keras.src"):
+            for name in ("tensorflow.contrib", "tensorflow._values", "tensorflow.add", "tensorflow.python.tpu"):
                 try:
                     __import__(name)
                 except ImportError as error:
                     print(error.name, "docs/compatibility.md" in str(error))
-            from tensorflow.keras import nothing
+            from tensorflow.math import nothing
     """
     status, out, err = ours(script(tmp_path, code), cwd=tmp_path)
     assert (
-        out == "9\ntensorflow.contrib True\ntensorflow._values True\ntensorflow.add True\nkeras.src True\n"
+        out
+        == "9\ntensorflow.contrib True\ntensorflow._values True\ntensorflow.add True\ntensorflow.python.tpu True\n"
     ), err
     assert status == 1 and "'nothing'" in err and "docs/compatibility.md" in err
 

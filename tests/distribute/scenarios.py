@@ -79,17 +79,21 @@ class Custom(tf.keras.Sequential):
         return {**super().train_step(data), "mean_input": tf.reduce_mean(data[0])}
 
 
-def fit(strategy, layers, data, kind=tf.keras.Sequential, loss="mse", eager=False, **options):
+def fit(strategy, layers, data, kind=tf.keras.Sequential, loss="mse", eager=False, optimizer=None, **options):
     tf.keras.utils.set_random_seed(rank_of(strategy))
     with strategy.scope():
         model = kind(layers())
-    model.compile(tf.optimizers.SGD(0.05, 0.5), loss, metrics=["mae"], run_eagerly=eager)
+    model.compile(optimizer or tf.optimizers.SGD(0.05, 0.5), loss, metrics=["mae"], run_eagerly=eager)
     history = model.fit(*data, epochs=2, verbose=0, **options).history
     return model.get_weights(), history, model.evaluate(*data, verbose=0), model.predict(data[0], verbose=0)
 
 
 def dense():
     return [tf.keras.layers.Dense(3, "tanh", kernel_regularizer="l2"), tf.keras.layers.Dense(2)]
+
+
+def clipping():
+    return tf.keras.optimizers.Adam(0.05, global_clipnorm=0.1, l2_decay=0.1)
 
 
 def masked():
@@ -121,7 +125,8 @@ def same_everywhere(strategy, folder):
         with strategy.scope():
             model = tf.keras.Sequential(dense())
             model.compile("sgd", "mse")
-        history = model.fit(strategy.distribute_datasets_from_function(own_rows), epochs=2, verbose=0).history
+        data = strategy.distribute_datasets_from_function(own_rows)
+        history = model.fit(data, epochs=2, shuffle=False, verbose=0).history
         return model.get_weights(), history
 
     return {
@@ -130,12 +135,18 @@ def same_everywhere(strategy, folder):
         "epoch": custom_loop(strategy, lambda: tf.optimizers.SGD(0.05, 0.9), "epoch"),
         "v1": custom_loop(strategy, lambda: tf.compat.v1.train.AdamOptimizer(0.05), "step"),
         "fit": fit(strategy, dense, (X, Y), batch_size=8, validation_data=(X[:7], Y[:7]), callbacks=writers),
-        "fit dataset": fit(strategy, dense, [strategy.experimental_distribute_dataset(dataset)])[:3],
+        "fit dataset": fit(
+            strategy, dense, [strategy.experimental_distribute_dataset(dataset)], shuffle=False
+        )[:3],
         "fit own rows": fit_own_rows(),
         "fit one row": fit(strategy, dense, (X[:1], Y[:1]), loss=tf.keras.losses.MeanSquaredError("sum")),
         "fit weighted": fit(strategy, dense, (X, Y), loss=weighted, batch_size=5, sample_weight=WEIGHTS),
         "fit custom": fit(
             strategy, dense, (X, Y), Custom, lambda y, p: tf.reduce_mean(abs(y - p)), True, batch_size=7
+        ),
+        "fit clipped": fit(strategy, dense, (X, Y), optimizer=clipping(), batch_size=7),
+        "fit scaled": fit(
+            strategy, dense, (X, Y), optimizer=tf.optimizers.LossScaleOptimizer(clipping()), batch_size=7
         ),
         "fit masked": fit(strategy, masked, (TOKENS, X[:, :3, None]), batch_size=8)[0],
         "fit normalized": fit(strategy, normalized, (X[:16], Y[:16]), batch_size=7)[0],

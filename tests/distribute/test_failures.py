@@ -42,14 +42,14 @@ def test_the_example_resumes_after_a_kill_to_the_weights_of_one_process(tmp_path
         import json, os, runpy, signal, sys
         import tfbind as tf
 
-        reset, epochs = tf.keras.metrics.Metric.reset_state, []
+        reset, epochs = tf.keras.metrics.Mean.reset_state, []
 
         def reset_or_die(self):
             epochs.append(reset(self))
             if len(epochs) == 4 and json.loads(os.environ["TF_CONFIG"])["task"]["index"] == 1:
                 os.kill(os.getpid(), signal.SIGKILL)
 
-        tf.keras.metrics.Metric.reset_state = reset_or_die
+        tf.keras.metrics.Mean.reset_state = reset_or_die
         runpy.run_path({str(example)!r}, run_name="__main__")
         """)
     )

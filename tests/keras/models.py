@@ -1,4 +1,4 @@
-"""Small models that are written once for tfbind and for Keras, with the same data and weights."""
+"""Small models for Keras on tfbind and on TensorFlow, with the same data and weights."""
 
 import numpy as np
 

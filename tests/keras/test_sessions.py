@@ -8,9 +8,9 @@ import tfbind as tf
 v1, layers = tf.compat.v1, tf.keras.layers
 
 
-def stepper(name, sparse, **options):
+def stepper(home, name, sparse, **options):
     variable = tf.Variable([[1.0, -2.0], [0.5, 0.25], [3.0, 1.0]])
-    optimizer = getattr(tf.optimizers, name)(0.1, **options)
+    optimizer = getattr(home, name)(0.1, **options)
     gradient = variable * 0.3
     if sparse:
         gradient = tf.IndexedSlices(gradient, tf.constant([0, 2, 0]), tf.constant([3, 2]))
@@ -25,8 +25,9 @@ def stepper(name, sparse, **options):
         ("Nadam", True, {"clipnorm": 0.5, "use_ema": True, "ema_overwrite_frequency": 2}),
     ],
 )
-def test_fetching_the_result_of_apply_gradients_makes_a_step(name, sparse, options):
-    expected, optimizer, _ = stepper(name, sparse, **options)
+@pytest.mark.parametrize("home", [tf.optimizers, tf.keras.optimizers], ids=["ours", "Keras"])
+def test_fetching_the_result_of_apply_gradients_makes_a_step(home, name, sparse, options):
+    expected, optimizer, _ = stepper(home, name, sparse, **options)
     for _ in range(4):
         gradient = expected * 0.3
         if sparse:
@@ -34,7 +35,11 @@ def test_fetching_the_result_of_apply_gradients_makes_a_step(name, sparse, optio
         optimizer.apply_gradients([(gradient, expected)])
     expected = expected.numpy()
     with tf.Graph().as_default(), v1.Session() as session:
-        variable, optimizer, gradient = stepper(name, sparse, **options)
+        variable, optimizer, gradient = stepper(home, name, sparse, **options)
+        if home is tf.keras.optimizers and name != "SGD":
+            with pytest.raises(ValueError, match="works only with `tf.optimizers`"):
+                optimizer.apply_gradients([(gradient, variable)])
+            return
         step = optimizer.apply_gradients([(gradient, variable)])
         session.run(v1.global_variables_initializer())
         assert [session.run(step) for _ in range(4)] == [1, 2, 3, 4]
@@ -46,7 +51,7 @@ def test_layers_and_metrics_move_their_state_on():
         norm = layers.BatchNormalization(momentum=0.5, beta_initializer="ones")
         model = tf.keras.Sequential([norm, layers.Dropout(0.5, seed=1)])
         y = model(tf.ones((16, 4)), training=True)
-        fed = v1.placeholder(tf.float32)
+        fed = v1.placeholder(tf.float32, [])
         mean = tf.metrics.Mean()(fed)
         session.run(v1.global_variables_initializer())
         assert (session.run(y) != session.run(y)).any()

@@ -12,8 +12,8 @@ MAY_IMPORT_BY_NAME = {
     "_moved_modules.py",
     "_namespaces.py",
     "autodiff/_registry.py",
-    "keras/layers/_operators.py",
-    "keras/saving/_objects.py",
+    "_hosting/second_copy.py",
+    "_hosting/views.py",
 }
 
 
@@ -41,7 +41,7 @@ def test_control_flow_loads_only_when_a_gradient_needs_it():
 
 def test_no_import_circle_joins_more_than_six_files():
     graph = grimp.build_graph("tfbind", exclude_type_checking_imports=True, cache_dir=None)
-    below = {name: graph.find_upstream_modules(name) for name in graph.modules if ".keras" not in name}
+    below = {name: graph.find_upstream_modules(name) for name in graph.modules}
     circles = {name: [x for x in found if name in below.get(x, ())] for name, found in below.items()}
     assert not {name: others for name, others in circles.items() if len(others) >= 6}
     assert any(circles.values())

@@ -39,16 +39,13 @@ TYPES = {
     "tf.nn.relu(1.0)": "Tensor",
     "tf.math.add(1, 2)": "Tensor",
     "tf.raw_ops.MatMul(a=1, b=2)": "Tensor",
-    "tf.keras.layers.Dense(1)": "Dense",
+    "tf.keras.layers.Dense(1)": "Any",  # Keras declares no types
     "tf.data.Dataset.range(1).batch(1)": "Dataset",
     "tf.optimizers.Adam()": "Adam",
     "tf.function(tf.nn.relu)": r"Function\[.*Tensor\]",
     "tf.cast(tf.sqrt(2.0), tf.int32)": "Tensor",
     "tf.abs(tf.SparseTensor([[0]], [1], [1]))": "SparseTensor",
     "tf.function(tf.nn.relu)(1.0)": "Tensor",
-    "tf.keras.Sequential().trainable_variables[0]": "Variable",
-    "tf.keras.Sequential()(1.0) + 1": r"Tensor \| Any",
-    "tf.GradientTape().gradient(1.0, tf.keras.Sequential().weights)[0]": r"Tensor \| Any",
     "tf.compat.v1.matmul(1, 2)": "Tensor",
     "tf.compat.v1.log(1.0)": "Tensor",
     "tf.compat.v1.reduce_sum(1, keep_dims=True)": "Tensor",
@@ -85,7 +82,7 @@ def test_the_stubs_of_v1_are_current(tmp_path):
     assert made == kept, "Run tools/generate_v1_stubs.py."
 
 
-@pytest.mark.parametrize("package", ["tfbind", "tfbind.keras", "tfbind.compat", "tfbind.compat.v1"])
+@pytest.mark.parametrize("package", ["tfbind", "tfbind.compat", "tfbind.compat.v1"])
 def test_type_checkers_are_told_of_every_lazy_submodule(package):
     folder = ROOT.joinpath(*package.split("."))
     told = re.findall(rf"from {package} import (\w+) as \1\b", max(folder.glob("__init__.py*")).read_text())

@@ -69,12 +69,24 @@ def test_an_original_does_not_take_the_slots_of_its_copy(copied):
 
 
 @each_copy
-def test_a_layer_a_moving_average_and_a_checkpoint(copied, tmp_path):
-    layer, optimizer = tf.keras.layers.Dense(1), tf.compat.v1.train.MomentumOptimizer(0.1, 0.9)
-    layer.build((None, 1))
+def test_a_layer_goes_on_with_the_optimizer_that_was_copied_with_it(copied):
+    def step(layer, optimizer):
+        optimizer.apply_gradients([(tf.fill(x.shape, 3.0), x) for x in layer.weights])
+        return layer.bias.numpy()
+
+    pair = tf.keras.layers.Dense(1), tf.optimizers.SGD(0.1, 0.9)
+    pair[0].build((None, 1))
+    step(*pair)
+    assert step(*copied(pair)) == step(*pair) == pytest.approx(-0.87)
+
+
+@each_copy
+def test_a_module_a_moving_average_and_a_checkpoint(copied, tmp_path):
+    layer, optimizer = tf.Module(), tf.compat.v1.train.MomentumOptimizer(0.1, 0.9)
+    layer.kernel, layer.bias = tf.Variable([1.0]), tf.Variable([0.0])
     average = tf.train.ExponentialMovingAverage(0.5)
-    optimizer.apply_gradients([(tf.fill(x.shape, 3.0), x) for x in layer.weights])
-    average.apply(layer.weights)
+    optimizer.apply_gradients([(tf.fill(x.shape, 3.0), x) for x in layer.variables])
+    average.apply(layer.variables)
     layer, optimizer, average = copied((layer, optimizer, average))
     np.testing.assert_allclose(average.average(layer.bias), [-0.3], rtol=1e-6)
     path = tf.train.Checkpoint(layer=layer, optimizer=optimizer).write(str(tmp_path / "copied"))

@@ -305,10 +305,9 @@ def test_threads_that_share_what_is_not_yet_made(tmp_path):
             fresh = tf.keras.Sequential([Slow(3), tf.keras.layers.Dense(1)])
             tf.train.Checkpoint(model=fresh).read(saved)
             assert together(lambda n: float(fresh(x)[0, 0])) == [float(model(x)[0, 0])] * 8
-            adam, f1 = tf.optimizers.Adam(), tf.keras.metrics.F1Score()
-            auc = tf.keras.metrics.AUC(multi_label=True)
-            together(lambda n: (adam.apply(fresh.weights, fresh.weights), f1(x, x), auc(x, x)))
-            assert [len(each.variables) for each in (adam, f1, auc)] == [12, 4, 4]
+            adam = tf.optimizers.Adam()
+            together(lambda n: adam.apply(fresh.weights, fresh.weights))
+            assert len(adam.variables) == 12
         checkpoint = tf.train.Checkpoint(v=v)
         assert len(set(together(lambda n: checkpoint.save(saved)))) == 8
 

@@ -7,14 +7,14 @@ import numpy as np
 import pytest
 
 import tfbind as tf
-from tests.stored import programs
+from tests.stored import programs, unusual
 from tests.stored.programs import MODELS, X
 
 FOLDER = Path(__file__).parent / "format_1"
 
 
-def check(found, name):
-    with np.load(FOLDER / "expected.npz") as stored:
+def check(found, name, folder=FOLDER):
+    with np.load(folder / "expected.npz") as stored:
         expected = [stored[key] for key in stored.files if key.startswith(name)]
     assert len(found) == len(expected) > 0
     for ours, theirs in zip(found, expected):
@@ -60,6 +60,30 @@ def test_a_keras_model(load, kind):
     check([*model.weights, *model.optimizer.variables], f"{kind} state")
     check([model.predict(X, verbose=0)], f"{kind} predicts")
     check(programs.fit(model), f"{kind} trains")
+
+
+@pytest.mark.parametrize("file", ["model.keras", "model.weights.h5", "model"])
+def test_plain_variables_modules_and_added_weights_in_layers(file):
+    folder, model = FOLDER / "unusual", unusual.model()
+    if file == "model.keras":
+        model = tf.keras.models.load_model(folder / file)
+    elif file == "model":
+        tf.train.Checkpoint(model=model).read(str(folder / file)).assert_consumed()
+    else:
+        model.load_weights(folder / file)
+    check([*model.weights, *model.optimizer.variables], "state", folder)
+    check(programs.fit(model), "trains", folder)
+
+
+def test_the_slots_for_a_layer_in_a_module():
+    holder, optimizer, checkpoint = unusual.module()
+    checkpoint.read(str(FOLDER / "unusual/module"))
+    check(programs.train(holder, holder.trainable_variables, optimizer), "module", FOLDER / "unusual")
+
+
+def test_a_pickled_model():
+    model = pickle.loads((FOLDER / "unusual/model.pickle").read_bytes())
+    check(programs.fit(model), "pickle", FOLDER / "unusual")
 
 
 def test_pickled_values():

@@ -56,7 +56,7 @@ def test_refusals_change_nothing():
     trainer = tf.train.Trainer(model, tf.losses.mse, "sgd")
     with pytest.raises(ValueError, match="at least one sample"):
         trainer.step(X[:0], Y[:0])
-    with pytest.raises(tf.errors.InvalidArgumentError, match="mean_squared_error expects"):
+    with pytest.raises(tf.errors.InvalidArgumentError, match="Incompatible shapes"):
         trainer.step(X, Y[:3])
     with pytest.raises(RuntimeError, match="cannot be traced"):
         tf.function(trainer.step)(X, Y)

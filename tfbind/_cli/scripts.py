@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import builtins
 import importlib.machinery
+import importlib.util
 import os
+import runpy
 import sys
 from collections.abc import Sequence
 from types import ModuleType, TracebackType
@@ -25,10 +27,27 @@ def _report_from_script(error: BaseException) -> None:
     sys.excepthook = report
 
 
+def _run_module(argv: Sequence[str]) -> None:
+    if not argv:
+        raise Failure("name the module to run after -m.", 2)
+    redirect.install()
+    if argv[0] == "pytest":  # whose parallel workers are new programs
+        plugins = os.environ.get("PYTEST_PLUGINS"), "tfbind._hosting.at_import"
+        os.environ["PYTEST_PLUGINS"] = ",".join(filter(None, plugins))
+    sys.argv[:] = argv
+    if not (sys.flags.isolated or getattr(sys.flags, "safe_path", False)):
+        sys.path[0] = os.getcwd()
+    if importlib.util.find_spec(argv[0].partition(".")[0] or "-") is None:
+        raise Failure(f"there is no module named {argv[0]!r}.", 2)
+    runpy.run_module(argv[0], run_name="__main__", alter_sys=True)
+
+
 def run_script(argv: Sequence[str]) -> None:
     """Run `argv[0]` as `__main__`. It stays that afterwards, for threads and exit handlers."""
     if not argv:
         raise Failure("name the script to run.", 2)
+    if argv[0] == "-m":
+        return _run_module(argv[1:])
     path = os.path.join(os.getcwd(), argv[0])
     try:
         with open(path, "rb") as file:

@@ -75,7 +75,7 @@ def run_workers(count: int, argv: Sequence[str]) -> None:
     """Run `argv` in `count` processes, and stop the rest when one fails. Only the first reads the input."""
     if count < 1:
         raise Failure(f"--workers must be at least 1, not {count}.", 2)
-    if not argv or not os.path.isfile(argv[0]):
+    if not argv or not (argv[0] == "-m" or os.path.isfile(argv[0])):
         raise Failure(f"cannot open {argv[0]!r}: it is not a file." if argv else "name the script to run.", 2)
     command = [sys.executable, "-m", "tfbind", "run", "--", *argv]
     workers: list[subprocess.Popen[bytes]] = []

@@ -29,7 +29,11 @@ _FROM_VALUES: dict[str, Callable[..., Any]] = {
     "Reshape": lambda out, x, _: x.reshape(out._dims),
     "ExpandDims": lambda out, x, _: x.reshape(out._dims),
     "Equal": lambda _, x, y: x == y,
+    "NotEqual": lambda _, x, y: x != y,
+    "Greater": lambda _, x, y: x > y,
     "GreaterEqual": lambda _, x, y: x >= y,
+    "Less": lambda _, x, y: x < y,
+    "LessEqual": lambda _, x, y: x <= y,
 }
 # Only for int32 and int64, the types of shapes, where NumPy's results are exactly the kernels'.
 _FROM_INTEGERS: dict[str, Callable[..., Any]] = {

@@ -17,9 +17,12 @@ class Aliases:
         raise NotImplementedError
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        module = self.module_for(name)
-        origin = module and vars(module).get("__file__")
-        return module and ModuleSpec(name, self, origin=origin, loader_state=module, is_package=True)  # type: ignore[arg-type]
+        if (module := self.module_for(name)) is None:
+            return None
+        loader: Any = self
+        return ModuleSpec(
+            name, loader, origin=vars(module).get("__file__"), loader_state=module, is_package=True
+        )
 
     def create_module(self, spec: ModuleSpec) -> None:
         return None

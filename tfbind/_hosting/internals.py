@@ -137,7 +137,7 @@ def spec_class(name: str) -> type:
     """The class of specs that is registered under a name."""
     with contextlib.suppress(KeyError):
         return (_public_specs() | specs.REGISTERED)[name]
-    raise ValueError(f"No TypeSpec is registered as {name!r}.")
+    raise ValueError(f"No TypeSpec has been registered as {name!r}.")
 
 
 def spec_name(cls: type) -> str:

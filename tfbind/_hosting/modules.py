@@ -23,9 +23,8 @@ def _resolved(place: str) -> Any:
 def private(path: str) -> ModuleType:
     """The module `tensorflow.PATH`, which looks each name up when it is first used."""
     entries = MODULES.get(path, "").split()
-    places = dict(
-        x.split("=") if "=" in x else (x, f"_hosting.internals.{x}") for x in entries if x[0] != "*"
-    )
+    pairs = (x.partition("=") for x in entries if x[0] != "*")
+    places = {name: place or f"_hosting.internals.{name}" for name, _, place in pairs}
     module = ModuleType(f"tensorflow.{path}")
 
     def find(name: str) -> Any:

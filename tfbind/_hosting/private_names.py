@@ -1,7 +1,7 @@
 """TensorFlow's private modules, as far as hosted libraries take names from them.
 
-By module: `name`, `name=place` or `*place`, where a place is a dotted name below `tfbind`. A name alone is one of
-`_hosting.internals`, and `*place` gives all the names of a module.
+By module: `name`, `name=place` or `*place`, where a place is a dotted name below `tfbind`. A name alone is
+one of `_hosting.internals`, and `*place` gives all the names of a module.
 """
 
 MODULES = {

@@ -16,6 +16,7 @@ from tfbind._dispatch.plan import plan_for
 from tfbind._graph.control_ops import CALLS, IF_OPS, WHILE_OPS
 from tfbind._graph.native_function import NativeFunction, Step, functions_in
 from tfbind._replay.copying import Copy, in_program_order, size_of
+from tfbind._replay.einsums import lowered
 from tfbind._replay.fusion import Cluster, clustered, is_fusible
 from tfbind._replay.products import Products
 
@@ -27,13 +28,16 @@ _ALIKE = set(
 
 
 def _simplified(function: NativeFunction, like: Sequence[Any]) -> tuple[NativeFunction, bool]:
-    """A copy for inputs like these, and whether it has fewer products."""
+    """A copy for inputs like these, and whether it has fewer or plainer products."""
     copy, steps = Copy(function, like), in_program_order(function)
     products = Products(copy, steps, function.outputs)
+    has_lowered = False
     for step in steps:
-        if not products.takes(step):
+        if lowered(copy, step):
+            has_lowered = True
+        elif not products.takes(step):
             copy.add(step)
-    return copy.finish(), products.has_merged
+    return copy.finish(), products.has_merged or has_lowered
 
 
 def _flipped_matrix(step: Step) -> Any:

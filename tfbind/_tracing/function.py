@@ -16,7 +16,7 @@ from tfbind._runtime import context, seeds, switches
 from tfbind._runtime.locks import Lock
 from tfbind._runtime.state import local, surviving_interrupts
 from tfbind._tracing.arguments import Parameters, split, substitute
-from tfbind._tracing.autograph.conversion import converted
+from tfbind._tracing.autograph.conversion import HOSTED, converted
 from tfbind._tracing.concrete import ConcreteFunction
 from tfbind._tracing.function_type import FunctionType, of_function
 from tfbind._tracing.object_keys import Reads
@@ -212,7 +212,10 @@ class Function(Generic[T]):
         found, first, later = self._find(call, exact=False)
         if found is call:
             _put(self._traces.by_call, key, later)
-        if self._tracing_count > count and not getattr(self._fn, "__module__", "").startswith("tfbind."):
+        if self._tracing_count > count and str(getattr(self._fn, "__module__", "")).partition(".")[0] not in {
+            "tfbind",
+            *HOSTED,
+        }:
             self._watch.note_trace(self._name, _cause(is_first, self._traces.has_several(found.skeleton)))
         return found, first
 
@@ -295,7 +298,7 @@ class Function(Generic[T]):
         with graph.building():
             positional = [symbolic(self._parameters.name(at), value) for at, value in enumerate(args)]
             keywords = {name: symbolic(name, kwargs[name]) for name in sorted(kwargs)}
-            fn = converted(self.python_function) if options["autograph"] else self.python_function
+            fn = converted(self.python_function, True) if options["autograph"] else self.python_function
             with self._reads.noting(objects) if objects else contextlib.nullcontext():
                 result = fn(*positional, **{name: keywords[name] for name in kwargs})
         traced = Traced(graph, result, XLA_ATTRS if graph.compiled else {})

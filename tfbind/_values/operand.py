@@ -58,7 +58,10 @@ class AsNumber:
 
 
 class VariableWrapper:
-    """Another library's object around a variable. Tapes, optimizers, functions and files take the variable."""
+    """Another library's object around a variable.
+
+    Tapes, optimizers, functions and files take the variable.
+    """
 
     __slots__ = ()
     is_tensor_like = True

@@ -84,11 +84,14 @@ class Module:
 
         return scoped
 
+    def _held(self) -> list[Any]:
+        return [value for _, value in sorted(vars(self).items())]
+
     def _owned(self, seen: set[int]) -> Iterator[Any]:
         """Each variable and module once: its own by attribute name, then those of each submodule."""
         seen.add(id(self))
         modules: list[Any] = []
-        for _, value in sorted(vars(self).items()):
+        for value in self._held():
             for leaf in _leaves(value, seen):
                 if (isinstance(leaf, _VARIABLES) or _owns(leaf)) and id(leaf) not in seen:
                     seen.add(id(leaf))

@@ -156,6 +156,10 @@ class _Decorated:
         functools.update_wrapper(self, f, updated=())
         self._f, self._call = f, call
 
+    @property
+    def __signature__(self) -> inspect.Signature:
+        return inspect.signature(self._f)
+
     def __get__(self, instance: Any, owner: Any = None) -> _Decorated:
         if instance is None or not hasattr(self._f, "__get__"):
             return self

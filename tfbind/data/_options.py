@@ -18,7 +18,10 @@ class AutoShardPolicy(enum.IntEnum):
 
 
 class ExternalStatePolicy(enum.IntEnum):
-    """What copying a pipeline does about state outside it. A checkpoint of an iterator always refuses that."""
+    """What copying a pipeline does about state outside it.
+
+    A checkpoint of an iterator always refuses that.
+    """
 
     WARN = 0
     IGNORE = 1

@@ -159,6 +159,11 @@ class DistributedDataset(Holder):
         inner = iter(Dataset._around(self._handle, (_FLAG, self._spec)))
         return DistributedIterator._around(inner._handle, self._spec)
 
+    @property
+    def cardinality(self) -> Tensor:
+        """-2, for unknown: it depends on the other workers."""
+        return convert_to_tensor(-2, dtypes.int64)
+
     def _traced_for(self, loop: Any) -> None:
         iter(self)._traced_for(loop)
 

@@ -8,7 +8,6 @@ import warnings
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, TypeGuard
 
-from tfbind import _configs
 from tfbind._dispatch import opdef
 from tfbind._dispatch.gate import execute
 from tfbind._dispatch.plan import plan_for
@@ -19,7 +18,7 @@ from tfbind._values.indexed_slices import IndexedSlices
 from tfbind._values.operand import Operand, unwrapped
 from tfbind._values.tensor import Tensor
 from tfbind._variables.variable import Variable
-from tfbind.optimizers import _gradients, schedules
+from tfbind.optimizers import _configs, _gradients, schedules
 from tfbind.optimizers._penalties import Penalties
 from tfbind.optimizers._repeats import repeated_update
 from tfbind.optimizers._state import OptimizerState

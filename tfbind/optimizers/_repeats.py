@@ -36,7 +36,7 @@ def repeated_update(
 ) -> None:
     """`update(items)`, whose ops follow from the variables and the optimizer's attributes but `ignored`.
 
-    That is taken to be true only of the classes and methods of `package`. `builder` makes the attributes' keys.
+    That is trusted only of the classes and methods of `package`. `builder` makes the attributes' keys.
     """
 
     def work(items: Sequence[Any]) -> list[Any]:

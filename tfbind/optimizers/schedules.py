@@ -8,12 +8,12 @@ import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from tfbind import _configs
 from tfbind._array._casting import cast_tensor
 from tfbind._namespaces import serve_lazily
 from tfbind._values import dtypes, ops
 from tfbind._values.convert import as_operand, convert_to_tensor
 from tfbind._values.tensor import Tensor
+from tfbind.optimizers import _configs
 
 if TYPE_CHECKING:
     from typing_extensions import Self

@@ -12,10 +12,10 @@ from typing import Any
 
 from tfbind._hosting import modules
 from tfbind._hosting.aliases import Aliases
+from tfbind._hosting.keras import amending
+from tfbind._hosting.keras.amending import NEWEST, OLDEST
 from tfbind._hosting.second_copy import SecondCopy
 from tfbind._namespaces import one_at_a_time
-
-OLDEST, NEWEST = (3, 12), (3, 16)  # the versions that are tested
 
 
 def _installed() -> ModuleSpec:
@@ -44,13 +44,15 @@ def _unfit(version: tuple[int, ...], cause: str) -> ImportError:
 
 @functools.cache
 def _copy() -> SecondCopy:
-    from tfbind._hosting.keras import amending, callbacks, checkpoints, files, fitting, imports, layers  # noqa: I001
-    from tfbind._hosting.keras import losses, optimizers, quick_calls, quick_updates, variables, workers
+    # Importing these fills the table of amendments.
+    from tfbind._hosting.keras import callbacks, checkpoints, files, imports, layers, losses  # noqa: I001
+    from tfbind._hosting.keras import optimizers, sessions, threads, tracking, variables, workers
+    from tfbind._hosting.keras import fitting, quick_calls, quick_updates
 
     version = amending.version = _version(spec := _installed())
     if version < OLDEST:
         raise _unfit(version, "it is too old")
-    tables = [amending.NEEDED, *[amending.FOR_SPEED] * (version[:2] <= NEWEST)]
+    tables = [amending.NEEDED, *[amending.FOR_SPEED] * amending.is_tested()]
     pending = set(amending.NEEDED)
 
     def amend(module: ModuleType) -> None:
@@ -76,7 +78,7 @@ def copy() -> SecondCopy:
 
 class _Namespaces(Aliases):
     def module_for(self, name: str) -> ModuleType | None:
-        if not name.startswith("tfbind.keras.") or name.rpartition(".")[2].startswith("_archive"):
+        if not name.startswith("tfbind.keras.") or name.endswith("._archive"):
             return None
         return modules.module_for(name) or copy().module(name.removeprefix("tfbind."))
 

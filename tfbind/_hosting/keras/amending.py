@@ -10,8 +10,14 @@ from typing import Any
 Amendment = Callable[[Any], None]
 NEEDED: dict[str, list[Amendment]] = defaultdict(list)
 FOR_SPEED: dict[str, list[Amendment]] = defaultdict(list)  # left out for a version that was not tested
-version: tuple[int, ...] = ()
+OLDEST, NEWEST = (3, 12), (3, 16)  # the versions that are tested
+version: tuple[int, ...] = ()  # of the installed Keras
 loaded: dict[str, Any] = {}  # the modules, by their names below `keras.src`
+
+
+def is_tested() -> bool:
+    """Whether the installed version is one for which the stand-ins are known to give Keras's results."""
+    return OLDEST <= version[:2] <= NEWEST
 
 
 def amends(*modules: str, table: dict[str, list[Amendment]] = NEEDED) -> Callable[[Amendment], Amendment]:
@@ -29,7 +35,7 @@ speeds_up = functools.partial(amends, table=FOR_SPEED)
 
 
 def around(owner: Any, *names: str) -> Callable[[Callable[..., Any]], None]:
-    """Decorate what takes the place of these functions of `owner`, and gets the original as its first argument."""
+    """Decorate what replaces these functions of `owner`. Its first argument is the original."""
 
     def wrapped(new: Callable[..., Any], original: Callable[..., Any]) -> Callable[..., Any]:
         return functools.wraps(original)(lambda *args, **kwargs: new(original, *args, **kwargs))

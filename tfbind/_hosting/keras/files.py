@@ -5,13 +5,16 @@ from __future__ import annotations
 import contextlib
 import io
 import os
+import pkgutil
 import shutil
 import warnings
 from collections.abc import Callable
 from typing import Any
 
 from tfbind._hosting.keras.amending import amends, around, is_of_keras, loaded
+from tfbind._runtime.state import undistributed
 from tfbind._values.operand import unwrapped
+from tfbind._variables.serials import worldwide
 from tfbind.optimizers import Optimizer
 
 
@@ -92,11 +95,28 @@ def _saveable(optimizer: Optimizer) -> Any:
     return Saveable()
 
 
-def from_bytes(data: bytes, custom_objects: Any) -> Any:
-    """The object in the content of a `.keras` file. Pickles name this."""
-    import tfbind.keras  # noqa: F401
+def _stored_path(file: Any, path: str, layer: Any) -> str:
+    """Format 1 puts a layer under an attribute that holds it too, which a model from a config lacks."""
+    if path in file or not hasattr(layer, "weights"):
+        return path
+    above = path.rpartition("/")[0].removesuffix("layers")
+    groups = file.get(above or "/") or {}
+    # The lookups follow no link, since one may lead to another file.
+    named = [x for x in groups if _is_in(groups, x) and _is_in(groups[x], "vars")]
+    return next((above + x for x in named if groups[x]["vars"].attrs.get("name") == layer.name), path)
 
-    return loaded["saving.saving_lib"]._load_model_from_fileobj(io.BytesIO(data), custom_objects, True, False)
+
+def _is_in(group: Any, name: str) -> bool:
+    return hasattr(group, "keys") and type(group.get(name, getlink=True)).__name__ == "HardLink"
+
+
+def from_bytes(data: bytes, custom_objects: Any, sources: Any = ()) -> Any:
+    """The object in the content of a `.keras` file. Pickles name this."""
+    pkgutil.resolve_name("tfbind.keras")  # a pickle may come before any use of Keras
+    made = loaded["saving.saving_lib"]._load_model_from_fileobj(io.BytesIO(data), custom_objects, True, False)
+    for weight, source in zip(getattr(made, "weights", ()), sources):  # for an optimizer that was copied too
+        unwrapped(weight)._source = source
+    return made
 
 
 @amends("saving.keras_saveable")
@@ -111,7 +131,8 @@ def _pickles(module: Any) -> None:
             for x in parts
             if not is_of_keras(type(x)) and "<" not in type(x).__qualname__
         }
-        return from_bytes, (original(saveable)[1][0].getvalue(), users)
+        sources = [worldwide(unwrapped(weight)._serial) for weight in getattr(saveable, "weights", ())]
+        return from_bytes, (original(saveable)[1][0].getvalue(), users, sources)
 
 
 @amends("saving.saving_lib")
@@ -141,6 +162,19 @@ def _saving(module: Any) -> None:
             _staged(write, os.path.dirname(index), os.path.basename(filepath), os.path.basename(index))
         else:
             write(filepath)
+
+    @around(module, "_load_state")
+    def load_state(
+        original: Any, saveable: Any, weights_store: Any, assets_store: Any, inner_path: str, **kwargs: Any
+    ) -> None:
+        if type(weights_store) is module.H5IOStore and inner_path.startswith("layers/"):
+            inner_path = _stored_path(weights_store.h5_file, inner_path, saveable)
+        original(saveable, weights_store, assets_store, inner_path, **kwargs)
+
+    @around(module, "get_attr_skipset")
+    def alone(original: Any, obj_type: str) -> Any:
+        with undistributed():  # it makes variables, and the chief may be the only one that saves
+            return original(obj_type)
 
     @around(module, "_walk_saveable")
     def walk(original: Any, saveable: Any) -> Any:

@@ -1,4 +1,4 @@
-"""Batches for `fit`, `evaluate` and `predict`, without the pipeline that Keras builds for arrays at each call."""
+"""Batches of arrays for `fit`, `evaluate` and `predict`, without the pipeline that Keras builds each time."""
 
 from __future__ import annotations
 
@@ -16,6 +16,11 @@ from tfbind._runtime.state import local, recording_to
 from tfbind._values import ops
 from tfbind._values.tensor import EagerTensor
 
+_EAGER_FETCH = (
+    3,
+    15,
+    1,
+)  # earlier versions fetch a batch inside the step, so that it has other static shapes
 _KNOWN_ORDER = (3, 16, 0)  # up to this version, `_tf_shuffle` is called once, for all epochs
 
 
@@ -93,7 +98,8 @@ def _trainer(module: Any) -> None:
 
     @around(cls, "fit", "evaluate", "predict")
     def note_model(original: Any, model: Any, *args: Any, **kwargs: Any) -> Any:
-        outer, _fitting.is_usual = _fitting.is_usual, switches.shortcuts and _is_usual(model)
+        is_usual = original.__name__ == "predict" or (amending.version >= _EAGER_FETCH and _is_usual(model))
+        outer, _fitting.is_usual = _fitting.is_usual, switches.shortcuts and is_usual
         try:
             return original(model, *args, **kwargs)
         finally:
@@ -112,6 +118,8 @@ def _trainer(module: Any) -> None:
     @around(cls, "_make_function")
     def make_function(original: Any, model: Any, step_function: Any) -> Any:
         steps = original(model, step_function)
+        if amending.version < _EAGER_FETCH:
+            return steps
 
         def function(iterator: Any) -> Any:
             # Keras fetches through an Optional, which takes three ops.

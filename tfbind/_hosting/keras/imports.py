@@ -13,12 +13,13 @@ import numpy as np
 
 import tfbind as tf
 from tfbind._hosting import modules
+from tfbind._hosting.keras import amending
 from tfbind._hosting.keras.amending import amends, around
 from tfbind._hosting.views import Deferred, Unhosted, View
 from tfbind._tracing import object_keys
 from tfbind._tracing.autograph import conversion
 
-conversion.LIBRARIES.add("keras")
+conversion.HOSTED.add("keras")
 object_keys.LIBRARIES.add("keras")
 
 LATER = frozenset({"keras.wrappers"})  # it subclasses scikit-learn's estimators
@@ -109,7 +110,12 @@ def outside(name: str, importer: Any, fromlist: Any) -> Any:
             sys._getframe(2).f_code.co_name == "<module>"
         ):  # it only mends old versions of JAX, if that is there
             raise ImportError(name)
-    if root in _SELDOM_USED and at.startswith("keras.src.") and not at.endswith("_test"):
+    if (
+        root in _SELDOM_USED
+        and at.startswith("keras.src.")
+        and not at.endswith("_test")
+        and amending.is_tested()
+    ):
         is_at_top = sys._getframe(2).f_code.co_name == "<module>"
         if is_at_top and root not in sys.modules and importlib.util.find_spec(root):
             return _deferred(name, fromlist)
@@ -172,3 +178,20 @@ def _tensors(module: Any) -> None:
     module.is_tensorflow_tensor = lambda value: (
         isinstance(value, (tf.Tensor, tf.SparseTensor)) or _is_ragged(value)
     )
+
+
+@amends("utils.tf_utils")
+def _ragged(module: Any) -> None:
+    module.is_ragged_tensor = _is_ragged
+
+
+@amends("keras")
+def _all_names(module: Any) -> None:
+    """TensorFlow's `tf.keras` lacks some of Keras's names, such as `saving`."""
+    root = module._tf_keras.keras
+    for ours, full in (root, module), (root.losses, module.losses), (root.metrics, module.metrics):
+        for name, value in vars(full).items():
+            if not name.startswith("_") and name not in ("src", "api"):
+                vars(ours).setdefault(name, value)
+    vars(root).setdefault("Constraint", module.constraints.Constraint)
+    vars(module.saving).setdefault("model_from_json", module.models.model_from_json)

@@ -41,7 +41,7 @@ def _half_squared_error(module: Any) -> None:
         setattr(module, added.__name__, module.keras_export(f"keras.losses.{added.__name__}")(added))
 
 
-@amends("losses")
+@amends("losses", "metrics")
 def _by_name(module: Any) -> None:
     module.ALL_OBJECTS_DICT.update({name: getattr(loaded["losses.losses"], name) for name in _ADDED})
 

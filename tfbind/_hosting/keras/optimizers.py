@@ -12,7 +12,7 @@ from tfbind._hosting.keras.variables import wrapped
 from tfbind._hosting.views import View
 from tfbind._runtime.state import local
 from tfbind._values.operand import unwrapped
-from tfbind.optimizers import Optimizer, _penalties, schedules
+from tfbind.optimizers import Optimizer, _configs, _penalties, schedules
 
 
 class _Step(threading.local):
@@ -20,6 +20,9 @@ class _Step(threading.local):
 
 
 _step = _Step()
+# What Keras asks of a variable and of an optimizer.
+tf.Variable._unique_id = property(lambda variable: variable._serial)  # type: ignore[attr-defined]
+Optimizer._distribution_strategy = property(lambda _: tf.distribute.get_strategy())  # type: ignore[attr-defined]
 
 
 def _summed(optimizer: Any, grads: Sequence[Any], variables: Any) -> list[Any]:
@@ -72,6 +75,9 @@ def _base(module: Any) -> None:
             return original(self, grads, trainable_variables)
         from tfbind._tracing.effects import in_order
 
+        for name in "gradient_accumulation_steps", "ema_overwrite_frequency":
+            if getattr(self, name):  # Keras compares tensors with `==`, which in such a graph is always False
+                raise ValueError(f"In a graph for sessions, `{name}` works only with `tf.optimizers`.")
         if not self.built and trainable_variables is not None:
             self.build(trainable_variables := list(trainable_variables))
 
@@ -86,11 +92,6 @@ def _base(module: Any) -> None:
         if local.graph is None or local.graph.building_function:
             return original(self, grads_and_vars)
         return self._iterations.value._updated(self.apply(*zip(*grads_and_vars)))  # for a session to fetch
-
-
-@amends("backend.tensorflow.optimizer")
-def _backend(module: Any) -> None:
-    tf.Variable._unique_id = property(lambda variable: variable._serial)
 
 
 @amends("optimizers.loss_scale_optimizer")
@@ -110,7 +111,6 @@ def _ours(module: Any) -> None:
     around(module, "get")(
         lambda get, identifier: identifier if isinstance(identifier, Optimizer) else get(identifier)
     )
-    Optimizer._distribution_strategy = property(lambda _: tf.distribute.get_strategy())
     # In a file each of ours is Keras's of the same name, whose variables are in the same order.
     names = loaded["api_export"].REGISTERED_OBJS_TO_NAMES
     for owner, path in (tf.optimizers, "keras.optimizers"), (schedules, "keras.optimizers.schedules"):
@@ -130,3 +130,8 @@ def _state_tree(module: Any) -> None:
     @around(module.Model, "_create_nested_dict", "_assign_variable_values")
     def with_paths(original: Any, model: Any, variables: Any, *args: Any) -> Any:
         return original(model, list(map(wrapped, variables)), *args)
+
+
+@amends("saving.object_registration")
+def _registered(module: Any) -> None:
+    _configs.custom_objects = module.GLOBAL_CUSTOM_OBJECTS

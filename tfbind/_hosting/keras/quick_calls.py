@@ -1,4 +1,7 @@
-"""Short ways through the helpers that Keras calls for every op, for the usual case. All else takes Keras's way."""
+"""Short ways through the helpers that Keras calls for every op, for the usual case.
+
+All else takes Keras's way.
+"""
 
 from __future__ import annotations
 
@@ -83,7 +86,7 @@ def _logs(module: Any) -> None:
         if not logs:
             return {}
         if all(type(x) is EagerTensor and x.dtype is tf.float32 and x._dims == () for x in logs.values()):
-            return {name: float(logs[name]) for name in sorted(logs)}
+            return {name: float(EagerTensor.numpy(logs[name])) for name in sorted(logs)}
         return original(logs)
 
     module.pythonify_logs = pythonify_logs

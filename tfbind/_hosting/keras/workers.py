@@ -31,7 +31,7 @@ def _shared_steps(model: Any, strategy: Any, step: Callable[[Any], Any]) -> Call
         return [unwrapped(variable) for metric in model.metrics for variable in metric.variables]
 
     def results() -> dict[str, Any]:
-        found = {}
+        found: dict[str, Any] = {}
         for metric in model.metrics:
             if getattr(metric, "built", True):
                 found |= result if isinstance(result := metric.result(), dict) else {metric.name: result}
@@ -61,7 +61,10 @@ def _as_part(leaf: Any) -> Any:
 
 
 class _WholeBatches:
-    """In the place of a strategy, for Keras's iterator. A step takes its own rows, knowing those of the others."""
+    """In the place of a strategy, for Keras's iterator.
+
+    A step takes its own rows, knowing those of the others.
+    """
 
     def __init__(self, strategy: Any) -> None:
         self._strategy = strategy

@@ -18,8 +18,8 @@ from typing import Any
 from tfbind._runtime.state import local
 from tfbind._tracing.autograph import RUNTIME
 
-# Packages whose code is never converted. Hosting a library adds its name.
-LIBRARIES = {"tfbind", "numpy", "scipy", "pandas", "matplotlib", "google", "malt", "ml_dtypes", "_pytest"}
+HOSTED: set[str] = set()  # packages whose code is converted only where they hand it to `function` themselves
+_LIBRARIES = {"tfbind", "numpy", "scipy", "pandas", "matplotlib", "google", "malt", "ml_dtypes", "_pytest"}
 _NEVER_TRACED = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 _STANDARD_FOLDER = functools.__file__.rpartition("functools")[0]
 _codes: weakref.WeakKeyDictionary[CodeType, CodeType | None] = weakref.WeakKeyDictionary()
@@ -27,17 +27,17 @@ _lock = threading.RLock()
 announce: Callable[[str], None] | None = None  # see autograph.set_verbosity
 
 
-def _is_library(fn: FunctionType) -> bool:
+def _is_library(fn: FunctionType, is_asked: bool) -> bool:
     package = str(fn.__globals__.get("__name__")).partition(".")[0]
     standard = package in sys.stdlib_module_names and fn.__code__.co_filename.startswith(
         (_STANDARD_FOLDER, "<")
     )
-    return standard or package in LIBRARIES
+    return standard or package in _LIBRARIES or (package in HOSTED and not is_asked)
 
 
-def _function(fn: FunctionType) -> FunctionType:
+def _function(fn: FunctionType, is_asked: bool = False) -> FunctionType:
     code = fn.__code__
-    if RUNTIME in code.co_freevars or code.co_flags & _NEVER_TRACED or _is_library(fn):
+    if RUNTIME in code.co_freevars or code.co_flags & _NEVER_TRACED or _is_library(fn, is_asked):
         return fn
     from tfbind._tracing.autograph import rewriting, runtime
 
@@ -57,13 +57,13 @@ def _function(fn: FunctionType) -> FunctionType:
     return made
 
 
-def converted(fn: Any) -> Callable[..., Any]:
+def converted(fn: Any, is_asked: bool = False) -> Callable[..., Any]:
     """`fn` with its control flow converted, and that of what it calls. Without source it stays as it is."""
     cls = type(fn)
     if cls is FunctionType:
-        return _function(fn)
+        return _function(fn, is_asked)
     if cls is MethodType:
-        return MethodType(converted(fn.__func__), fn.__self__)
+        return MethodType(converted(fn.__func__, is_asked), fn.__self__)
     if cls is functools.partial:
         return functools.partial(converted(fn.func), *fn.args, **fn.keywords)
     method = None if isinstance(fn, type) else inspect.getattr_static(cls, "__call__", None)

@@ -6,11 +6,11 @@ import math
 from typing import TYPE_CHECKING, Any
 
 import tfbind as tf
-from tfbind import _weight_shapes, random
+from tfbind import random
 from tfbind._namespaces import serve_lazily
 from tfbind._values import dtypes
 from tfbind._values.tensor import Tensor
-from tfbind.compat.v1 import _arrays
+from tfbind.compat.v1 import _arrays, _weight_shapes
 from tfbind.compat.v1._graphs import tables_initializer
 from tfbind.compat.v1._variables import global_variables_initializer as global_variables
 from tfbind.compat.v1._variables import local_variables_initializer as local_variables

@@ -1,0 +1,1 @@
+from tfbind.keras.initializers import *  # noqa: F403

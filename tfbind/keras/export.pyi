@@ -1,0 +1,4 @@
+# Written by tools/generate_keras_stubs.py.
+from keras.export import (
+    ExportArchive as ExportArchive
+)

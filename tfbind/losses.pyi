@@ -1,0 +1,1 @@
+from tfbind.keras.losses import *  # noqa: F403

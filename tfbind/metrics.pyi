@@ -1,0 +1,1 @@
+from tfbind.keras.metrics import *  # noqa: F403
