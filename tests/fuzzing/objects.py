@@ -1,9 +1,8 @@
-"""Calls of the objects that have no records: datasets, tables, arrays, variables, optimizers and Keras's.
+"""Calls of the objects that have no records: datasets, tables, arrays, variables and optimizers.
 
 Each is a working call, from which the fuzzer makes wrong ones.
 """
 
-import inspect
 import os
 import tempfile
 import uuid
@@ -12,7 +11,6 @@ import numpy as np
 
 import tfbind as tf
 from tests.harness.record import Plain, Record
-from tests.keras.layer_cases import CASES, New
 
 raw, v1 = tf.raw_ops, tf.compat.v1
 _ONE_LINE = os.path.join(os.path.dirname(__file__), "__init__.py")
@@ -387,81 +385,11 @@ def _summaries():
         yield f"summary.{name}", call, 2, *args
 
 
-def _layers():
-    for at, case in enumerate(CASES):
-        plain = {name: value for name, value in case.kwargs.items() if not callable(value)}
-
-        def call(inputs, options, args, kwargs, case=case):
-            with tf.init_scope():
-                layer = New(case.kind, *(args or case.args), **case.kwargs | kwargs).make(tf.keras)
-            with tf.GradientTape() as tape:
-                floats = [x for x in tf.nest.flatten(inputs) if x.dtype.is_floating]
-                tape.watch(floats)
-                results = [
-                    y
-                    for y in tf.nest.flatten(layer(*inputs, training=True, **options))
-                    if y.dtype.is_floating
-                ]
-            return tape.gradient(results, floats + layer.trainable_weights), layer(*inputs, **options)
-
-        args = () if any(map(callable, case.args)) else case.args
-        yield f"layers.{case.kind}-{at}", call, case.inputs, case.options, args, plain
-
-
-def _scores():
-    """Losses and metrics, with their numeric settings."""
-    needed = {"num_classes": 3, "target_class_ids": [0, 1], "recall": 0.5, "precision": 0.5}
-    needed |= {"specificity": 0.5, "sensitivity": 0.5}
-    optional = {"top_k": 1, "class_id": 1, "ignore_class": 1, "thresholds": [0.5]}
-    for family, base in (
-        (tf.keras.losses, tf.keras.losses.Loss),
-        (tf.keras.metrics, tf.keras.metrics.Metric),
-    ):
-        for name in dir(family):
-            kind = getattr(family, name)
-            if not (isinstance(kind, type) and issubclass(kind, base)) or name in (
-                base.__name__,
-                "MeanMetricWrapper",
-            ):
-                continue
-            settings = {
-                key: (needed | optional).get(key, found.default)
-                for key, found in inspect.signature(kind).parameters.items()
-                if key in needed | optional or type(found.default) in (int, float, bool)
-            }
-
-            def call(settings, *inputs, kind=kind):
-                with tf.init_scope():
-                    score = kind(**settings)
-                return score(*inputs)
-
-            sparse = "Sparse" in name or "Generalized" in name or name in ("IoU", "MeanIoU")
-            inputs = [np.array([0, 1, 2, 1]) if sparse else ROWS.round(), ROWS, ROWS[:, :1]]
-            if name in ("IoU", "MeanIoU", "BinaryIoU"):
-                inputs[:2] = [np.array([0, 1, 1, 0])] * 2
-            yield (
-                f"{family.__name__.split('.')[-1]}.{name}",
-                call,
-                settings,
-                *inputs[name in ("Mean", "Sum") :],
-            )
-
-
-def _models():
-    def fitted(x, y, weights, batch_size, split):
-        model = tf.keras.Sequential([tf.keras.layers.Dense(3)])
-        model.compile("sgd", "sparse_categorical_crossentropy", metrics=["accuracy"])
-        model.fit(x, y, batch_size, sample_weight=weights, validation_split=split, verbose=0)
-        return model.predict(x, batch_size, verbose=0)
-
-    yield "Model.fit", fitted, Plain(ROWS), Plain(np.arange(4) % 3), Plain(ROWS[:, 0]), 2, 0.25
-
-
 def records():
     """{name: record}."""
     families = _datasets, _tables, _mutable_tables, _raw_tables, _queues, _queue_objects, _arrays, _variables
     return {
         name: Record("", *args, fn=lambda _, *args, call=call: call(*args))
-        for family in (*families, _optimizers, _generators, _summaries, _layers, _scores, _models)
+        for family in (*families, _optimizers, _generators, _summaries)
         for name, call, *args in family()
     }

@@ -16,7 +16,7 @@ def test_text_images_tables_mixed_precision_and_a_legacy_file(tmp_path):
         command = [sys.executable, *runner, *arguments]
         done = subprocess.run(command, cwd=tmp_path / name, capture_output=True, text=True, timeout=200)
         assert done.returncode == 0, done.stderr
-        outputs.append([line for line in done.stdout.splitlines() if line and "/step" not in line])
+        outputs.append([line for line in done.stdout.splitlines() if line[:1].isalpha() or line[:1] == "{"])
     (*text, ours), (*their_text, theirs) = outputs
     assert text == their_text and "accuracy 100.0%" in text[0] and text[1].endswith("sailing")
     ours, theirs = json.loads(ours), json.loads(theirs)

@@ -7,8 +7,12 @@ import tfbind as tf
 
 
 def is_untyped(value):
-    """The classes of protos and cffi's `ffi` are made at run time. The rest are no part of the API."""
-    foreign = getattr(value, "__module__", "") in ("typing", "__future__", "collections.abc")
+    """The classes of protos and cffi's `ffi` are made at run time, and Keras declares no types.
+
+    The rest are no part of the API.
+    """
+    home = getattr(value, "__module__", "") or ""
+    foreign = home in ("typing", "__future__", "collections.abc") or home.startswith("keras.")
     return foreign or value is tf.c_api.ffi or isinstance(value, type) and hasattr(value, "DESCRIPTOR")
 
 

@@ -39,7 +39,6 @@ TYPES = {
     "tf.nn.relu(1.0)": "Tensor",
     "tf.math.add(1, 2)": "Tensor",
     "tf.raw_ops.MatMul(a=1, b=2)": "Tensor",
-    "tf.keras.layers.Dense(1)": "Any",  # Keras declares no types
     "tf.data.Dataset.range(1).batch(1)": "Dataset",
     "tf.optimizers.Adam()": "Adam",
     "tf.function(tf.nn.relu)": r"Function\[.*Tensor\]",
@@ -58,6 +57,10 @@ MISSING = ["tf.nope", "tf.nn.nope", "tf.keras.layers.nope", "tf.compat.v1.nope",
 
 def check_the_types_that_a_user_sees(tmp_path):
     script = ["import tfbind as tf", *(f"reveal_type({code})" for code in TYPES), *MISSING]
+    script += [
+        "from tfbind.keras.layers import Dense",
+        "tf.keras.applications.vgg16.VGG16, tf.losses.Huber, tf.optimizers.Lion",
+    ]
     (tmp_path / "user.py").write_text("\n".join(script))
     every = run_python((ROOT / "tests/native/public_names.py").read_text()).stdout
     (tmp_path / "every.py").write_text(every)

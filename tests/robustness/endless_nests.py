@@ -9,7 +9,7 @@ import numpy as np
 
 import tfbind as tf
 
-v1, keras, Dataset = tf.compat.v1, tf.keras, tf.data.Dataset
+v1, Dataset = tf.compat.v1, tf.data.Dataset
 one, rows, spec = tf.constant(1.0), np.ones((2, 1), "f"), tf.TensorSpec([])
 weight = tf.Variable(1.0)
 
@@ -55,23 +55,6 @@ def in_a_session(use):
         return use(session, v1.placeholder(tf.float32))
 
 
-def model(**options):
-    made = keras.Sequential([keras.Input([1]), keras.layers.Dense(1)])
-    made.compile(**{"optimizer": "sgd", "loss": "mse", "run_eagerly": True} | options)
-    return made
-
-
-class Giving(keras.layers.Layer):
-    def call(self, inputs, other=None):
-        return self.give(inputs)
-
-
-def giving(give):
-    layer = Giving()
-    layer.give = give
-    return layer
-
-
 def holding(value):
     module = tf.Module()
     module.held = value
@@ -92,7 +75,7 @@ def restored(value, folder):
     )
 
 
-identity, compiled = traced(lambda x: x), model()
+identity = traced(lambda x: x)
 # Each gets the function that makes a structure around a leaf.
 REFUSING = {
     "flatten": lambda s: tf.nest.flatten(s(1)),
@@ -143,27 +126,7 @@ REFUSING = {
     "output_types": lambda s: Dataset.from_generator(list, s(tf.int32)),
     "output_shapes": lambda s: Dataset.from_generator(list, tf.int32, s(1)),
     "yielded": yielded,
-    "layer input": lambda s: keras.layers.Dense(1)(s(rows)),
-    "layer keyword": lambda s: giving(abs)(keras.Input([1]), other=s(1)),
-    "layer result": lambda s: giving(s)(keras.Input([1])),
-    "layer attribute": lambda s: setattr(Giving(), "held", s(weight)),
-    "Model": lambda s: keras.Model(x := keras.Input([1]), s(x)),
-    "fit": lambda s: compiled.fit(s(rows), rows, verbose=0),
-    "fit targets": lambda s: compiled.fit(rows, s(1.0), verbose=0),
-    "fit generator": lambda s: compiled.fit(((s(rows), rows) for _ in "a"), verbose=0),
-    "validation_split": lambda s: compiled.fit(s(rows), rows, validation_split=0.5, verbose=0),
-    "predict": lambda s: compiled.predict(s(1.0), verbose=0),
-    "train_on_batch": lambda s: compiled.train_on_batch(s(rows), rows),
-    "predict_on_batch": lambda s: compiled.predict_on_batch(s(rows)),
-    "loss": lambda s: model(loss=s("mse")).evaluate(rows, rows, verbose=0),
-    "metrics": lambda s: model(metrics=s("mse")).evaluate(rows, rows, verbose=0),
-    "callbacks": lambda s: compiled.fit(rows, rows, callbacks=s(keras.callbacks.History()), verbose=0),
     "attr": lambda s: tf.squeeze(one, [s(1)]),
-    "to_categorical": lambda s: keras.utils.to_categorical(s(1)),
-    "set_weights": lambda s: compiled.set_weights([s(1.0), s(1.0)]),
-    "adapt": lambda s: keras.layers.Normalization().adapt(s(1.0)),
-    "serialize": lambda s: keras.saving.serialize_keras_object(s(1)),
-    "deserialize": lambda s: keras.saving.deserialize_keras_object(s(1)),
 }
 # An object may hold anything. These look at each container once, so they may succeed.
 ENDING = {

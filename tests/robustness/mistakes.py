@@ -576,8 +576,6 @@ for name, (call, cause) in {
         lambda: tf.reshape(tf.reshape((), np.int64([0, 2**62, 2])), [0, -1]),
         "int64",
     ),
-    "thresholds beyond memory": (lambda: tf.metrics.AUC(2**40), "num_thresholds"),
-    "classes beyond memory": (lambda: tf.metrics.MeanIoU(2**40), "num_classes"),
 }.items():
     refused(name, call, TOO_LARGE, cause)
 

@@ -138,7 +138,7 @@ def test_ctrl_c_ends_eager_loops_fit_and_functions_that_wait_for_data():
         waiting = tf.function(lambda iterator: next(iterator), autograph=False)
         waiting.get_concrete_function(iter(never))
         print(pressed(lambda: model.fit(rows, rows, epochs=10**9, verbose=0)))
-        print(pressed(lambda: model.fit(never, verbose=0)), pressed(lambda: waiting(iter(never))))
+        print(pressed(lambda: model.fit(never, shuffle=False, verbose=0)), pressed(lambda: waiting(iter(never))))
         print(len(model.fit(rows, rows, epochs=2, verbose=0).history["loss"]))
     """
     done = run_python(code)
