@@ -8,13 +8,12 @@ import tensorflow
 
 import tfbind as tf
 from tests.harness.compare import assert_same
+from tfbind.train import _trainer
 
 
 def noise(*shape, seed=0):
     return np.random.default_rng(seed).uniform(-2, 2, shape).astype(np.float32)
 
-
-from tfbind.train import _trainer
 
 X, Y = noise(8, 3), noise(8, 2, seed=1)
 
