@@ -20,7 +20,7 @@ _FAMILIES = [
     "sparse",
     "graph",
     "tracing",
-    "files",
+    "hosting",
     "data",
     "ragged",
 ]

@@ -46,8 +46,8 @@ from tfbind._api.array import *
 from tfbind._api.autodiff import *
 from tfbind._api.core import *
 from tfbind._api.data import *
-from tfbind._api.files import *
 from tfbind._api.graph import *
+from tfbind._api.hosting import *
 from tfbind._api.library import *
 from tfbind._api.math import *
 from tfbind._api.ragged import *

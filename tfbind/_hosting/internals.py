@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-import contextlib
+import faulthandler  # noqa: F401  (the table names it)
+import inspect
 from collections.abc import Callable, Iterator
 from types import SimpleNamespace
 from typing import Any
@@ -11,7 +12,7 @@ import tfbind as tf
 from tfbind._runtime import switches
 from tfbind._runtime.blocks import block
 from tfbind._runtime.state import local
-from tfbind._values import ops, specs
+from tfbind._values import nest, ops, specs
 from tfbind._values.operand import VariableWrapper
 from tfbind._variables import deferred
 
@@ -129,23 +130,18 @@ def context() -> Any:
     return SimpleNamespace(clear_kernel_cache=async_wait, executing_eagerly=tf.executing_eagerly)
 
 
-def _public_specs() -> dict[str, type]:
-    return {f"tf.{x.__name__}": x for x in (tf.TensorSpec, tf.SparseTensorSpec, tf.RaggedTensorSpec)}
-
-
 def spec_class(name: str) -> type:
     """The class of specs that is registered under a name."""
-    with contextlib.suppress(KeyError):
-        return (_public_specs() | specs.REGISTERED)[name]
-    raise ValueError(f"No TypeSpec has been registered as {name!r}.")
+    if name not in specs.REGISTERED and name != f"tf.{tf.RaggedTensorSpec.__name__}":  # which this registers
+        raise ValueError(f"No TypeSpec has been registered as {name!r}.")
+    return specs.REGISTERED[name]
 
 
 def spec_name(cls: type) -> str:
     """The reverse of `spec_class`."""
-    for name, known in (_public_specs() | specs.REGISTERED).items():
-        if known is cls:
-            return name
-    raise ValueError(f"The TypeSpec {cls.__name__} is not registered.")
+    if cls not in specs.NAMES:
+        raise ValueError(f"The TypeSpec {cls.__name__} is not registered.")
+    return specs.NAMES[cls]
 
 
 def dynamic_update_slice(input: Any, update: Any, indices: Any) -> tf.Tensor:
@@ -175,3 +171,70 @@ def compute_batch_size(dataset: Any) -> tf.Tensor:
     if len(sizes) == 1 and None not in sizes:
         return tf.constant(sizes.pop(), tf.int64)
     return ops.ComputeBatchSize(dataset._handle)
+
+
+ENABLE_CONTROL_FLOW_V2 = True
+
+
+def GraphOrParentsInXlaContext(graph: Any) -> bool:
+    """Whether XLA will run the graph."""
+    return getattr(graph, "compiled", False)
+
+
+def graph_mode() -> Any:
+    """A scope whose ops go into the default graph."""
+    return tf.compat.v1.get_default_graph().as_default()
+
+
+def getfullargspec(function: Any) -> inspect.FullArgSpec:
+    """A signature without annotations, which a library may copy into code of its own."""
+    return inspect.getfullargspec(getattr(function, "python_function", function))._replace(annotations={})
+
+
+def sticky_attribute_assignment(trackable: Any, name: str, value: Any) -> Any:  # noqa: ARG001
+    """The value to assign, which needs no wrapper to be followed."""
+    return value
+
+
+def convert_variables_to_tensors(values: Any) -> Any:
+    """The structure with its variables read, those in composites too."""
+    return nest.map_structure(
+        lambda x: tf.convert_to_tensor(x) if isinstance(x, tf.Variable) else x, values, expand_composites=True
+    )
+
+
+def constant_value_as_shape(tensor: Any) -> tf.TensorShape:
+    """The shape that a vector holds, as far as it is known."""
+    known = tf.get_static_value(tensor, partial=True)
+    if known is None:
+        return tf.TensorShape([None] * tensor.shape[0] if tensor.shape.rank and tensor.shape[0] else None)
+    return tf.TensorShape([None if x is None or x < 0 else x for x in known] if known.ndim else None)
+
+
+def prevent_gradient(input: Any, message: str = "", name: str | None = None) -> tf.Tensor:
+    """`input`, whose gradient is an error."""
+    return tf.raw_ops.PreventGradient(input=input, message=message, name=name)
+
+
+def _case_helper(cond_fn: Any, pred_fn_pairs: Any, default: Any, exclusive: bool, name: str, **_: Any) -> Any:  # noqa: ARG001
+    """`case`, which leaves out the branches that are known not to run."""
+    pairs = [(pred, fn) for pred, fn in pred_fn_pairs if tf.get_static_value(pred) in (None, True)]
+    if pairs and tf.get_static_value(pairs[0][0]) and not (exclusive and pairs[1:]):
+        return pairs[0][1]()
+    return (
+        tf.case(pairs or list(pred_fn_pairs), default, exclusive, True, name)
+        if pairs or not default
+        else default()
+    )
+
+
+def pfor(loop_fn: Any, iters: Any, fallback_to_while_loop: bool = True) -> Any:
+    """`loop_fn(i)` for each `i` below `iters`, stacked."""
+    return tf.vectorized_map(loop_fn, tf.range(iters), fallback_to_while_loop)
+
+
+def variadic_reduce(operands: Any, init_values: Any, dimensions_to_reduce: Any, reducer: Any) -> Any:
+    """XLA's reduction of several tensors at once by a function of scalars."""
+    return tf.raw_ops.XlaVariadicReduceV2(
+        inputs=operands, init_values=init_values, dimensions_to_reduce=dimensions_to_reduce, reducer=reducer
+    )

@@ -9,6 +9,7 @@ from typing import Any
 
 import tfbind
 from tfbind._hosting.private_names import MODULES
+from tfbind._hosting.views import unhosted
 from tfbind._namespaces import one_at_a_time
 
 _PACKAGES = {name.rsplit(".", up)[0] for name in MODULES for up in range(name.count(".") + 1)}
@@ -30,6 +31,8 @@ def private(path: str) -> ModuleType:
     def find(name: str) -> Any:
         if f"{path}.{name}" in _PACKAGES:
             found = private(f"{path}.{name}")
+        elif places.get(name) == "!":
+            found = unhosted(f"{module.__name__}.{name}")
         elif name in places:
             found = _resolved(places[name])
         else:

@@ -5,25 +5,45 @@ from __future__ import annotations
 
 import functools
 import sys
+from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 from typing import Any
 
-from tfbind._hosting import keras, modules
+import tfbind
+from tfbind._hosting import keras, libraries, modules
 from tfbind._hosting.aliases import Aliases
 
-HINT = "What tfbind offers of TensorFlow is listed in docs/compatibility.md."
+
+def _asker() -> str:
+    """The package whose import statement is running."""
+    frame: Any = sys._getframe()
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith(
+        ("tfbind.", "importlib", "_frozen")
+    ):
+        frame = frame.f_back
+    return frame.f_globals.get("__name__", "__main__").partition(".")[0].replace("__main__", "The program")
 
 
 class _Redirect(Aliases):
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        if name not in libraries.AMENDMENTS or (spec := PathFinder.find_spec(name, path)) is None:
+            return super().find_spec(name)
+        loader: Any = spec.loader
+        loader.exec_module = functools.partial(libraries.AMENDMENTS[name], run=loader.exec_module)
+        return spec
+
     def module_for(self, name: str) -> ModuleType | None:
         root = name.partition(".")[0]
         if root == "keras":
             keras.copy().publish()
             return keras.copy().module(name)
+        if root == "tf_keras":
+            return libraries.keras_2(name)
         if root != "tensorflow":
             return None
         if (found := modules.module_for(name)) is None:
-            raise ModuleNotFoundError(f"No module named {name!r} under `tfbind run`. {HINT}", name=name)
+            # Without a name, Python does not replace the message when the module comes after `from … import`.
+            raise ModuleNotFoundError(f"{_asker()} imports {name}, which tfbind does not offer.")
         return found
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -31,14 +51,19 @@ class _Redirect(Aliases):
 
 
 def install() -> None:
-    """Redirect imports in this process, and in those that `multiprocessing` spawns from it."""
+    """See `tfbind.install`."""
     from multiprocessing import spawn
 
     if any(isinstance(finder, _Redirect) for finder in sys.meta_path):
         return
     for root in "tensorflow", "keras":
         if sys.modules.get(root) is not None:
-            raise ImportError(f"The real {root} has been imported already, so tfbind cannot stand in for it.")
+            raise ImportError(
+                f"The real {root} has been imported already, so tfbind cannot stand in for it. Call "
+                "tfbind.install() before any other import; in a notebook, restart the kernel first."
+            )
+    for namespace in tfbind, tfbind.compat.v2:
+        vars(namespace)["__internal__"] = modules.private("__internal__")
     redirect = _Redirect()
     sys.meta_path.insert(0, redirect)
     preparation = spawn.get_preparation_data

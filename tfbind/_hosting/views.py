@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import abc
 import importlib
 from collections.abc import Callable
 from types import ModuleType
@@ -37,16 +38,20 @@ class Deferred(ModuleType):
         vars(self).update(__getattr__=find, __dir__=lambda: dir(load(name)))
 
 
-class Unhosted:
-    """Stands for a part of TensorFlow that tfbind lacks. A library may import it, and may not use it."""
+class _Unhosted(abc.ABCMeta):
+    _part: str
 
-    def __init__(self, name: str) -> None:
-        self._name = name
-
-    def __getattr__(self, name: str) -> Unhosted:
-        if name.startswith("_"):
+    def __getattr__(cls, name: str) -> Any:
+        if name.startswith("_") or "_part" not in vars(cls):
             raise AttributeError(name)
-        return Unhosted(f"{self._name}.{name}")
+        setattr(cls, name, found := unhosted(f"{cls._part}.{name}"))
+        return found
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:  # noqa: ARG002
-        raise NotImplementedError(f"{self._name} is not available on tfbind. It needs TensorFlow itself.")
+    def __call__(cls, *args: Any, **kwargs: Any) -> Any:  # noqa: ARG002
+        needer = "" if "_part" in vars(cls) else f", and {cls.__module__}.{cls.__name__} is built on it"
+        raise NotImplementedError(f"{cls._part} is not available on tfbind{needer}. Run this on TensorFlow.")
+
+
+def unhosted(name: str) -> Any:
+    """Stands for a part that tfbind lacks. A library may import it and derive from it, but not call it."""
+    return _Unhosted(name.rpartition(".")[2], (), {"_part": name})

@@ -197,13 +197,15 @@ class Function(Generic[T]):
         return _Call(args, kwargs, (skeleton, self._context()), parts, variables)
 
     def _context(self) -> Any:
-        """What a trace depends on besides arguments: its sessions' graph, its place in a strategy, a seed."""
+        """What a trace depends on besides arguments: its sessions' graph, its strategy, XLA, a seed."""
         inner = local.graph
         place: Any = local.distribution
         if graph := inner and outside_functions(inner):
             place = Held(graph)
         elif place is not None and place.replicas == 1:
             place = None
+        if getattr(inner, "compiled", False):
+            place = place, "XLA"
         return (place, inner.seed if inner else seeds.global_seed) if self._bakes_seed else place
 
     def _first_call(self, key: Any, call: _Call) -> tuple[_Call, Trace]:
@@ -282,7 +284,7 @@ class Function(Generic[T]):
         graph.stand_alone()
         graph.may_create_variables = not self._tracing_count
         graph.autograph = options["autograph"]
-        graph.compiled = bool(options["jit_compile"])
+        graph.compiled |= bool(options["jit_compile"])
         remaining, named, objects = iter(zip(specs, call.parts)), [], []
 
         def symbolic(name: str, value: Any) -> Any:
@@ -301,7 +303,7 @@ class Function(Generic[T]):
             fn = converted(self.python_function, True) if options["autograph"] else self.python_function
             with self._reads.noting(objects) if objects else contextlib.nullcontext():
                 result = fn(*positional, **{name: keywords[name] for name in kwargs})
-        traced = Traced(graph, result, XLA_ATTRS if graph.compiled else {})
+        traced = Traced(graph, result, XLA_ATTRS if options["jit_compile"] else {})
         return traced, substitute((args, kwargs), iter(named).__next__, lambda other: other)
 
     def get_concrete_function(self, /, *args: Any, **kwargs: Any) -> ConcreteFunction:

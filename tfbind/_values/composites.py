@@ -23,7 +23,7 @@ class ThroughValues:
         return value.with_values(component_grads)
 
 
-class _ThroughAll:
+class ThroughAll:
     def get_gradient_components(self, value: Any) -> Any:
         return value._as_components()
 
@@ -34,7 +34,7 @@ class _ThroughAll:
 def _gradient_protocol(leaf: Any, any_composite: bool) -> Any:
     if not isinstance(leaf, CompositeTensor):
         return None
-    found = getattr(leaf, "__composite_gradient__", _ThroughAll() if any_composite else None)
+    found = getattr(leaf, "__composite_gradient__", ThroughAll() if any_composite else None)
     if found is None:
         raise ValueError(
             f"A {type(leaf).__name__} cannot be the source or target of a gradient, as its class has no "

@@ -287,7 +287,7 @@ def _shaped(tensor: Tensor, shape: TensorShape) -> Tensor:
 def is_tensor(x: Any) -> bool:
     """Whether `x` is a tensor, a variable, or stands for a tensor as a SparseTensor does."""
     if isinstance(x, CompositeTensor):
-        return hasattr(x, "values")  # datasets and TensorArrays have none
+        return hasattr(x, "values") or hasattr(x, "is_tensor_like")  # datasets and TensorArrays have neither
     return isinstance(x, Operand) or bool(getattr(x, "is_tensor_like", False))
 
 

@@ -15,6 +15,7 @@ from tfbind._values.shape import TensorShape
 from tfbind._values.tensor import Tensor
 
 _Class = TypeVar("_Class", bound=type)
+NAMES: dict[type, str] = {}  # the reverse of REGISTERED
 REGISTERED: dict[str, Any] = {}  # classes of specs, by the names under which SavedModels know them
 
 
@@ -26,9 +27,9 @@ def register(name: str) -> Callable[[_Class], _Class]:
     def decorate(cls: _Class) -> _Class:
         if not isinstance(cls, type) or not issubclass(cls, TypeSpec):
             raise TypeError(f"Only a subclass of TypeSpec can be registered, but got {cls!r}.")
-        if name in REGISTERED or cls in REGISTERED.values():
+        if name in REGISTERED or cls in NAMES:
             raise ValueError(f"The name {name!r} or the class {cls.__name__} has been registered already.")
-        REGISTERED[name] = cls
+        REGISTERED[name], NAMES[cls] = cls, name
         return cls
 
     return decorate
@@ -36,7 +37,7 @@ def register(name: str) -> Callable[[_Class], _Class]:
 
 def registered_name(cls: type) -> str | None:
     """The name that `register` gave a class of specs."""
-    return next((name for name, found in REGISTERED.items() if found is cls), None)
+    return NAMES.get(cls)
 
 
 def _frozen(state: Any) -> Any:
@@ -174,6 +175,27 @@ class TypeSpec:
             raise ValueError(f"No spec covers both {self} and {other}.")
         return found
 
+    def __make_cmp_key(self, state: Any) -> Any:  # subclasses in other packages call these two
+        return _frozen(state)
+
+    @staticmethod
+    def __is_compatible(first: Any, second: Any) -> bool:
+        return _State(first).is_compatible_with(_State(second))
+
+    def _changed_shapes(self, change: Callable[[Any], Any]) -> Any:
+        def changed(leaf: Any) -> Any:
+            if isinstance(leaf, TypeSpec):
+                return leaf._changed_shapes(change)
+            return change(leaf) if isinstance(leaf, TensorShape) else leaf
+
+        return self._deserialize(nest.map_structure(changed, self._fields()))
+
+    def _with_tensor_ranks_only(self) -> Any:
+        return self._changed_shapes(lambda shape: TensorShape([None] * shape.rank) if shape.rank else shape)
+
+    def _without_tensor_names(self) -> Any:
+        return self._changed_shapes(lambda shape: shape)
+
     def _key(self) -> Any:
         return _frozen(self._serialize())
 
@@ -188,6 +210,16 @@ class TypeSpec:
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(map(repr, self._serialize()))})"
+
+
+class _State(TypeSpec):
+    """Any part of a spec's state, to be compared as a spec is."""
+
+    def __init__(self, state: Any) -> None:
+        self._state = state
+
+    def _serialize(self) -> tuple[Any, ...]:
+        return (self._state,)
 
 
 class BatchableTypeSpec(TypeSpec):

@@ -17,6 +17,8 @@ from tfbind._values.layout import LAYOUTS, SHIFT, layout_of
 from tfbind._values.operand import AsNumber, Operand
 from tfbind._values.shape import TensorShape
 
+_BINARY_OPERATORS = "add and floordiv matmul mod mul or pow sub truediv xor".split()
+
 
 class HandleData(NamedTuple):
     """What is behind a resource or variant tensor: a variable's value, or a list's element."""
@@ -33,6 +35,18 @@ class Tensor(Operand):
     _key: Any  # see layout.py
     _handle_data: HandleData | None = None
     _kept: Any  # only on some handles: what must live as long as the native object does
+    OVERLOADABLE_OPERATORS = frozenset(  # for a class that passes them all on to a tensor
+        [f"__{side}{name}__" for name in _BINARY_OPERATORS for side in ("", "r")]
+        + [f"__{name}__" for name in "abs eq ge getitem gt invert le lt ne neg".split()]
+    )
+
+    def __bool__(self) -> bool:
+        """For such a class too. Each kind of tensor has its own."""
+        from tfbind._values.convert import convert_to_tensor
+
+        return bool(convert_to_tensor(self))
+
+    __nonzero__ = __bool__
 
     @property
     def dtype(self) -> dtypes.DType:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import functools
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from tfbind._graph.scopes import name_scope
 from tfbind._values import nest
+from tfbind._values.composites import variables_in
+from tfbind._values.nest_paths import _yield_sorted_items
 from tfbind._values.operand import VariableWrapper
 from tfbind._variables import deferred
 from tfbind._variables.variable import Variable
@@ -18,23 +20,27 @@ def _snake_case(name: str) -> str:
     return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=.)(?=[A-Z][a-z])", "_", name).lower()
 
 
-def _leaves(value: Any, seen: set[int]) -> Iterator[Any]:
-    """Like `nest.flatten`, but a container may hold itself, and keys need not be sortable."""
-    pending = [value]
+def _leaves(held: list[tuple[Any, Any]], expand_composites: bool) -> Iterator[tuple[tuple[Any, ...], Any]]:
+    """Like `nest.flatten_with_paths`, but a container may hold itself, and keys need not be sortable."""
+    pending = [((name,), value) for name, value in reversed(held)]
+    entered: dict[int, Any] = {}
     while pending:
-        value = pending.pop()
-        if not nest.is_nested(value):
-            yield value
-        elif id(value) not in seen:
-            seen.add(id(value))
-            if isinstance(value, Mapping):
-                try:
-                    children = [value[key] for key in sorted(value)]
-                except TypeError:
-                    children = list(value.values())
-            else:
-                children = list(value) if isinstance(value, (list, tuple)) else nest.flatten(value)
-            pending += reversed(children)
+        path, value = pending.pop()
+        if nest.is_nested(value):
+            if id(value) not in entered:
+                entered[id(value)] = value
+                pending += [((*path, key), child) for key, child in _items(value)][::-1]
+        elif expand_composites and not _owns(value) and (inner := variables_in(value)):
+            yield from (((*path, at), variable) for at, variable in enumerate(inner))
+        else:
+            yield path, value
+
+
+def _items(container: Any) -> Iterable[tuple[Any, Any]]:
+    try:
+        return _yield_sorted_items(container)
+    except TypeError:
+        return container.items()
 
 
 _VARIABLES = (Variable, VariableWrapper)
@@ -42,11 +48,13 @@ _VARIABLES = (Variable, VariableWrapper)
 
 def _owns(value: Any) -> bool:
     """Whether it is a module, or another library's object that lists what it owns as a module does."""
-    return hasattr(type(value), "_owned")
+    return hasattr(type(value), "_held")
 
 
 class Module:
     """The base class for things that own variables: in attributes, and in lists, tuples and dicts there."""
+
+    _TF_MODULE_IGNORED_PROPERTIES: frozenset[str] = frozenset()  # attributes that are not searched
 
     def __init__(self, name: str | None = None) -> None:
         if name is None:
@@ -84,38 +92,66 @@ class Module:
 
         return scoped
 
-    def _held(self) -> list[Any]:
-        return [value for _, value in sorted(vars(self).items())]
+    def _held(self) -> list[tuple[str, Any]]:
+        ignored = self._TF_MODULE_IGNORED_PROPERTIES
+        return sorted(item for item in vars(self).items() if item[0] not in ignored)
 
-    def _owned(self, seen: set[int]) -> Iterator[Any]:
-        """Each variable and module once: its own by attribute name, then those of each submodule."""
-        seen.add(id(self))
-        modules: list[Any] = []
-        for value in self._held():
-            for leaf in _leaves(value, seen):
-                if (isinstance(leaf, _VARIABLES) or _owns(leaf)) and id(leaf) not in seen:
-                    seen.add(id(leaf))
-                    modules += [leaf] * _owns(leaf)
-                    yield leaf
-        for module in modules:
-            yield from module._owned(seen)
+    def _no_dependency(self, value: Any) -> Any:
+        """Assigning an attribute never wraps a container here, so the value is as it should be."""
+        return value
+
+    def _flatten(
+        self,
+        recursive: bool = True,
+        predicate: Callable[[Any], bool] | None = None,
+        attribute_traversal_key: Callable[[str], Any] | None = None,
+        with_path: bool = False,
+        expand_composites: bool = False,
+    ) -> Iterator[Any]:
+        """The leaves of the attributes that fit `predicate`: its own by name, then those of each submodule.
+
+        Each comes once; `with_path`, it comes after each path that leads to it.
+        """
+        seen = {id(self): self}
+
+        def walk(module: Any, path: tuple[Any, ...], above: set[int]) -> Iterator[Any]:
+            held, inner = module._held(), []
+            if attribute_traversal_key:
+                held.sort(key=lambda item: attribute_traversal_key(item[0]))
+            for place, leaf in _leaves(held, expand_composites):
+                if not with_path and id(leaf) in seen:
+                    continue
+                seen[id(leaf)] = leaf
+                if predicate is None or predicate(leaf):
+                    yield ((*path, *place), leaf) if with_path else leaf
+                if recursive and _owns(leaf) and id(leaf) not in above:
+                    inner.append((leaf, (*path, *place), above | {id(leaf)}))
+            for entry in inner:
+                yield from walk(*entry)
+
+        return walk(self, (), {id(self)})
+
+    def _variables_that(self, fit: Callable[[Any], bool]) -> Sequence[Variable]:
+        return tuple(
+            self._flatten(predicate=lambda x: isinstance(x, _VARIABLES) and fit(x), expand_composites=True)
+        )
 
     @property
     def variables(self) -> Sequence[Variable]:
         """The variables of this module and its submodules."""
-        return tuple(leaf for leaf in self._owned(set()) if not _owns(leaf))
+        return self._variables_that(lambda _: True)
 
     @property
     def trainable_variables(self) -> Sequence[Variable]:
         """The trainable ones among `variables`."""
-        return tuple(leaf for leaf in self._owned(set()) if not _owns(leaf) and leaf.trainable)
+        return self._variables_that(lambda variable: variable.trainable)
 
     @property
     def non_trainable_variables(self) -> Sequence[Variable]:
         """The other ones among `variables`."""
-        return tuple(leaf for leaf in self._owned(set()) if not _owns(leaf) and not leaf.trainable)
+        return self._variables_that(lambda variable: not variable.trainable)
 
     @property
     def submodules(self) -> tuple[Module, ...]:
         """The modules among the attributes, and theirs."""
-        return tuple(leaf for leaf in self._owned(set()) if _owns(leaf))
+        return tuple(self._flatten(predicate=_owns))

@@ -14,7 +14,14 @@ from tfbind.config._devices import (
 )
 from tfbind.config._devices import set_logical_device_configuration as set_virtual_device_configuration
 
+
+def tensor_float_32_execution_enabled() -> bool:
+    """Whether float32 may be multiplied with fewer bits, which only a GPU does."""
+    return bool(list_physical_devices("GPU"))
+
+
 __all__ = [
+    "tensor_float_32_execution_enabled",
     "VirtualDeviceConfiguration",
     "enable_op_determinism",
     "get_memory_growth",

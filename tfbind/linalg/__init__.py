@@ -1,5 +1,7 @@
 """Linear algebra on dense matrices and batches of them."""
 
+from typing import TYPE_CHECKING
+
 from tfbind._namespaces import serve_lazily
 from tfbind.linalg._decompositions import (
     cholesky,
@@ -99,4 +101,7 @@ __all__ = [
     "tridiagonal_solve",
 ]
 
-serve_lazily(__name__)
+if TYPE_CHECKING:
+    from tfbind._operators import *  # noqa: F403
+
+serve_lazily(__name__, ["tfbind._operators"])

@@ -44,15 +44,17 @@ def _held(layer: Any) -> list[Any]:
     The order numbers an optimizer's slots in files, so it is fixed.
     """
     if layer._obj_type() in ("Sequential", "Functional"):
-        return [layer.layers, layer._trainable_variables, layer._fixed_variables]
+        return [
+            (name, getattr(layer, name)) for name in ("layers", "_trainable_variables", "_fixed_variables")
+        ]
     names = {"_kernel": "kernel", "_embeddings": "embeddings", "_unnamed": "~"}
     edges = _layer_edges(layer)
-    return [edges[name] for name in sorted(edges, key=lambda name: names.get(name, name))]
+    return [(name, edges[name]) for name in sorted(edges, key=lambda name: names.get(name, name))]
 
 
 @amends("layers.layer")
 def _layer(module: Any) -> None:
-    module.Layer._owned, module.Layer._held = tf.Module._owned, _held
+    module.Layer._held = _held
     module.Layer._checkpoint_edges = _layer_edges
     # Functions may also use the variables of seed generators and metrics, which checkpoints omit.
     module.Layer._saved_model_edges = lambda layer: {

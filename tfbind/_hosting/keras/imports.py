@@ -15,7 +15,7 @@ import tfbind as tf
 from tfbind._hosting import modules
 from tfbind._hosting.keras import amending
 from tfbind._hosting.keras.amending import amends, around
-from tfbind._hosting.views import Deferred, Unhosted, View
+from tfbind._hosting.views import Deferred, View, unhosted
 from tfbind._tracing import object_keys
 from tfbind._tracing.autograph import conversion
 
@@ -74,13 +74,13 @@ def _namespace(name: str) -> ModuleType:
 tensorflow = View(
     tf,
     __internal__=modules.private("__internal__"),
-    lite=Unhosted("tf.lite"),
+    lite=unhosted("tf.lite"),
     **{
         x: Deferred(x, functools.cache(_namespace), keeps=True)
         for x in ("distribute", "saved_model", "experimental")
     },
 )
-vars(tensorflow.experimental)["dtensor"] = Unhosted("tf.experimental.dtensor")
+vars(tensorflow.experimental)["dtensor"] = unhosted("tf.experimental.dtensor")
 
 
 def _deferred(name: str, fromlist: Any) -> ModuleType:

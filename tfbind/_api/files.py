@@ -1,3 +1,0 @@
-"""Top-level names: files."""
-
-__all__: list[str] = []

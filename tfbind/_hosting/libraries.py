@@ -1,0 +1,76 @@
+"""What single libraries need besides private names."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any
+
+import tfbind as tf
+from tfbind._hosting.views import unhosted
+from tfbind._tracing import object_keys
+from tfbind._tracing.autograph import conversion
+
+conversion.HOSTED.add("tensorflow_probability")
+object_keys.LIBRARIES.add("tensorflow_probability")
+_KERAS_2 = """Input Layer Model Sequential activations backend constraints initializers layers models
+    optimizers regularizers utils"""
+
+
+@functools.cache
+def keras_2(name: str) -> ModuleType:
+    """A module of `tf_keras`, which is not hosted. Libraries may register their classes with it."""
+    module, part = ModuleType(name), unhosted(name)
+    if name == "tf_keras":
+        part.utils.get_custom_objects = dict
+        for kind in "RandomNormal", "constant", "zeros":  # made as the defaults of parameters
+            setattr(part.initializers, kind, lambda *_, made=getattr(part.initializers, kind), **__: made)
+        internal = vars(module)["__internal__"] = unhosted("tf_keras.__internal__")
+        internal.utils.register_symbolic_tensor_type = lambda _: None
+    vars(module).update(__getattr__=functools.partial(getattr, part), __all__=_KERAS_2.split())
+    return module
+
+
+def _select_by_device(module: Any, run: Callable[[Any], None]) -> None:
+    """TensorFlow's optimizer swaps a sampler for its CPU variant, unless XLA compiles it."""
+    run(module)
+    selecting = module.implementation_selecting
+
+    def implementation_selecting(fn_name: str, default_fn: Any, cpu_fn: Any) -> Any:
+        default = selecting(fn_name, default_fn, cpu_fn)
+        runtime = functools.partial(tf.constant, module._RUNTIME_CPU, "float32")
+        return lambda **given: default(**given) if module.is_xla() else (cpu_fn(**given), runtime())
+
+    module.implementation_selecting = implementation_selecting
+
+
+def _copy_what_exists(module: Any, run: Callable[[Any], None]) -> None:
+    """A library's NumPy functions take the docstrings of TensorFlow's, some of which tfbind lacks."""
+    run(module)
+    copy = module.copy_docstring
+
+    def copy_docstring(name: str, function: Any) -> Any:
+        try:
+            return copy(name, function)
+        except AttributeError:
+            return function
+
+    module.copy_docstring = copy_docstring
+
+
+def _with_tpu_strategy(module: Any, run: Callable[[Any], None]) -> None:
+    """A module derives a class from this one, which nobody else should find."""
+    vars(tf.distribute)["TPUStrategy"] = unhosted("tf.distribute.TPUStrategy")
+    try:
+        run(module)
+    finally:
+        del vars(tf.distribute)["TPUStrategy"]
+
+
+# By the name of a module: what runs its code, given the module and the usual way.
+AMENDMENTS: dict[str, Callable[..., None]] = {
+    "sonnet.src.distribute.replicator": _with_tpu_strategy,
+    "tensorflow_probability.python.internal.backend.numpy._utils": _copy_what_exists,
+    "tensorflow_probability.python.internal.implementation_selection": _select_by_device,
+}
