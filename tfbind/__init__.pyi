@@ -42,6 +42,7 @@ from tfbind import testing as testing
 from tfbind import train as train
 from tfbind import types as types
 from tfbind import version as version
+from tfbind import xla as xla
 from tfbind._api.array import *
 from tfbind._api.autodiff import *
 from tfbind._api.core import *

@@ -32,19 +32,6 @@ def keras_2(name: str) -> ModuleType:
     return module
 
 
-def _select_by_device(module: Any, run: Callable[[Any], None]) -> None:
-    """TensorFlow's optimizer swaps a sampler for its CPU variant, unless XLA compiles it."""
-    run(module)
-    selecting = module.implementation_selecting
-
-    def implementation_selecting(fn_name: str, default_fn: Any, cpu_fn: Any) -> Any:
-        default = selecting(fn_name, default_fn, cpu_fn)
-        runtime = functools.partial(tf.constant, module._RUNTIME_CPU, "float32")
-        return lambda **given: default(**given) if module.is_xla() else (cpu_fn(**given), runtime())
-
-    module.implementation_selecting = implementation_selecting
-
-
 def _copy_what_exists(module: Any, run: Callable[[Any], None]) -> None:
     """A library's NumPy functions take the docstrings of TensorFlow's, some of which tfbind lacks."""
     run(module)
@@ -72,5 +59,4 @@ def _with_tpu_strategy(module: Any, run: Callable[[Any], None]) -> None:
 AMENDMENTS: dict[str, Callable[..., None]] = {
     "sonnet.src.distribute.replicator": _with_tpu_strategy,
     "tensorflow_probability.python.internal.backend.numpy._utils": _copy_what_exists,
-    "tensorflow_probability.python.internal.implementation_selection": _select_by_device,
 }

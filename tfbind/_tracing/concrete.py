@@ -180,6 +180,15 @@ class ConcreteFunction:
             except TypeError:
                 raise error from None
 
+    def add_to_graph(self, g: Any = None) -> None:
+        """Put the function in the library of a graph for sessions, which a call there would also do."""
+        if (g := g or local.graph) is not None and not g.building_function:
+            self._traced.function._add_to_graph(g)
+
+    def add_gradient_functions_to_graph(self, g: Any = None) -> None:
+        """`add_to_graph`. A gradient is made when it is first needed, from the function itself."""
+        self.add_to_graph(g)
+
     def pretty_printed_signature(self, verbose: bool = True) -> str:
         """The arguments, and with `verbose` the result, as text."""
         args, kwargs = self.structured_input_signature

@@ -19,6 +19,7 @@ from tfbind._tracing.arguments import Parameters, split, substitute
 from tfbind._tracing.autograph.conversion import HOSTED, converted
 from tfbind._tracing.concrete import ConcreteFunction
 from tfbind._tracing.function_type import FunctionType, of_function
+from tfbind._tracing.implementations import selecting
 from tfbind._tracing.object_keys import Reads
 from tfbind._tracing.trace import XLA_ATTRS, Traced
 from tfbind._tracing.trace_table import RetraceWatch, Trace, TraceTable
@@ -89,6 +90,8 @@ class Function(Generic[T]):
 
     def __init__(self, python_function: Callable[..., T], **options: Any) -> None:
         functools.update_wrapper(self, python_function, updated=())
+        own = getattr(python_function, "__dict__", {})  # as a decorator keeps them: a module's variables, say
+        vars(self).update({name: x for name, x in own.items() if name[0] != "_" and not hasattr(Function, name)})
         self._fn = python_function
         self._name: str = getattr(python_function, "__name__", "function")
         self._options = options
@@ -313,6 +316,12 @@ class Function(Generic[T]):
         call = self._split(*self._bound(args, kwargs), feeds_variables=False)
         return self._locked(self._find, call, True)[2].concrete
 
+    def _decorate(self, decorator: Callable[[Any], Any]) -> None:
+        """Put a decorator around the Python function, before the first trace."""
+        if self._tracing_count:
+            raise ValueError(f"{self._name} has been traced already, so it cannot be decorated.")
+        self._fn = decorator(self._fn)
+
     def _concrete_functions(self) -> list[ConcreteFunction]:
         """The traces, oldest first."""
         return self._traces.concrete_functions()
@@ -394,7 +403,6 @@ def function(
     refused = {
         "experimental_implements": experimental_implements,
         "experimental_autograph_options": experimental_autograph_options,
-        "experimental_attributes": experimental_attributes,
         "experimental_follow_type_hints": experimental_follow_type_hints,
     }
     for name, value in refused.items():
@@ -413,7 +421,7 @@ def function(
         if not callable(fn):
             raise TypeError(f"`function` needs a callable, but got {fn!r}.")
         return Function(
-            fn,
+            selecting(fn, experimental_attributes) if experimental_attributes else fn,
             input_signature=input_signature,
             autograph=autograph,
             jit_compile=experimental_compile if jit_compile is None else jit_compile,

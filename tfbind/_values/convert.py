@@ -46,6 +46,11 @@ def register_tensor_conversion_function(
         raise TypeError("`base_type` must be a type or a tuple of types, and `conversion_func` a callable.")
     if any(issubclass(cls, (*_SCALARS, np.ndarray, np.generic)) for cls in classes):
         raise TypeError("The conversion of Python scalars and NumPy values cannot be replaced.")
+    for cls in classes:
+        if issubclass(cls, Operand) and not cls.__module__.startswith("tfbind."):  # a variable of one's own
+            cls._as_tensor = cls._as_operand = cls._as_input = lambda x, *_: conversion_func(  # type: ignore[method-assign]
+                x, dtype=None, name=None, as_ref=False
+            )
     _conversions.append((priority, classes, conversion_func))
     _conversions.sort(key=lambda entry: entry[0])
 
