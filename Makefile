@@ -10,7 +10,7 @@ unexport PYTHONDONTWRITEBYTECODE
 demo: .venv/installed-examples
 	$(BIN)/python examples/digits.py
 
-test: lint
+test: lint .venv/installed-gpflow
 	$(BIN)/pytest -q -n 2 --dist loadgroup
 
 lint: .venv/installed-test
@@ -22,7 +22,7 @@ lint: .venv/installed-test
 # PyTorch and JAX. Tests and benchmarks use them where they are installed.
 peers: .venv/installed-peers
 
-bench: .venv/installed-examples
+bench: .venv/installed-examples .venv/installed-gpflow
 	$(BIN)/python -m benchmarks $(ONLY)
 
 soak: .venv/installed-test
@@ -50,6 +50,11 @@ $(BIN)/python:
 # An editable install, which also compiles the extension in place.
 .venv/installed-%: pyproject.toml $(NATIVE) | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --no-compile --editable ".[$*]"
+	@touch $@
+
+# Without its requirements, which hold NumPy back.
+.venv/installed-gpflow: .venv/installed-libraries
+	$(BIN)/python -m pip install --quiet --no-compile --no-deps gpflow==2.11.2
 	@touch $@
 
 clean:

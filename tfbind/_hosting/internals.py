@@ -128,7 +128,9 @@ def async_wait() -> None:
 def context() -> Any:
     """The eager context. Its cache of kernels is bounded, so there is no need to clear it."""
     device = tf.DeviceSpec.from_string(local.device)
-    return SimpleNamespace(clear_kernel_cache=async_wait, executing_eagerly=tf.executing_eagerly, device_spec=device)
+    return SimpleNamespace(
+        clear_kernel_cache=async_wait, executing_eagerly=tf.executing_eagerly, device_spec=device
+    )
 
 
 def spec_class(name: str) -> type:

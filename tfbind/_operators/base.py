@@ -81,13 +81,11 @@ class LinearOperator(tf.Module, CompositeTensor):
     @property
     def is_square(self) -> bool | None:
         """Whether M equals N."""
-        rows, columns = self.shape[-2], self.shape[-1]
-        if rows is None or columns is None:
-            return self._is_square  # type: ignore[attr-defined]
-        if self._is_square not in (None, rows == columns):  # type: ignore[attr-defined]
-            raise ValueError(
-                f"`is_square` cannot be {rows != columns} for an operator of shape {self.shape}."
-            )
+        hint, rows, columns = vars(self)["_is_square"], *self.shape[-2:].with_rank(2)
+        if hint or rows is None or columns is None:
+            return hint
+        if hint is False and rows == columns:
+            raise ValueError(f"`is_square` cannot be False for an operator of shape {self.shape}.")
         return rows == columns
 
     def _layout(self, ruler: Any) -> tuple[Any, ...]:

@@ -39,6 +39,15 @@ class OfSeveral(LinearOperator):
         self._shape()  # which checks that they fit
         return parts[0].dtype, joint.join(x.name for x in parts)
 
+    def _are_square(self) -> bool:
+        return all(x.is_square is not False for x in self._operators)
+
+    def _each(self, method: str) -> Any:
+        return tf.group([getattr(x, method)() for x in self._operators])
+
+    def _assert_non_singular(self) -> Any:
+        return self._each("assert_non_singular") if self._are_square() else super()._assert_non_singular()
+
 
 class Partwise(OfSeveral):
     """An operator whose adjoint, inverse and Cholesky factor are made from those of its parts."""
@@ -53,15 +62,6 @@ class Partwise(OfSeveral):
         if not all(x._can_use_cholesky() for x in self._operators):
             return super()._linop_cholesky()
         return type(self)([x.cholesky() for x in self._operators], **hints.CHOLESKY)  # type: ignore[arg-type]
-
-    def _are_square(self) -> bool:
-        return all(x.is_square is not False for x in self._operators)
-
-    def _each(self, method: str) -> Any:
-        return tf.group([getattr(x, method)() for x in self._operators])
-
-    def _assert_non_singular(self) -> Any:
-        return self._each("assert_non_singular") if self._are_square() else super()._assert_non_singular()
 
 
 def _is_gram(operators: Sequence[Any]) -> bool:
@@ -110,9 +110,6 @@ class LinearOperatorComposition(OfSeveral):
             x = part.matmul(x, adjoint=adjoint)
         return x
 
-    def _are_square(self) -> bool:
-        return all(x.is_square is not False for x in self._operators)
-
     def _solve(self, rhs: Any, adjoint: bool = False, adjoint_arg: bool = False) -> Any:
         if not self._are_square():
             return super()._solve(rhs, adjoint, adjoint_arg)
@@ -131,11 +128,6 @@ class LinearOperatorComposition(OfSeveral):
             return super()._log_abs_determinant()
         return functools.reduce(tf.add, [x.log_abs_determinant() for x in self._operators])
 
-    def _linop_inverse(self) -> LinearOperator:
-        if not self._are_square():
-            return super()._linop_inverse()
-        return LinearOperatorComposition([x.inverse() for x in self._operators[::-1]], **hints.of(self))
-
     def _linop_cholesky(self) -> LinearOperator:
         first = self._operators[0]
         if len(self._operators) != 2 or not _is_gram(self._operators):
@@ -146,11 +138,6 @@ class LinearOperatorComposition(OfSeveral):
             return first
         signs = tf.expand_dims(tf.sign(first.diag_part()), -2)  # a Cholesky factor has a positive diagonal
         return LinearOperatorLowerTriangular(first.to_dense() / signs, **hints.CHOLESKY)  # type: ignore[arg-type]
-
-    def _assert_non_singular(self) -> Any:
-        if not self._are_square():
-            return super()._assert_non_singular()
-        return tf.group([x.assert_non_singular() for x in self._operators])
 
 
 def _outer(a: tf.Tensor, b: tf.Tensor) -> tf.Tensor:

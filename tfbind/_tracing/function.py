@@ -91,7 +91,9 @@ class Function(Generic[T]):
     def __init__(self, python_function: Callable[..., T], **options: Any) -> None:
         functools.update_wrapper(self, python_function, updated=())
         own = getattr(python_function, "__dict__", {})  # as a decorator keeps them: a module's variables, say
-        vars(self).update({name: x for name, x in own.items() if name[0] != "_" and not hasattr(Function, name)})
+        vars(self).update(
+            {name: x for name, x in own.items() if name[0] != "_" and not hasattr(Function, name)}
+        )
         self._fn = python_function
         self._name: str = getattr(python_function, "__name__", "function")
         self._options = options

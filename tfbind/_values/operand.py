@@ -32,6 +32,9 @@ class Reference:
         """The tensor or variable."""
         return self._target
 
+    def __lt__(self, other: Reference) -> bool:
+        return id(self.deref()) < id(other.deref())
+
     def __hash__(self) -> int:
         return id(self._target)
 

@@ -48,7 +48,9 @@ def _failure(
     if isinstance(message, Tensor):
         message = static_value(message)
     lines = [] if message is None else [str(message)]
-    lines.append(f"{claim} is false for {held.size - np.count_nonzero(held)} of {held.size} elements.")
+    lines.append(
+        f"Condition {claim} did not hold for {held.size - np.count_nonzero(held)} of {held.size} elements."
+    )
     if held.ndim:
         lines.append(f"first at {where.tolist()}")
     for label, tensor in shown.items():
@@ -69,7 +71,7 @@ def _check(
     """Fail now if `known`, the value of `held`, is there to see; otherwise when `held` is computed."""
     if known is None:
         data: list[Any] = [] if message is None else [message]
-        data.append(f"{claim} is false for some element.")
+        data.append(f"Condition {claim} did not hold for some element.")
         for label, tensor in shown.items():
             data += [f"{label}:", tensor]
         return Assert(held, data, 2**31 - 1 if (summarize or 0) < 0 else summarize, name)

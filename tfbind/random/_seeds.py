@@ -29,7 +29,8 @@ def _integer(seed: Any) -> int:
     try:
         return int(seed) if isinstance(seed, float) and seed.is_integer() else operator.index(seed)
     except TypeError:
-        raise TypeError(f"`seed` must be an integer or None, but got {seed!r}.") from None
+        # Programs look for the first four words, to learn that a sampler takes no stateless seed.
+        raise TypeError(f"Expected int for argument `seed`, or None, but got {seed!r}.") from None
 
 
 def set_seed(seed: int | None) -> None:

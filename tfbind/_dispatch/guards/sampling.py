@@ -44,9 +44,9 @@ CHECKS: dict[str, list[Check]] = {
             lambda counts: ops.IsFinite(ops.Cast(counts, DstT=dtypes.float64)),
         ),
         holds(
-            lambda probs: not np.isnan(probs).any(),
-            "`probs` must not be NaN",
-            lambda probs: ops.Equal(probs, probs),
+            lambda probs, dtype: dtype.is_floating or not np.isnan(probs).any(),
+            "`probs` must not be NaN for an integer result",
+            lambda probs, dtype: ops.Equal(probs, probs) | dtype.is_floating,
         ),
     ],
     "StatefulRandomBinomial": [holds(lambda S: S is dtypes.int32, "`shape` must be int32")],
