@@ -2,8 +2,36 @@
  * back to new tensors. All else is handed to _dispatch/gate.py. These are Python functions, not cffi's, so
  * that no Python runs between a handle's birth and its owner's. */
 
+#include <time.h>
+
 static PyObject *thread_state, *eager_tensor, *build_op, *recover_op, *recover_run, *checked_key;
 static PyObject *graph_name, *logs_name, *address_name, *structure_name;
+
+static PyObject* observer; /* a profiler's function of a plan and two times, or NULL */
+
+static int64_t nanoseconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
+/* Passes on the result of an op that began at `start`, after telling the observer. */
+static PyObject* observed(PyObject* result, PyObject* plan, int64_t start) {
+  if (!start || !result || !observer) return result;
+  PyObject* function = Py_NewRef(observer);
+  PyObject* answer = PyObject_CallFunction(function, "OLL", plan, (long long)start, (long long)nanoseconds());
+  if (!answer) Py_CLEAR(result);
+  Py_XDECREF(answer);
+  Py_DECREF(function);
+  return result;
+}
+
+static PyObject* gate_observe(PyObject* unused, PyObject* function) {
+  PyObject* before = observer;
+  observer = function == Py_None ? NULL : Py_NewRef(function);
+  Py_XDECREF(before);
+  return Py_NewRef(Py_None);
+}
 
 static tfb_key apply(tfb_plan* plan, const tfb_key* inputs, int count, tfb_key* outputs, tfb_log** logs) {
   if (!logs) return TFB_ASK;
@@ -87,7 +115,9 @@ static PyObject* gate_execute(PyObject* unused, PyObject* const* args, Py_ssize_
   if (logs < 0) return NULL;
   tfb_plan* plan = (tfb_plan*)address;
   tfb_key failure = 0;
+  int64_t start = observer ? nanoseconds() : 0;
   PyObject* outputs = call_plan(plan, args[1], (tfb_log**)logs, plan->result == TFB_ONE_TENSOR, &failure);
+  outputs = observed(outputs, args[0], start);
   if (failure) return PyObject_CallFunction(recover_op, "lOO", failure, args[0], args[1]);
   if (!outputs || plan->result == TFB_ONE_TENSOR) return outputs;
   PyObject* result = plan->result == TFB_NOTHING ? Py_NewRef(Py_None)
@@ -101,7 +131,9 @@ static PyObject* gate_run(PyObject* unused, PyObject* const* args, Py_ssize_t co
   int64_t address = number_in(args[0], address_name);
   if (address < 0) return NULL;
   tfb_key failure = 0;
+  int64_t start = observer ? nanoseconds() : 0;
   PyObject* outputs = call_plan((tfb_plan*)address, args[1], (tfb_log*[]){NULL}, false, &failure);
+  outputs = observed(outputs, args[0], start);
   return failure ? PyObject_CallFunction(recover_run, "lOO", failure, args[0], args[1]) : outputs;
 }
 
@@ -121,6 +153,7 @@ void tfb_define_gate(void* module) {
   static PyMethodDef functions[] = {{"execute", (PyCFunction)gate_execute, METH_FASTCALL},
                                     {"run", (PyCFunction)gate_run, METH_FASTCALL},
                                     {"layouts", gate_layouts, METH_O},
+                                    {"observe", gate_observe, METH_O},
                                     {NULL}};
   thread_state = checked(PyObject_GetAttrString(module, "local"));
   eager_tensor = checked(PyObject_GetAttrString(module, "EagerTensor"));

@@ -165,7 +165,7 @@ enum { TFB_TRACKED = 1, TFB_HELD = 2, TFB_MARK_BITS = 2 }; /* a mark is these, b
 int64_t tfb_log_read(tfb_address log, const void* asked, int64_t count, tfb_address target, int64_t room);
 
 /* gate.c */
-void tfb_define_gate(void* module); /* gives _dispatch/gate.py its `execute`, `run` and `layouts` */
+void tfb_define_gate(void* module); /* gives _dispatch/gate.py its `execute`, `run`, `layouts` and `observe` */
 
 /* threads.c */
 void tfb_define_thread_op(const char* name, TF_Status* status);

@@ -19,7 +19,7 @@ from tests.harness.record import Record, all_records
 from tests.records.exemptions import NOT_A_DERIVATIVE, TESTED_ELSEWHERE, WITHOUT_RECORD
 from tfbind._dispatch import opdef
 from tfbind.autodiff._registry import RULES, load_rules
-from tools import generate_compatibility
+from tools import generate_missing_names
 
 TESTS = Path(__file__).parent
 NAMESPACES = ["", *"math linalg nn random signal image strings bitwise sparse ragged io debugging".split()]
@@ -174,5 +174,5 @@ def test_every_name_in_demand_exists(area):
 
 
 def test_the_compatibility_page_is_current():
-    page = generate_compatibility.PAGE.read_text()
-    assert page == generate_compatibility.updated(page), "run tools/generate_compatibility.py"
+    listed = generate_missing_names.LIST.read_text().split()
+    assert listed == list(generate_missing_names.missing()), "run tools/generate_missing_names.py"

@@ -25,6 +25,7 @@ from tfbind import metrics as metrics
 from tfbind import nest as nest
 from tfbind import nn as nn
 from tfbind import optimizers as optimizers
+from tfbind import profiler as profiler
 from tfbind import quantization as quantization
 from tfbind import queue as queue
 from tfbind import ragged as ragged

@@ -47,11 +47,22 @@ def _after_fork() -> None:
 os.register_at_fork(after_in_child=_after_fork)
 
 
-def _missing(module: str, name: str) -> AttributeError:
-    return AttributeError(
-        f"module {module!r} has no attribute {name!r}. What tfbind offers of TensorFlow is listed in "
-        "docs/compatibility.md."
-    )
+class _Message:
+    """The text of a miss, worked out only if it is shown: programs also just ask whether a name exists."""
+
+    def __init__(self, module: str, name: str) -> None:
+        self._miss = module, name
+
+    def __str__(self) -> str:
+        from tfbind._missing import explanation
+
+        return "module {!r} has no attribute {!r}. {}".format(*self._miss, explanation(*self._miss))
+
+    def __repr__(self) -> str:
+        return repr(str(self))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return str, (str(self),)
 
 
 def lazy_attributes(module: str, sources: Sequence[str] = ()) -> Callable[[str], Any]:
@@ -73,7 +84,7 @@ def lazy_attributes(module: str, sources: Sequence[str] = ()) -> Callable[[str],
             if name in source.__all__:
                 setattr(owner, name, getattr(source, name))
                 return getattr(source, name)
-        raise _missing(module, name)
+        raise AttributeError(_Message(module, name))
 
     return find
 

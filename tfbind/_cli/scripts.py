@@ -6,6 +6,7 @@ import builtins
 import importlib.machinery
 import importlib.util
 import os
+import re
 import runpy
 import sys
 from collections.abc import Sequence
@@ -13,6 +14,7 @@ from types import ModuleType, TracebackType
 
 from tfbind._cli import Failure
 from tfbind._hosting import redirect
+from tfbind._missing import explanation
 
 
 def _report_from_script(error: BaseException) -> None:
@@ -21,8 +23,9 @@ def _report_from_script(error: BaseException) -> None:
 
     def report(kind: type[BaseException], value: BaseException, _: TracebackType | None) -> None:
         hook(kind, value.with_traceback(frames), frames)
-        if isinstance(value, ImportError) and (value.name or "").partition(".")[0] == "tfbind":
-            print(redirect.HINT, file=sys.stderr)
+        missing = re.match(r"cannot import name '(\w+)' from '(tfbind[\w.]*)'", str(value))
+        if missing and isinstance(value, ImportError):
+            print(explanation(missing[2], missing[1]), file=sys.stderr)
 
     sys.excepthook = report
 

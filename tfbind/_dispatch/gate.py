@@ -6,7 +6,7 @@ Its way for a plain eager op is in csrc/gate.c, which calls the private function
 from __future__ import annotations
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from tfbind._dispatch import kernels, opdef
@@ -103,6 +103,9 @@ if TYPE_CHECKING:
 
     def layouts(values: Sequence[Any], /) -> tuple[int, ...] | None:
         """The numbers of the values' dtypes and shapes, or None unless each is an eager tensor with one."""
+
+    def observe(observer: Callable[[Plan, int, int], None] | None, /) -> None:
+        """Have each eager op of any thread reported after its run, with its start and end in ns."""
 
 
 lib.tfb_define_gate(object_address(sys.modules[__name__]))

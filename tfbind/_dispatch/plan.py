@@ -12,6 +12,7 @@ from tfbind._dispatch.opdef import Arg, OpDef
 from tfbind._native import errors
 from tfbind._native.handles import address_of
 from tfbind._native.library import ffi, lib
+from tfbind._runtime import origins
 from tfbind._runtime.state import local
 from tfbind._values import nest
 from tfbind._values.dtypes import DType
@@ -164,6 +165,7 @@ class Plan:
 
     def explained(self, error: errors.OpError, inputs: Sequence[Any]) -> errors.OpError:  # noqa: ARG002
         """The error of a run, with whatever the runtime has left out of it."""
+        error.message += origins.remembered(error.message)
         return error
 
     def attr(self, name: str, input_dtypes: Sequence[DType] = ()) -> Any:

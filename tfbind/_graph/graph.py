@@ -19,6 +19,7 @@ from tfbind._graph.scopes import using_graph
 from tfbind._native import protos
 from tfbind._native.handles import call_for_bytes, own
 from tfbind._native.library import ffi, lib
+from tfbind._runtime import origins
 from tfbind._runtime.seeds import Streams
 from tfbind._values import host
 from tfbind._values.tensor import EagerTensor, Tensor
@@ -35,6 +36,8 @@ class Graph(GraphScopes, GraphCollections):
     _follows_global_seed = False
     _tripwires: Any = None  # from the first run of a session on
     _seen_by_sessions = 0  # up to this id, a change to an operation would not reach a session
+
+    _copied_origin: origins.Origin | None = None  # of the op that is being copied into the graph
 
     def __init__(self) -> None:
         super().__init__()
@@ -150,6 +153,7 @@ class Graph(GraphScopes, GraphCollections):
             self._describe_placement(description, nodes.scratch.status)
         op = Operation(self, nodes.finish(description, plan, inputs, name), name, plan.type)
         op._plan, op.inputs = plan, tuple(inputs)
+        op._origin = self._copied_origin or origins.here(with_layer=True)
         if scopes.controls:
             op._waits_for = scopes.controls
         self._register(op, plan.outputs)

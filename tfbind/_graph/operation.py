@@ -190,6 +190,7 @@ class Operation:
     _gradient_rule: Any = None  # a Rule that `gradients` uses instead of the table's
     _gradient_type: str | None = None  # the op type whose rule applies, from `gradient_override_map`
     _constant: Any = None  # the eager value of a small Const
+    _origin: Any = None  # an `origins.Origin`
     _original_op = None  # TensorFlow's gradient nodes name their forward node here, and test helpers read it
     _plan: Plan | None = None
     _waits_for: tuple[Operation, ...] = ()  # the control dependencies in whose scope it was made

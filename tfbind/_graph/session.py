@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import re
+import functools
 import sys
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
@@ -12,6 +12,7 @@ import numpy as np
 from tfbind._dispatch import costs
 from tfbind._graph.default import get_default_graph
 from tfbind._graph.default_session import sessions
+from tfbind._graph.failures import blame_named_node
 from tfbind._graph.feeds import Fetches, checked_array, checked_feeds
 from tfbind._graph.graph import Graph
 from tfbind._graph.native_function import steps_to
@@ -20,7 +21,7 @@ from tfbind._native import errors, protos
 from tfbind._native.bases import Scope
 from tfbind._native.handles import buffer_bytes, call, new_buffer, own
 from tfbind._native.library import ffi, lib
-from tfbind._runtime import context
+from tfbind._runtime import context, switches
 from tfbind._runtime.blocks import Block, block
 from tfbind._runtime.capacity import check_config
 from tfbind._runtime.state import ThreadState, local
@@ -127,7 +128,10 @@ class Session(Scope):
         wanted = Fetches(self._graph, fetches)
         keys = [key for key in wanted.keys if key not in values]
         if keys or wanted.targets:
-            arrays = self._run(c_session, values, keys, wanted.targets, options, run_metadata)
+            run: Any = functools.partial(self._run, c_session, values, keys, wanted.targets)
+            for observer in switches.observers:
+                run = observer.around_session(self._graph, (*keys, *wanted.targets), run)
+            arrays = run(options, run_metadata)
             values.update(zip(keys, arrays))
         return wanted.results(values)
 
@@ -175,9 +179,7 @@ class Session(Scope):
             fetched = [wrap(host.adopt_native(output)) for output in outputs]
             return [host.to_array(tensor._key) for tensor in fetched]
         except errors.OpError as error:
-            node = re.search(r"\{\{node ([^}\s]+)\}\}", error.message)
-            error.op = self._graph._by_name.get(node[1]) if node else None
-            error.node_def = error.op and error.op.node_def
+            blame_named_node(error, graph.get_operations())
             raise
         finally:
             lib.tfb_work_for_us(False)

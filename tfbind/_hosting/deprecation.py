@@ -41,7 +41,7 @@ def deprecated(_date: Any, instructions: str, **_: Any) -> Any:
 
 def deprecated_args(_date: Any, instructions: str, *names: Any, **_: Any) -> Any:
     """For a call with one of these arguments. A pair is a name and the value that it may still have."""
-    allowed = dict(name if isinstance(name, tuple) else (name, None) for name in names)
+    allowed: dict[str, Any] = dict(name if isinstance(name, tuple) else (name, None) for name in names)
     return _marking(instructions, lambda given: any(given.get(k, x) is not x for k, x in allowed.items()))
 
 

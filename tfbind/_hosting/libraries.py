@@ -25,7 +25,8 @@ def keras_2(name: str) -> ModuleType:
     if name == "tf_keras":
         part.utils.get_custom_objects = dict
         for kind in "RandomNormal", "constant", "zeros":  # made as the defaults of parameters
-            setattr(part.initializers, kind, lambda *_, made=getattr(part.initializers, kind), **__: made)
+            made = getattr(part.initializers, kind)
+            setattr(part.initializers, kind, lambda *_, made=made, **__: made)
         internal = vars(module)["__internal__"] = unhosted("tf_keras.__internal__")
         internal.utils.register_symbolic_tensor_type = lambda _: None
     vars(module).update(__getattr__=functools.partial(getattr, part), __all__=_KERAS_2.split())

@@ -12,6 +12,7 @@ from typing import Any
 import tfbind
 from tfbind._hosting import keras, libraries, modules
 from tfbind._hosting.aliases import Aliases
+from tfbind._missing import explanation
 
 
 def _asker() -> str:
@@ -42,8 +43,9 @@ class _Redirect(Aliases):
         if root != "tensorflow":
             return None
         if (found := modules.module_for(name)) is None:
-            # Without a name, Python does not replace the message when the module comes after `from … import`.
-            raise ModuleNotFoundError(f"{_asker()} imports {name}, which tfbind does not offer.")
+            why = explanation(*name.replace("tensorflow", "tfbind", 1).rsplit(".", 1))
+            # With a `name`, Python would drop this error for one of its own after `from … import`.
+            raise ModuleNotFoundError(f"{_asker()} imports {name}, which tfbind does not offer. {why}")
         return found
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -81,7 +81,7 @@ class LinearOperator(tf.Module, CompositeTensor):
     @property
     def is_square(self) -> bool | None:
         """Whether M equals N."""
-        hint, rows, columns = vars(self)["_is_square"], *self.shape[-2:].with_rank(2)
+        hint, rows, columns = vars(self)["_is_square"], self.shape[-2], self.shape[-1]
         if hint or rows is None or columns is None:
             return hint
         if hint is False and rows == columns:

@@ -249,7 +249,7 @@ class LinearOperatorIdentity(_Constant, Diagonal):
         name: str = "LinearOperatorIdentity",
     ) -> None:
         self._measure(num_rows, None, batch_shape, assert_proper_shapes)
-        self._start(dtype or tf.float32, locals(), **dict.fromkeys(hints.NAMES, True))
+        self._start(dtype or tf.float32, locals(), None, **dict.fromkeys(hints.NAMES, True))
 
     def _scales(self) -> tf.Tensor:
         return tf.ones(shapes.joined(self._batch(), [1]), self.dtype)

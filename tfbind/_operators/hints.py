@@ -54,4 +54,4 @@ def of_product(left: Any, right: Any, commute: bool = False) -> Hints:
     return found
 
 
-CHOLESKY = {"is_non_singular": True, "is_square": True}
+CHOLESKY: Hints = {"is_non_singular": True, "is_square": True}

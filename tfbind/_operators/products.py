@@ -61,7 +61,7 @@ class Partwise(OfSeveral):
     def _linop_cholesky(self) -> LinearOperator:
         if not all(x._can_use_cholesky() for x in self._operators):
             return super()._linop_cholesky()
-        return type(self)([x.cholesky() for x in self._operators], **hints.CHOLESKY)  # type: ignore[arg-type]
+        return type(self)([x.cholesky() for x in self._operators], **hints.CHOLESKY)
 
 
 def _is_gram(operators: Sequence[Any]) -> bool:
@@ -137,7 +137,7 @@ class LinearOperatorComposition(OfSeveral):
         if first.is_positive_definite:
             return first
         signs = tf.expand_dims(tf.sign(first.diag_part()), -2)  # a Cholesky factor has a positive diagonal
-        return LinearOperatorLowerTriangular(first.to_dense() / signs, **hints.CHOLESKY)  # type: ignore[arg-type]
+        return LinearOperatorLowerTriangular(first.to_dense() / signs, **hints.CHOLESKY)
 
 
 def _outer(a: tf.Tensor, b: tf.Tensor) -> tf.Tensor:

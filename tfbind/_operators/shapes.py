@@ -56,7 +56,8 @@ def joined(front: Any, back: Sequence[Any]) -> Any:
 def common(*shapes: Any) -> Any:
     """Shapes from `sizes`, broadcast together."""
     if all(isinstance(shape, tuple) for shape in shapes):
-        return tuple(functools.reduce(tf.broadcast_static_shape, map(TensorShape, shapes)))
+        found = functools.reduce(tf.broadcast_static_shape, map(TensorShape, shapes))
+        return tuple(found)
     return functools.reduce(tf.broadcast_dynamic_shape, (tf.convert_to_tensor(x, tf.int32) for x in shapes))
 
 
@@ -67,7 +68,7 @@ def with_batch(x: Any, batch: Any, rank: int = 2) -> tf.Tensor:
     return tf.convert_to_tensor(x) if is_so and tuple(x.shape) == shape else tf.broadcast_to(x, shape)
 
 
-def same_batch(tensors: Sequence[Any], rank: int = 2) -> list[tf.Tensor]:
+def same_batch(tensors: Sequence[Any], rank: int = 2) -> Any:
     """The tensors, with all but their last `rank` axes broadcast together."""
     batch = common(*(sizes(x)[:-rank] for x in tensors))
     return [with_batch(x, batch, rank) for x in tensors]

@@ -17,7 +17,9 @@ def add_operators(operators: Sequence[Any], operator_name: str | None = None) ->
     for x in operators:
         if not isinstance(x, (Diagonal, LinearOperatorLowerTriangular, LinearOperatorFullMatrix)):
             raise TypeError(f"Only diagonal, triangular and full operators can be added, but got {x!r}.")
-    known = hints.shared(operators, ["is_self_adjoint", "is_positive_definite"]) | {"name": operator_name}
+    known: Any = hints.shared(operators, ["is_self_adjoint", "is_positive_definite"]) | {
+        "name": operator_name
+    }
     if all(isinstance(x, Diagonal) for x in operators):
         scales = functools.reduce(tf.add, [x._scales() for x in operators])
         if any(isinstance(x, LinearOperatorDiag) for x in operators):

@@ -7,8 +7,9 @@ from typing import Any
 
 from tfbind._dispatch.opdef import OpDef
 from tfbind._dispatch.plan import Plan
+from tfbind._graph.failures import blame_named_node
 from tfbind._graph.native_function import NativeFunction
-from tfbind._native import protos
+from tfbind._native import errors, protos
 from tfbind._native.library import lib
 from tfbind._runtime import context
 from tfbind._values.tensor import EagerTensor, Tensor
@@ -35,6 +36,10 @@ class CallPlan(Plan):
         super().__init__(op, attrs, lengths)
         self._bound = bound
         lib.tfb_plan_bind(self.native, [tensor._key for tensor in bound], len(bound))
+
+    def explained(self, error: errors.OpError, inputs: Sequence[Any]) -> errors.OpError:  # noqa: ARG002
+        blame_named_node(error, [step.op for step in self.function.steps])
+        return error
 
 
 def ordinary_call(function: NativeFunction, bound: Sequence[Tensor], optimized: bool = True) -> CallPlan:

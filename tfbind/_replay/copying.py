@@ -96,6 +96,7 @@ class Copy:
             self.graph.version,
             steps[-1].op.name,
         )
+        self.graph._copied_origin = steps[-1].op._origin
         with self.graph.control_dependencies(controls):
             results = make(self.run, given)
         for old, new in zip(outputs, results):

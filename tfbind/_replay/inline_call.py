@@ -24,7 +24,7 @@ from tfbind._native.handles import call
 from tfbind._native.library import lib
 from tfbind._native.probes import probe
 from tfbind._replay.call_plan import CallPlan
-from tfbind._replay.failed_op import name_failed_op
+from tfbind._replay.dry_run import name_failed_op
 from tfbind._runtime import context
 from tfbind._runtime.state import recording_to
 from tfbind._values import dtypes
@@ -162,7 +162,8 @@ class InlineCall(CallPlan):
         self.function, self._captured = function, bound
 
     def explained(self, error: errors.OpError, inputs: Sequence[Any]) -> errors.OpError:
-        name_failed_op(error, self.function, [*inputs, *self._captured])
+        if super().explained(error, inputs).op is None:
+            name_failed_op(error, self.function, [*inputs, *self._captured])
         return error
 
 

@@ -155,9 +155,11 @@ class Launcher:
 
     def _route_for(self, inputs: Sequence[Tensor]) -> Route:
         small, large, limit = self._routes()
-        if limit != math.inf and any(math.prod(inputs[at]._dims) > limit for at in self._open):
-            return large
-        return small
+        is_large = limit != math.inf and any(math.prod(inputs[at]._dims) > limit for at in self._open)
+        route = large if is_large else small
+        for observer in switches.observers:
+            route = observer.around_call(self._function, self._bound, route)
+        return route
 
     def direct(self, inputs: Sequence[Tensor]) -> Route:
         """What does a call for inputs of these dtypes and shapes, in this device scope and generation."""

@@ -14,6 +14,7 @@ from typing import Any
 from tfbind._dispatch import gate
 from tfbind._dispatch.plan import Plan
 from tfbind._graph.control_ops import CALL_OPS, CALLS, CASE_OPS, IF_OPS, WHILE_OPS
+from tfbind._graph.failures import blame
 from tfbind._graph.native_function import NativeFunction, Step, functions_in
 from tfbind._native import errors, protos
 from tfbind._native.library import lib
@@ -55,6 +56,13 @@ def _with_own_kernel(plan: Plan) -> Plan:
     return plan.changed({"_tfbind_kernel": mark})
 
 
+def is_run_in_python(plan: Plan) -> bool:
+    """Whether `OpByOp` goes into the op's functions, as it does unless XLA compiles them."""
+    return plan.type in CALLS + WHILE_OPS and (
+        context.is_forked() or not any(callee.graph.compiled for callee in functions_in(plan))
+    )
+
+
 class OpByOp:
     """Runs a registered function, and lets go of each value after its last use."""
 
@@ -76,13 +84,17 @@ class OpByOp:
             needed.update(inputs)
         self._steps.reverse()
 
+    def _inner(self, function: NativeFunction) -> OpByOp:
+        """What runs a branch, a body or a callee."""
+        return OpByOp(function)
+
     def _runner(self, step: Step) -> Callable[[list[Any]], list[Any]]:
         plan, callees = step.plan, self._callees
-        if plan.type not in CALLS + WHILE_OPS or (
-            any(callee.graph.compiled for callee in functions_in(plan)) and not context.is_forked()
-        ):
+        if not is_run_in_python(plan):
             return functools.partial(gate.run, _with_own_kernel(plan) if plan.is_seeded else plan)
-        callees.update({callee: OpByOp(callee) for callee in functions_in(plan) if callee not in callees})
+        callees.update(
+            {callee: self._inner(callee) for callee in functions_in(plan) if callee not in callees}
+        )
         run = functools.partial(run_control_flow, plan, call=lambda callee, inputs: callees[callee](inputs))
         # The runtime hands a branch to its pool, where kernels may use all threads.
         return run if plan.type in WHILE_OPS else functools.partial(with_threads, lib.TFB_POOL, run)
@@ -100,9 +112,7 @@ class OpByOp:
             try:
                 values.update(zip(outputs, run([values[key] for key in inputs])))
             except errors.OpError as error:
-                if error.op is None:
-                    error.op, error.node_def = op, op.node_def
-                    error.message += f"\nThe op that failed is {op.name!r} of {self._function.graph.name}."
+                blame(error, op)
                 raise
             for key in dead:
                 del values[key]

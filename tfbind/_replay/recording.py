@@ -40,6 +40,15 @@ def may_replay() -> bool:
     return switches.shortcuts and local.graph is None and not local.recorders and not context.is_forked()
 
 
+def note_miss(work: str, reason: str) -> None:
+    """Tell a profiler why eager work is not replayed: for lack of `may_replay`, or else for `reason`."""
+    if switches.observers and local.graph is None:
+        general = (
+            "shortcuts are off" if not switches.shortcuts else local.recorders and "a tape is recording it"
+        )
+        switches.missed(work, general or ("the process has forked" if context.is_forked() else reason))
+
+
 class _RecordingGraph(Subgraph):
     """Keeps every op behind the side effects before it, so that a failure leaves what it would op by op."""
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import math
 from collections import Counter
 from collections.abc import Callable, Hashable
@@ -52,6 +51,8 @@ class Repeats:
             for oldest in list(entries)[: max(0, len(entries) + 1 - self._room)]:
                 entries.pop(oldest, None)
             found = entries[key] = Entry()
+            if switches.observers:
+                switches.missed(self.name, "its shapes, ops or settings were new. Keep them the same")
         return found
 
     def count(
@@ -71,5 +72,9 @@ class Repeats:
         entry.runs = -math.inf
         if fuse:
             self._compiled[family] += 1
-        with contextlib.suppress(Exception):  # it needs a value, or the ordinary route will raise it in full
+        try:
             entry.made = make(fuse)
+        except Exception:  # it needs a value, or the ordinary route will raise it in full
+            switches.missed(
+                self.name, "it needs the value of a tensor, or has an op that must run alone", REPEATS
+            )

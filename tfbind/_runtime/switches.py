@@ -3,11 +3,26 @@
 import os
 
 from tfbind._native.library import lib
+from tfbind._runtime.observers import Observer
 
 eager = False
 shortcuts = True
 generation = 0  # rises with each change after which a native function must choose anew how to run
 epoch = 0  # rises with those, and with each other one after which a call must look for its function anew
+observers: tuple[Observer, ...] = ()
+
+
+def observe(observer: Observer, is_on: bool) -> None:
+    """Add or remove an observer."""
+    global observers
+    observers = (*(x for x in observers if x is not observer), *[observer] * is_on)
+    changed(routes=False)
+
+
+def missed(work: str, reason: str, times: int = 1) -> None:
+    """Tell the observers why work that may repeat takes the ordinary route."""
+    for observer in observers:
+        observer.missed(work, reason, times)
 
 
 def changed(routes: bool = True) -> None:

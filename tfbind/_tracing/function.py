@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import time
 import weakref
 from collections.abc import Callable, Sequence
 from types import LambdaType, MethodType
@@ -21,8 +22,9 @@ from tfbind._tracing.concrete import ConcreteFunction
 from tfbind._tracing.function_type import FunctionType, of_function
 from tfbind._tracing.implementations import selecting
 from tfbind._tracing.object_keys import Reads
+from tfbind._tracing.retracing import RetraceWatch, retrace_cause
 from tfbind._tracing.trace import XLA_ATTRS, Traced
-from tfbind._tracing.trace_table import RetraceWatch, Trace, TraceTable
+from tfbind._tracing.trace_table import Trace, TraceTable
 from tfbind._tracing.traced_graph import TracedGraph
 from tfbind._tracing.variable_arguments import AnyVariable, StandIns, kind_of, takes_stand_ins
 from tfbind._values import nest
@@ -75,14 +77,6 @@ def _put(cache: dict[Any, Any], key: Any, value: Any) -> None:
     if len(cache) >= _CACHED_CALLS:
         cache.clear()
     cache[key] = value
-
-
-def _cause(is_first: bool, by_shape: bool) -> str:
-    if is_first:
-        return "the function was new: wrap it in `function` once, outside the loop"
-    if by_shape:
-        return "a shape or dtype differed: give `input_signature` or `reduce_retracing=True`"
-    return "a Python argument differed: pass numbers that change as tensors"
 
 
 class Function(Generic[T]):
@@ -150,6 +144,7 @@ class Function(Generic[T]):
             if is_current and defaults is getattr(self._fn, "__defaults__", None):
                 return pack(run(args))
         if switches.eager:
+            switches.missed(self._name, "`run_functions_eagerly` is on")
             return self.python_function(*args, **kwargs)
         call = self._split(*self._bound(args, kwargs))
         parts = call.parts
@@ -215,15 +210,17 @@ class Function(Generic[T]):
 
     def _first_call(self, key: Any, call: _Call) -> tuple[_Call, Trace]:
         """The call, perhaps split anew, and its trace. Later calls find theirs by `key`."""
-        count, is_first = self._tracing_count, not self._tracing_count
+        count, start = self._tracing_count, time.monotonic_ns()
         found, first, later = self._find(call, exact=False)
         if found is call:
             _put(self._traces.by_call, key, later)
-        if self._tracing_count > count and str(getattr(self._fn, "__module__", "")).partition(".")[0] not in {
-            "tfbind",
-            *HOSTED,
-        }:
-            self._watch.note_trace(self._name, _cause(is_first, self._traces.has_several(found.skeleton)))
+        if self._tracing_count > count:
+            known = self._traces.concrete_functions(2) if count else []
+            cause = retrace_cause([x.structured_input_signature for x in known], self._parameters.name)
+            for observer in switches.observers:
+                observer.traced(self._name, cause if count or self._watch.has_traced else None, start)
+            if str(getattr(self._fn, "__module__", "")).partition(".")[0] not in {"tfbind", *HOSTED}:
+                self._watch.note_trace(self._name, cause)
         return found, first
 
     def _bound(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[tuple[Any, ...], dict[str, Any]]:

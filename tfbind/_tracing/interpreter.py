@@ -108,6 +108,7 @@ def _build(step: Step, inputs: list[Tensor], values: dict[Any, Tensor], controls
     graph = local.graph
     with graph.control_dependencies(controls) if controls else contextlib.nullcontext():
         op = graph._add_op(_seeded_plan(step.plan), inputs, step.op.name)
+    op._origin = step.op._origin or op._origin
     for original, copy in zip(step.outputs, op.outputs):
         if copy._dims != original._dims and copy.shape.is_compatible_with(original.shape):
             copy.set_shape(original.shape)

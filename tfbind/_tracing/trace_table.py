@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import inspect
 import itertools
-import logging
 import weakref
-from collections import deque
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
@@ -87,40 +84,6 @@ class TraceTable:
             del self._in_order[id(entry.concrete)]
         self.by_call.clear()
 
-    def has_several(self, skeleton: Hashable) -> bool:
-        """Whether there are traces that differ only in their specs."""
-        return sum(map(len, self._by_skeleton.get(skeleton, {}).values())) > 1
-
-    def concrete_functions(self) -> list[ConcreteFunction]:
-        """The traces, oldest first."""
-        return list(self._in_order.values())
-
-
-class RetraceWatch:
-    """Warns, twice at most, when five of the last ten calls of one piece of Python were traced."""
-
-    def __init__(self) -> None:
-        self.count_call = itertools.count().__next__
-        self._traced_at: deque[int] = deque(maxlen=5)
-        self._looks = self._warnings = 0
-
-    @staticmethod
-    def of(fn: Any) -> RetraceWatch:
-        """The watch for a function's code, so that one which is wrapped anew in a loop is noticed."""
-        code = getattr(inspect.unwrap(fn), "__code__", None)
-        return RetraceWatch() if code is None else _watches.setdefault(code, RetraceWatch())
-
-    def note_trace(self, name: str, cause: str) -> None:
-        """Count a call that was traced."""
-        self._looks += 1
-        self._traced_at.append(self.count_call() - self._looks)
-        calls = self._traced_at[-1] - self._traced_at[0] + 1
-        if len(self._traced_at) == 5 and calls <= 10 and self._warnings < 2:
-            self._warnings += 1
-            logging.getLogger("tensorflow").warning(
-                f"5 of the last {calls} calls of {name} triggered tf.function retracing, which is slow and "
-                f"keeps each trace. This time {cause}."
-            )
-
-
-_watches: weakref.WeakKeyDictionary[Any, RetraceWatch] = weakref.WeakKeyDictionary()
+    def concrete_functions(self, most: int | None = None) -> list[ConcreteFunction]:
+        """The traces, or so many of the latest, oldest first."""
+        return list(itertools.islice(reversed(self._in_order.values()), most))[::-1]

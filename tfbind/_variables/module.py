@@ -22,7 +22,7 @@ def _snake_case(name: str) -> str:
 
 def _leaves(held: list[tuple[Any, Any]], expand_composites: bool) -> Iterator[tuple[tuple[Any, ...], Any]]:
     """Like `nest.flatten_with_paths`, but a container may hold itself, and keys need not be sortable."""
-    pending = [((name,), value) for name, value in reversed(held)]
+    pending: list[Any] = [((name,), value) for name, value in reversed(held)]
     entered: dict[int, Any] = {}
     while pending:
         path, value = pending.pop()

@@ -12,7 +12,7 @@ from typing import Any
 from tfbind._dispatch.gate import layouts
 from tfbind._native import errors
 from tfbind._native.library import lib
-from tfbind._replay.recording import Recording, Unrecordable, may_replay
+from tfbind._replay.recording import Recording, Unrecordable, may_replay, note_miss
 from tfbind._replay.repeats import LARGE, Repeats
 from tfbind._values import dtypes
 from tfbind._values.layout import NUMBERED, layout_of
@@ -129,6 +129,9 @@ def backward_in_one_call(
     It then calls `spend` as soon as it no longer needs the log. With `rows`, it gives those of Jacobians.
     """
     if not (log.is_native and _MIN_RECORDS <= len(log.items) <= _MAX_RECORDS and seeds and may_replay()):
+        if len(log.items) >= _MIN_RECORDS:
+            own = "the tape holds a custom gradient or a call of a traced function"
+            note_miss(_passes.name, f"it has over {_MAX_RECORDS:,} ops" if log.is_native else own)
         return None
     given = [seed for seed in seeds.values() if seed is not None]
     kinds = tuple(seed is None or layouts([seed]) for seed in seeds.values()) if given else len(seeds)

@@ -7,6 +7,7 @@ from typing import Any
 
 from tfbind._graph.native_function import NativeFunction
 from tfbind._native import protos
+from tfbind._runtime import origins
 from tfbind._runtime.state import local, surviving_interrupts
 from tfbind._tracing.autograph.conversion import converted
 from tfbind._tracing.trace import Traced
@@ -38,7 +39,7 @@ class ElementFunction:
             raise TypeError(f"`{role}` must be callable, but got {fn!r}.")
         graph = TracedGraph(f"Dataset_{role}")
         graph.autograph, graph.compiled = True, False
-        with graph.building():
+        with graph.building(), graph.name_scope(scope := origins.new_scope(role)):
             flat = [graph.argument(part, "args") for part in flat_specs(specs)]
             result = converted(fn)(*from_flat(specs, flat))
             try:
@@ -51,6 +52,7 @@ class ElementFunction:
         self._role, self.graph = role, graph
         self._traced = Traced(graph, outputs, {"_tf_data_function": protos.AttrValue(b=True)})
         self.captured = self._traced.captured_inputs
+        origins.remember(scope, [x.op for each in self._traced.function.with_callees() for x in each.steps])
 
     @property
     def native(self) -> NativeFunction:

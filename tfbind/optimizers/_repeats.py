@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from tfbind._replay.keys import AttributeKeys, KeyBuilder
-from tfbind._replay.recording import may_replay, repeated
+from tfbind._replay.recording import may_replay, note_miss, repeated
 from tfbind._replay.repeats import Repeats
 
 _identity = operator.attrgetter("handle._key", "constraint", "_enforces_shape")
@@ -44,6 +44,7 @@ def repeated_update(
         return []
 
     if not (may_replay() and type(optimizer).__module__.startswith(package)):
+        note_miss("update", f"{type(optimizer).__name__} is a class of your own")
         update(items)
         return
     known = _updates.get(optimizer) or _updates.setdefault(optimizer, _Updates(optimizer, builder))
@@ -60,4 +61,8 @@ def repeated_update(
             known.checked = identities, methods
         else:
             settings = None
+    if settings is None:
+        note_miss(
+            "update", "it has a constraint, a loose shape, a replaced method or a setting that is a function"
+        )
     repeated(known.repeats, work, items, settings and (settings, identities))

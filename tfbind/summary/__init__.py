@@ -4,6 +4,7 @@ from tfbind._namespaces import serve_lazily
 from tfbind.summary import experimental
 from tfbind.summary._kinds import audio, histogram, image, scalar, text
 from tfbind.summary._recording import graph, record_if, should_record_summaries, write
+from tfbind.summary._traces import trace_export, trace_off, trace_on
 from tfbind.summary._writers import SummaryWriter, create_file_writer, create_noop_writer, flush
 
 __all__ = [
@@ -20,6 +21,9 @@ __all__ = [
     "scalar",
     "should_record_summaries",
     "text",
+    "trace_export",
+    "trace_off",
+    "trace_on",
     "write",
 ]
 serve_lazily(__name__)

@@ -9,7 +9,7 @@ from typing import Any
 import tfbind as tf
 from tfbind._hosting.keras.amending import around, loaded, speeds_up
 from tfbind._replay.keys import KeyBuilder
-from tfbind._replay.recording import may_replay
+from tfbind._replay.recording import may_replay, note_miss
 from tfbind._runtime.state import local
 from tfbind._values.operand import unwrapped
 from tfbind.optimizers._repeats import repeated_update
@@ -62,6 +62,9 @@ def _repeats(module: Any) -> None:
     def apply(original: Any, self: Any, grads: Any, trainable_variables: Any = None) -> Any:
         variables = None if trainable_variables is None else list(trainable_variables)
         if not variables or len(grads) != len(variables) or not _is_plain(self, variables):
+            note_miss(
+                "update", "it is the first, or accumulates or averages, or its class is not a plain one"
+            )
             return original(self, grads, variables)
         count, ignored = len(grads), _NO_SETTINGS
         if callable(self._learning_rate):  # it is Python, so its value is an input of the call

@@ -222,6 +222,7 @@ from tfbind.math import imag as imag
 from tfbind import import_graph_def as import_graph_def
 from tfbind import init_scope as init_scope
 from tfbind import inside_function as inside_function
+from tfbind import install as install
 from tfbind import int16 as int16
 from tfbind import int32 as int32
 from tfbind import int64 as int64
@@ -293,6 +294,7 @@ from tfbind.io import parse_tensor as parse_tensor
 from tfbind.math import polygamma as polygamma
 from tfbind import pow as pow
 from tfbind import print as print
+from tfbind import profiler as profiler
 from tfbind import py_function as py_function
 from tfbind import qint16 as qint16
 from tfbind import qint32 as qint32
@@ -456,6 +458,7 @@ from tfbind.compat.v1.debugging import assert_all_finite as verify_tensor_all_fi
 from tfbind import version as version
 from tfbind import where as where_v2
 from tfbind.io import write_file as write_file
+from tfbind import xla as xla
 from tfbind import zeros as zeros
 from tfbind.compat.v1.initializers import zeros as zeros_initializer
 from tfbind.math import zeta as zeta
@@ -681,6 +684,7 @@ __all__ = [
     'import_graph_def',
     'init_scope',
     'inside_function',
+    'install',
     'int16',
     'int32',
     'int64',
@@ -752,6 +756,7 @@ __all__ = [
     'polygamma',
     'pow',
     'print',
+    'profiler',
     'py_function',
     'qint16',
     'qint32',
@@ -915,6 +920,7 @@ __all__ = [
     'version',
     'where_v2',
     'write_file',
+    'xla',
     'zeros',
     'zeros_initializer',
     'zeta',
