@@ -5,7 +5,7 @@ NATIVE := build_ffi.py $(wildcard cdefs/*.h csrc/*)
 # Packages are compiled as they are imported, which is quicker than compiling all of them at install.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint peers bench soak sanitize versions clean
+.PHONY: demo test lint peers bench soak sanitize versions arm docs clean
 
 demo: .venv/installed-examples
 	$(BIN)/python examples/digits.py
@@ -43,6 +43,12 @@ NEWEST_PYTHON ?= python3.14
 ENVIRONMENTS ?= .venv-versions
 versions: .venv/installed-test
 	$(BIN)/python tools/versions.py $(OLDEST_PYTHON) $(NEWEST_PYTHON) $(ENVIRONMENTS)
+
+arm: $(BIN)/python
+	tools/arm.sh $(BIN)/python $(ENVIRONMENTS)/aarch64
+
+docs: .venv/installed-docs
+	$(BIN)/python tools/build_reference.py build/reference
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

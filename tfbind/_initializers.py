@@ -46,7 +46,12 @@ def _filled(shape: Any, value: int, dtype: DType) -> Tensor:
 
 
 class zeros_initializer(Initializer):
-    """Makes tensors of zeros."""
+    """Makes tensors of zeros.
+
+    Example:
+        >>> tf.zeros_initializer()([2], tf.int32).numpy().tolist()
+        [0, 0]
+    """
 
     def __call__(self, shape: Any, dtype: Any = dtypes.float32, **kwargs: Any) -> Tensor:
         return _filled(self._shape(shape, kwargs), 0, as_dtype(dtype))
@@ -60,7 +65,17 @@ class ones_initializer(Initializer):
 
 
 class constant_initializer(Initializer):
-    """Makes tensors that a scalar fills, or that hold the elements of a list or array."""
+    """Makes tensors that a scalar fills, or that hold the elements of a list or array.
+
+    Args:
+        value: A scalar, or as many elements as the shape has.
+        support_partition: Whether a call may have the ignored hints `partition_shape` and
+            `partition_offset`.
+
+    Example:
+        >>> tf.constant_initializer([1, 2, 3, 4])([2, 2]).numpy().tolist()
+        [[1, 2], [3, 4]]
+    """
 
     def __init__(self, value: Any = 0, support_partition: bool = False) -> None:
         if not (np.isscalar(value) or isinstance(value, (list, tuple, np.ndarray))):
@@ -74,7 +89,16 @@ class constant_initializer(Initializer):
 
 
 class random_normal_initializer(Initializer):
-    """Makes tensors of normal samples."""
+    """Makes tensors of normal samples.
+
+    Args:
+        mean, stddev: Those of the distribution.
+        seed: An integer for repeatable values.
+
+    Example:
+        >>> tf.random_normal_initializer(5.0, stddev=0.0)([2]).numpy().tolist()
+        [5.0, 5.0]
+    """
 
     def __init__(self, mean: Any = 0.0, stddev: Any = 0.05, seed: int | None = None) -> None:
         self.mean, self.stddev, self.seed = mean, stddev, seed

@@ -48,7 +48,7 @@ def explanation(module: str, name: str) -> str:
         if re.fullmatch(f"({pattern})(\\..*)?", path.removeprefix("compat.v1.")):
             return f"It is left out on purpose: {reason}."
     if path in names():
-        return "TensorFlow has it, and tfbind does not yet. `tfbind check SCRIPT` lists all such names."
+        return "TensorFlow has it, and tfbind does not yet. `tfbind check` finds all such names."
     if module == "tfbind" and name in dir(sys.modules[module].compat.v1):
         return f"It is TensorFlow 1's. Use compat.v1.{name}."
     near = difflib.get_close_matches(name, dir(sys.modules[module]) if module in sys.modules else [], 1, 0.8)

@@ -202,6 +202,20 @@ def _summaries() -> None:
     assert any(b"a_loss" in record.numpy() for record in tf.data.TFRecordDataset(events))
 
 
+@_area
+def _operators() -> None:
+    diagonal = tf.linalg.LinearOperatorDiag([1.0, 2.0])
+    _close(tf.linalg.LinearOperatorKronecker([diagonal, diagonal]).solvevec([4.0] * 4), [4, 2, 2, 1])
+
+
+@_area
+def _profiles() -> None:
+    with tf.profiler.experimental.Profile("profile"):
+        tf.function(tf.sinh)(X)
+    [report] = tf.io.gfile.glob("profile/plugins/profile/*/report.txt")
+    assert b"Sinh" in tf.io.read_file(report).numpy()
+
+
 def main(names: list[str]) -> int:
     """Check the named areas, or all, and return how many failed."""
     failed = []
@@ -213,9 +227,11 @@ def main(names: list[str]) -> int:
             except Exception:
                 traceback.print_exc()
                 failed.append(name)
-    versions = ", ".join(f"{name} {metadata.version(name)}" for name in ("numpy", "protobuf"))
+    versions = ", ".join(f"{name} {metadata.version(name)}" for name in ("keras", "numpy", "protobuf"))
     result = f"FAILED {', '.join(failed)}" if failed else "passed"
-    print(f"Python {platform.python_version()}, TensorFlow {tf.__version__}, {versions}: {result}")
+    print(
+        f"{platform.machine()}, Python {platform.python_version()}, TensorFlow {tf.__version__}, {versions}: {result}"
+    )
     return len(failed)
 
 

@@ -1,7 +1,7 @@
-"""Build one wheel, and run tools/smoke.py on it with each TensorFlow and Python that the docs name.
+"""Build one wheel, and run tools/smoke.py on it with each TensorFlow, Keras and Python that the docs name.
 
 Usage: python tools/versions.py OLDEST_PYTHON NEWEST_PYTHON [FOLDER]
-The environments take about 5 GB in FOLDER (default .venv-versions), and are used again by later runs.
+The environments take about 10 GB in FOLDER (default .venv-versions), and are used again by later runs.
 """
 
 import re
@@ -14,37 +14,31 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 
 
-def dependencies() -> list[str]:
-    """What pyproject.toml requires, apart from TensorFlow."""
+def floors() -> list[str]:
+    """The oldest version of each requirement in pyproject.toml, apart from TensorFlow."""
     [listed] = re.findall(r"^dependencies = \[(.*?)\]", (ROOT / "pyproject.toml").read_text(), re.S | re.M)
-    return [item for item in re.findall(r'"(.+?)"', listed) if not item.startswith("tensorflow")]
+    return [x.replace(">=", "==") for x in re.findall(r'"(.+?)"', listed) if not x.startswith("tensorflow")]
 
 
-def trials(oldest: str, newest: str) -> dict[str, tuple[str, str, list[str]]]:
-    """By name: the interpreter, TensorFlow, and the other packages."""
-    latest = dependencies()
-    floors = [item.replace(">=", "==") for item in latest]
+def trials(oldest: str, newest: str) -> dict[str, tuple[str, list[str]]]:
+    """By name: the interpreter, and what pip must fit to the wheel's own requirements."""
     return {
-        "2.16-floors": (oldest, "tensorflow-cpu==2.16.*", floors),
-        "2.19": (oldest, "tensorflow-cpu==2.19.*", [*latest, "numpy<2.2", "protobuf<6", "ml_dtypes<0.6"]),
-        "2.22-oldest-python": (oldest, "tensorflow==2.22.*", latest),
-        "2.22-newest-python": (newest, "tensorflow==2.22.*", latest),
+        "2.16-floors": (oldest, ["tensorflow==2.16.*", *floors()]),
+        "2.19": (oldest, ["tensorflow==2.19.*"]),
+        "2.22-oldest-python": (oldest, ["tensorflow==2.22.*"]),
+        "2.22-newest-python": (newest, []),
     }
 
 
-def install(python: Path, *args: object) -> None:
-    """Run pip in an environment."""
-    quiet = ["--quiet", "--no-compile", "--disable-pip-version-check", "--no-warn-conflicts"]
-    subprocess.run([python, "-m", "pip", "install", *quiet, *map(str, args)], check=True)
-
-
-def prepare(folder: Path, interpreter: str, tensorflow: str, packages: list[str]) -> Path:
-    """The Python of an environment with these packages. TensorFlow's own dependencies are left out."""
+def prepare(folder: Path, interpreter: str, wheel: Path, pins: list[str]) -> Path:
+    """The Python of an environment in which pip has resolved the wheel, and found no conflict."""
     python = folder / "bin" / "python"
     if not python.exists():
         subprocess.run([interpreter, "-m", "venv", folder], check=True)
-    install(python, "--no-deps", tensorflow)
-    install(python, *packages)
+    pip = [str(python), "-m", "pip", "--quiet", "--disable-pip-version-check"]
+    subprocess.run([*pip, "install", "--no-compile", "--upgrade", wheel, *pins], check=True)
+    subprocess.run([*pip, "install", "--no-compile", "--no-deps", "--force-reinstall", wheel], check=True)
+    subprocess.run([*pip, "check"], check=True)
     return python
 
 
@@ -61,9 +55,8 @@ def main(oldest: str, newest: str, folder: str = ".venv-versions") -> int:
     home = Path(folder).resolve()
     wheel = build_wheel(home / "dist")
     failed = []
-    for name, trial in trials(oldest, newest).items():
-        python = prepare(home / name, *trial)
-        install(python, "--no-deps", "--force-reinstall", wheel)
+    for name, (interpreter, pins) in trials(oldest, newest).items():
+        python = prepare(home / name, interpreter, wheel, pins)
         with tempfile.TemporaryDirectory() as empty:
             if subprocess.run([python, "-I", ROOT / "tools" / "smoke.py"], cwd=empty).returncode:
                 failed.append(name)

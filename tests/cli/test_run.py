@@ -71,7 +71,7 @@ def test_imports_resolve_to_tfbind_in_children_too(tmp_path):
                 try:
                     __import__(name)
                 except ImportError as error:
-                    print(error.name, "docs/compatibility.md" in str(error))
+                    print(name, f"The program imports {name}, which tfbind does not offer" in str(error))
             from tensorflow.math import nothing
     """
     status, out, err = ours(script(tmp_path, code), cwd=tmp_path)
@@ -79,7 +79,7 @@ def test_imports_resolve_to_tfbind_in_children_too(tmp_path):
         out
         == "9\ntensorflow.contrib True\ntensorflow._values True\ntensorflow.add True\ntensorflow.python.tpu True\n"
     ), err
-    assert status == 1 and "'nothing'" in err and "docs/compatibility.md" in err
+    assert status == 1 and "'nothing'" in err and "no such public name" in err
 
 
 @pytest.mark.parametrize(

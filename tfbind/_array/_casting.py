@@ -37,6 +37,15 @@ def cast(x: Any, dtype: Any, name: str | None = None) -> Any:
     """`x` in another dtype. Floats are cut towards zero for integers.
 
     Dropping an imaginary part warns. A SparseTensor or IndexedSlices keeps its form.
+
+    Args:
+        x: A tensor, or anything that converts to one.
+        dtype: The dtype of the result.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> tf.cast([1.9, -1.9], tf.int32).numpy().tolist()
+        [1, -1]
     """
     dtype = (dtype if type(dtype) is DType else as_dtype(dtype)).base_dtype
     if type(x) is not EagerTensor:

@@ -34,21 +34,54 @@ def _filled(shape: Any, value: int, dtype: DType, name: str) -> Tensor:
 
 
 def zeros(shape: Any, dtype: Any = dtypes.float32, name: str | None = None, layout: Any = None) -> Tensor:
-    """A tensor of zeros, which are False for bool and empty for string."""
+    """A tensor of zeros, which are False for bool and empty for string.
+
+    Args:
+        shape: The size of each axis.
+        dtype: The type of the elements.
+        layout: Must be None.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> tf.zeros([2], tf.int32).numpy().tolist()
+        [0, 0]
+    """
     if layout is not None:
         _refuse_layout(layout)
     return _filled(shape, 0, as_dtype(dtype).base_dtype, name or "zeros")
 
 
 def ones(shape: Any, dtype: Any = dtypes.float32, name: str | None = None, layout: Any = None) -> Tensor:
-    """A tensor of ones."""
+    """A tensor of ones.
+
+    Args:
+        shape: The size of each axis.
+        dtype: The type of the elements.
+        layout: Must be None.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> tf.ones([1, 2]).numpy().tolist()
+        [[1.0, 1.0]]
+    """
     if layout is not None:
         _refuse_layout(layout)
     return _filled(shape, 1, as_dtype(dtype).base_dtype, name or "ones")
 
 
 def zeros_like(input: Any, dtype: Any = None, name: str | None = None, layout: Any = None) -> Tensor:
-    """Zeros in the shape of `input`, and in its dtype unless one is given."""
+    """Zeros in the shape of `input`, and in its dtype unless one is given.
+
+    Args:
+        input: The tensor to take after.
+        dtype: The type of the elements.
+        layout: Must be None.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> tf.zeros_like([[1, 2]]).numpy().tolist()
+        [[0, 0]]
+    """
     x = convert_to_tensor(input)
     if x.dtype is dtypes.variant and dtype in (None, dtypes.variant) and layout is None:
         return ops.ZerosLike(x, name=name)
@@ -56,13 +89,35 @@ def zeros_like(input: Any, dtype: Any = None, name: str | None = None, layout: A
 
 
 def ones_like(input: Any, dtype: Any = None, name: str | None = None, layout: Any = None) -> Tensor:
-    """Ones in the shape of `input`, and in its dtype unless one is given."""
+    """Ones in the shape of `input`, and in its dtype unless one is given.
+
+    Args:
+        input: The tensor to take after.
+        dtype: The type of the elements.
+        layout: Must be None.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> tf.ones_like([1, 2], tf.float32).numpy().tolist()
+        [1.0, 1.0]
+    """
     x = convert_to_tensor(input)
     return ones(shape_of(x), x.dtype if dtype is None else dtype, name or "ones_like", layout)
 
 
 def fill(dims: Any, value: Any, name: str | None = None, layout: Any = None) -> Tensor:
-    """A tensor of shape `dims` in which every element is the scalar `value`."""
+    """A tensor of shape `dims` in which every element is the scalar `value`.
+
+    Args:
+        dims: The size of each axis.
+        value: A scalar, whose dtype the result has.
+        layout: Must be None.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> tf.fill([2], 7).numpy().tolist()
+        [7, 7]
+    """
     if layout is not None:
         _refuse_layout(layout)
     return ops.Fill(dims, value, name=name)
@@ -77,7 +132,20 @@ def one_hot(
     dtype: Any = None,
     name: str | None = None,
 ) -> Tensor:
-    """A new axis of size `depth` that holds `on_value` (1) at each index, and `off_value` (0) elsewhere."""
+    """A new axis of size `depth` that holds `on_value` (1) at each index, and `off_value` (0) elsewhere.
+
+    Args:
+        indices: Integers. One that is out of range gives only `off_value`.
+        depth: The number of classes.
+        on_value, off_value: Scalars of one dtype.
+        axis: Where the new axis is, by default last.
+        dtype: By default that of the values, or else float32.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> tf.one_hot([1, -1], 2).numpy().tolist()
+        [[0.0, 1.0], [0.0, 0.0]]
+    """
     wanted = None if dtype is None else as_dtype(dtype).base_dtype
     on = off = None
     if on_value is not None:

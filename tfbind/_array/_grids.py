@@ -24,6 +24,17 @@ def range(
     """From `start` up to but without `limit`, in steps of `delta`. With one argument, from 0 up to that.
 
     The dtype defaults to the widest of the arguments'.
+
+    Args:
+        start: The first value.
+        limit: The bound, which is left out.
+        delta: The step, which is negative to count down.
+        dtype: The type of the elements.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> tf.range(1, 8, 3).numpy().tolist()
+        [1, 4, 7]
     """
     if limit is None:
         start, limit = 0, start
@@ -48,7 +59,19 @@ def range(
 
 
 def linspace(start: Any, stop: Any, num: Any, name: str | None = None, axis: Any = 0) -> Tensor:
-    """`num` evenly spaced values from exactly `start` to exactly `stop`, along a new axis `axis`."""
+    """`num` evenly spaced values from exactly `start` to exactly `stop`, along a new axis `axis`.
+
+    Args:
+        start: The first value, or a tensor of them.
+        stop: The last, which broadcasts with `start`.
+        num: How many values.
+        axis: Where the new axis is in the result.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> tf.linspace(0.0, 1.0, 3).numpy().tolist()
+        [0.0, 0.5, 1.0]
+    """
     first = convert_to_tensor(start)
     last = convert_to_tensor(stop, first.dtype)
     if not as_operand(num).dtype.is_integer:

@@ -29,7 +29,16 @@ def identity(input: _Composite, name: str | None = None) -> _Composite: ...  # t
 @overload
 def identity(input: object, name: str | None = None) -> Tensor: ...
 def identity(input: Any, name: str | None = None) -> Any:
-    """A new tensor with the same value, on the current device. For a variable, its present value."""
+    """A new tensor with the same value, on the current device. For a variable, its present value.
+
+    Args:
+        input: A tensor, a variable or a composite.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> tf.identity(tf.Variable([1, 2])).numpy().tolist()
+        [1, 2]
+    """
     return _passed(ops.Identity, input, name)
 
 
@@ -43,7 +52,19 @@ def stop_gradient(input: _Composite, name: str | None = None) -> _Composite: ...
 @overload
 def stop_gradient(input: object, name: str | None = None) -> Tensor: ...
 def stop_gradient(input: Any, name: str | None = None) -> Any:
-    """The same value, which differentiation treats as a constant."""
+    """The same value, which differentiation treats as a constant.
+
+    Args:
+        input: A tensor or a composite.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> x = tf.Variable(3.0)
+        >>> with tf.GradientTape() as tape:
+        ...     y = x * tf.stop_gradient(x)
+        >>> float(tape.gradient(y, x))
+        3.0
+    """
     if isinstance(input, Tensor):
         return _passed(ops.StopGradient, input, name)
     with recording_to():  # so that tapes do not start to watch a variable

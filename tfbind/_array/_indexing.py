@@ -24,6 +24,18 @@ def gather(
     """The slices at `indices` along `axis`. The first `batch_dims` axes of both inputs are paired up.
 
     `axis` defaults to the first axis after those. Indices are always checked on a CPU.
+
+    Args:
+        params: The tensor to take from.
+        indices: Integers from 0 up to the size of `axis`, in any shape.
+        validate_indices: An ignored hint.
+        axis: An axis, counted from the end if it is negative.
+        batch_dims: How many leading axes the two share.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> tf.gather([10, 20, 30], [2, 0]).numpy().tolist()
+        [30, 10]
     """
     if batch_dims:
         return ops.GatherV2(
@@ -53,7 +65,20 @@ def _with_batch_coordinates(params: Tensor, indices: Tensor, batch_dims: int) ->
 def gather_nd(
     params: Any, indices: Any, batch_dims: int = 0, name: str | None = None, bad_indices_policy: str = ""
 ) -> Tensor:
-    """The slices whose coordinates are along the last axis of `indices`, after `batch_dims` paired axes."""
+    """The slices whose coordinates are along the last axis of `indices`, after `batch_dims` paired axes.
+
+    Args:
+        params: The tensor to take from.
+        indices: Integers, with one coordinate or more along the last axis.
+        batch_dims: How many leading axes the two share.
+        bad_indices_policy: "IGNORE" gives zeros for an index that is out of range, where the default
+            raises.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> tf.gather_nd([[1, 2], [3, 4]], [[0, 1], [1, 0]]).numpy().tolist()
+        [2, 3]
+    """
     if bad_indices_policy not in ("", "DEFAULT", "ERROR", "IGNORE"):
         raise ValueError(
             f"`bad_indices_policy` must be DEFAULT, ERROR or IGNORE, not {bad_indices_policy!r}."
@@ -72,7 +97,19 @@ def gather_nd(
 
 
 def where(condition: Any, x: Any = None, y: Any = None, name: str | None = None) -> Tensor:
-    """`x` where `condition` holds and `y` elsewhere. Without them, the coordinates where it holds."""
+    """`x` where `condition` holds and `y` elsewhere. Without them, the coordinates where it holds.
+
+    Args:
+        condition: Bools, which broadcast with `x` and `y`.
+        x, y: Tensors of one dtype. Give both or neither.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> tf.where([True, False], [1, 2], 0).numpy().tolist()
+        [1, 0]
+        >>> tf.where([False, True, True]).numpy().tolist()
+        [[1], [2]]
+    """
     if x is not None and y is not None:
         return ops.SelectV2(condition, x, y, name=name)
     if x is not None or y is not None:

@@ -26,7 +26,17 @@ def _joining(count: int, axis: int) -> tuple[Plan, Tensor]:
 
 
 def concat(values: Any, axis: Any, name: str | None = "concat") -> Tensor:
-    """Tensors joined along an axis that they already have."""
+    """Tensors joined along an axis that they already have.
+
+    Args:
+        values: Tensors of one dtype, whose shapes differ only along `axis`.
+        axis: An axis, counted from the end if it is negative.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> tf.concat([[[1], [2]], [[3], [4]]], axis=1).numpy().tolist()
+        [[1, 3], [2, 4]]
+    """
     if not isinstance(values, (list, tuple)):
         values = [values]
     if len(values) == 1:
@@ -40,7 +50,17 @@ def concat(values: Any, axis: Any, name: str | None = "concat") -> Tensor:
 
 
 def stack(values: Any, axis: int = 0, name: str | None = "stack") -> Tensor:
-    """Tensors of one shape joined along a new axis."""
+    """Tensors of one shape joined along a new axis.
+
+    Args:
+        values: Tensors of one shape and dtype.
+        axis: Where the new axis is in the result.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> tf.stack([[1, 2], [3, 4]], axis=1).numpy().tolist()
+        [[1, 3], [2, 4]]
+    """
     if axis == 0 and not (isinstance(values, (list, tuple)) and values and isinstance(values[0], Operand)):
         return convert_to_tensor(values, name=name)
     if axis == 0:
@@ -56,7 +76,18 @@ def parallel_stack(values: Any, name: str | None = "parallel_stack") -> Tensor:
 
 
 def unstack(value: Any, num: int | None = None, axis: int = 0, name: str | None = "unstack") -> list[Tensor]:
-    """The slices along `axis`, as a list. `num` is their number, for when the shape does not tell."""
+    """The slices along `axis`, as a list. `num` is their number, for when the shape does not tell.
+
+    Args:
+        value: A tensor with at least one axis.
+        num: The size of the axis, if the shape does not have it.
+        axis: An axis, counted from the end if it is negative.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> [x.numpy().tolist() for x in tf.unstack([[1, 2], [3, 4]], axis=1)]
+        [[1, 3], [2, 4]]
+    """
     if num is None:
         value = convert_to_tensor(value)
         check_axis(axis, value.ndim)
@@ -69,7 +100,19 @@ def unstack(value: Any, num: int | None = None, axis: int = 0, name: str | None 
 def split(
     value: Any, num_or_size_splits: Any, axis: Any = 0, num: int | None = None, name: str | None = "split"
 ) -> list[Tensor]:
-    """Cut along `axis` into so many equal pieces, or into given sizes, of which one may be -1."""
+    """Cut along `axis` into so many equal pieces, or into given sizes, of which one may be -1.
+
+    Args:
+        value: The tensor to cut.
+        num_or_size_splits: A number that divides the axis, or the size of each piece.
+        axis: An axis, counted from the end if it is negative.
+        num: The number of pieces, if the sizes are a tensor of unknown length.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> [x.numpy().tolist() for x in tf.split([1, 2, 3, 4], [1, -1])]
+        [[1], [2, 3, 4]]
+    """
     if isinstance(num_or_size_splits, (int, np.integer, Dimension)):
         if num not in (None, num_or_size_splits):
             raise ValueError(
@@ -87,7 +130,18 @@ def split(
 
 
 def slice(input_: Any, begin: Any, size: Any, name: str | None = None) -> Tensor:
-    """The block that starts at `begin` and has the shape `size`, in which -1 means up to the end."""
+    """The block that starts at `begin` and has the shape `size`, in which -1 means up to the end.
+
+    Args:
+        input_: The tensor to take from.
+        begin: The first index on each axis.
+        size: The length on each axis.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> tf.slice([[1, 2, 3], [4, 5, 6]], [0, 1], [1, -1]).numpy().tolist()
+        [[2, 3]]
+    """
     return ops.Slice(input_, begin, size, name=name)
 
 
@@ -130,7 +184,19 @@ def strided_slice(
 def pad(
     tensor: Any, paddings: Any, mode: str = "CONSTANT", constant_values: Any = 0, name: str | None = None
 ) -> Tensor:
-    """Add `paddings[i] = [before, after]` elements on axis i: CONSTANT, REFLECT or SYMMETRIC."""
+    """Add `paddings[i] = [before, after]` elements on axis i: CONSTANT, REFLECT or SYMMETRIC.
+
+    Args:
+        tensor: Any tensor.
+        paddings: Integers of shape `[rank, 2]`.
+        mode: REFLECT mirrors without the edge, and SYMMETRIC with it.
+        constant_values: The scalar for CONSTANT.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> tf.pad([1, 2, 3], [[1, 2]], "REFLECT").numpy().tolist()
+        [2, 1, 2, 3, 2, 1]
+    """
     mode = mode.upper()
     if mode in ("REFLECT", "SYMMETRIC"):
         return ops.MirrorPad(tensor, paddings, mode=mode, name=name)

@@ -15,26 +15,67 @@ from tfbind._values.tensor import Tensor
 
 
 def reshape(tensor: Any, shape: Any, name: str | None = None) -> Tensor:
-    """The same elements in another shape. One size may be -1, for whatever is left."""
+    """The same elements in another shape. One size may be -1, for whatever is left.
+
+    Args:
+        tensor: Any tensor, whose elements are taken with the last axis changing fastest.
+        shape: Sizes whose product is the number of elements.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> tf.reshape([1, 2, 3, 4], [-1, 2]).numpy().tolist()
+        [[1, 2], [3, 4]]
+    """
     return ops.Reshape(tensor, shape, name)
 
 
 def expand_dims(input: Any, axis: Any, name: str | None = None) -> Tensor:
-    """`input` with a new axis of size 1, which is axis `axis` of the result."""
+    """`input` with a new axis of size 1, which is axis `axis` of the result.
+
+    Args:
+        input: Any tensor.
+        axis: From -rank - 1 to the rank.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> tf.expand_dims([1, 2], -1).numpy().tolist()
+        [[1], [2]]
+    """
     if axis is None:
         raise ValueError("expand_dims needs an `axis`, but got None.")
     return ops.ExpandDims(input, axis, name)
 
 
 def squeeze(input: Any, axis: Any = None, name: str | None = None) -> Tensor:
-    """`input` without the given axes of size 1, or without all of them."""
+    """`input` without the given axes of size 1, or without all of them.
+
+    Args:
+        input: Any tensor.
+        axis: An axis or a list of them. One whose size is not 1 raises.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> tf.squeeze([[[1], [2]]], 0).numpy().tolist()
+        [[1], [2]]
+    """
     if axis is None:
         return ops.Squeeze(input, name)
     return ops.Squeeze(input, name, squeeze_dims=(axis,) if isinstance(axis, (int, np.integer)) else axis)
 
 
 def transpose(a: Any, perm: Any = None, conjugate: bool = False, name: str | None = "transpose") -> Tensor:
-    """Axis i of the result is axis `perm[i]` of `a`. By default the axes are reversed."""
+    """Axis i of the result is axis `perm[i]` of `a`. By default the axes are reversed.
+
+    Args:
+        a: Any tensor.
+        perm: Each of its axes once.
+        conjugate: Whether to conjugate complex numbers too.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> tf.transpose([[1, 2, 3]]).numpy().tolist()
+        [[1], [2], [3]]
+    """
     a = convert_to_tensor(a)
     if perm is None:
         rank = rank_of(a)
@@ -72,7 +113,17 @@ def broadcast_to(input: Any, shape: Any, name: str | None = None) -> Tensor:
 
 
 def tile(input: Any, multiples: Any, name: str | None = None) -> Tensor:
-    """`multiples[i]` copies of `input` side by side along each axis i."""
+    """`multiples[i]` copies of `input` side by side along each axis i.
+
+    Args:
+        input: Any tensor.
+        multiples: A count for each axis.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> tf.tile([[1, 2]], [2, 2]).numpy().tolist()
+        [[1, 2, 1, 2], [1, 2, 1, 2]]
+    """
     return ops.Tile(input, tuple(multiples) if type(multiples) is list else multiples, name=name)
 
 

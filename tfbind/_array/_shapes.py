@@ -21,7 +21,17 @@ def _is_foldable(x: Tensor) -> bool:
 
 
 def shape(input: Any, out_type: Any = None, name: str | None = None) -> Tensor:
-    """The sizes of `input` as a vector, of int32 by default."""
+    """The sizes of `input` as a vector, of int32 by default.
+
+    Args:
+        input: Any tensor. Unlike its `shape` attribute, this also has the sizes that only a run shows.
+        out_type: int32 or int64.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> tf.shape(tf.zeros([2, 3])).numpy().tolist()
+        [2, 3]
+    """
     if type(input) is not EagerTensor:
         if is_sparse(input):
             return cast(input.dense_shape, out_type or dtypes.int32, name)
@@ -37,7 +47,17 @@ def shape_n(input: Any, out_type: Any = dtypes.int32, name: str | None = None) -
 
 
 def size(input: Any, out_type: Any = None, name: str | None = None) -> Tensor:
-    """The number of elements as a scalar, of int32 by default."""
+    """The number of elements as a scalar, of int32 by default.
+
+    Args:
+        input: Any tensor.
+        out_type: int32 or int64.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> tf.size(tf.zeros([2, 3])).numpy().tolist()
+        6
+    """
     if is_sparse(input):
         return ops.Prod(cast(input.dense_shape, out_type or dtypes.int32), 0, name=name)
     x = convert_to_tensor(input)

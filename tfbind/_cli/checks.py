@@ -104,8 +104,9 @@ def _problem(name: str) -> str | None:
         if found is owner and not hasattr(owner, part):
             if (found := modules.module_for(so_far)) is None:
                 if isinstance(owner, type) or "keras" in parts[:at]:
-                    return f"{so_far}: {owner.__name__} has no {part!r}."
-                return f"{so_far}: {_missing.explanation('.'.join(['tfbind', *parts[:at]]), part)}"
+                    return f"{so_far}: {parts[at - 1]} has no {part!r}."
+                why = _missing.explanation(".".join(["tfbind", *parts[:at]]), part)
+                return f"{so_far}: {why.partition(' `tfbind check`')[0]}"
     return None
 
 

@@ -10,7 +10,8 @@ import numpy as np
 
 from tfbind._graph.tensor_protos import make_ndarray
 from tfbind._values import dtypes
-from tfbind._values.operand import Operand, VariableWrapper
+from tfbind._values.convert import is_tensor
+from tfbind._values.operand import VariableWrapper
 from tfbind._values.tensor import EagerTensor, Tensor
 
 _MAX_DEPTH = 32
@@ -134,7 +135,7 @@ def get_static_value(tensor: Any, partial: bool = False) -> Any:
     With `partial`, a vector of which only some elements are known has None for the others.
     """
     if not isinstance(tensor, Tensor):
-        return None if isinstance(tensor, (Operand, VariableWrapper)) else tensor
+        return None if isinstance(tensor, VariableWrapper) or is_tensor(tensor) else tensor
     if type(tensor) is EagerTensor:
         return None if tensor.dtype._numpy is None else tensor.numpy()
     value = fold(tensor)

@@ -29,7 +29,14 @@ _KEPT_ELEMENTS = 1024  # a larger constant is read back from its node, so that i
 
 
 class Graph(GraphScopes, GraphCollections):
-    """A dataflow graph. Inside `with graph.as_default()`, ops are added to it instead of being run."""
+    """A dataflow graph. Inside `with graph.as_default()`, ops are added to it instead of being run.
+
+    Example:
+        >>> with tf.Graph().as_default() as graph:
+        ...     _ = tf.square(tf.constant(2.0))
+        >>> [op.type for op in graph.get_operations()]
+        ['Const', 'Square']
+    """
 
     outer_graph: Graph | None = None
     seed: int | None = None

@@ -20,7 +20,17 @@ def no_op(name: str | None = None) -> Operation | MaybeNone:
 
 
 def group(*inputs: Any, **kwargs: Any) -> Operation | MaybeNone:
-    """An operation that has run once all of `inputs` have. None when eager. The one keyword is `name`."""
+    """An operation that has run once all of `inputs` have. None when eager. The one keyword is `name`.
+
+    Args:
+        *inputs: Operations and tensors, or nests of them.
+        **kwargs: Only `name`.
+
+    Example:
+        >>> with tf.Graph().as_default():
+        ...     print(tf.group(tf.constant(1), tf.constant(2)).type)
+        NoOp
+    """
     name = kwargs.pop("name", None)
     if kwargs:
         raise ValueError(f"`group` takes only the keyword `name`, but got {', '.join(kwargs)}.")

@@ -77,7 +77,16 @@ def _named(name: str) -> Iterator[str]:
 
 
 class name_scope(Block[str]):
-    """A scope that prefixes the names of ops and variables. A name that ends in "/" is the whole prefix."""
+    """A scope that prefixes the names of ops and variables. A name that ends in "/" is the whole prefix.
+
+    Args:
+        name: Letters, digits and `_.-/`.
+
+    Example:
+        >>> with tf.name_scope("block"):
+        ...     print(tf.Variable(0.0, name="w").name)
+        block/w:0
+    """
 
     def __init__(self, name: str) -> None:
         if not isinstance(name, str):

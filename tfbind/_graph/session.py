@@ -81,7 +81,18 @@ def session_options(target: str | bytes = "", config: Any = None) -> Any:
 
 
 class Session(Scope):
-    """Runs `graph`, or else the default graph. As a scope it is the default session, and then closes."""
+    """Runs `graph`, or else the default graph. As a scope it is the default session, and then closes.
+
+    Args:
+        target: Empty, for this process.
+        graph: The graph to run.
+        config: A `ConfigProto` with its threads and devices.
+
+    Example:
+        >>> with tf.Graph().as_default(), tf.compat.v1.Session() as session:
+        ...     print(session.run(tf.constant(2) + 3))
+        5
+    """
 
     def __init__(self, target: str = "", graph: Graph | None = None, config: Any = None) -> None:
         if graph is not None and not isinstance(graph, Graph):

@@ -11,6 +11,8 @@ MODULES = {
     "__internal__.distribute": "strategy_supports_no_merge_call",
     "__internal__.distribute.interim": "maybe_merge_call",
     "__internal__.eager_context": "eager_mode=init_scope",
+    "__internal__.saved_model": """encode_structure=saved_model._structures.encode
+        decode_proto=saved_model._structures.decode""",
     "__internal__.smart_cond": "smart_cond",
     "__internal__.tf2": "enabled=_hosting.internals.is_version_2",
     "__internal__.tracking": """AutoTrackable no_automatic_dependency_tracking

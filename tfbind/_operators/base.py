@@ -198,7 +198,8 @@ class LinearOperator(tf.Module, CompositeTensor):
         rhs = adjoint_if(rhs, adjoint_arg)
         if self._can_use_cholesky():
             return tf.linalg.cholesky_solve(tf.linalg.cholesky(self.to_dense()), rhs)
-        return tf.linalg.solve(*shapes.same_batch([self.to_dense(), rhs]), adjoint=adjoint)
+        dense, rhs = shapes.same_batch([self.to_dense(), rhs])
+        return tf.linalg.solve(dense, rhs, adjoint)
 
     def _linop_solve(self, left_operator: Any, right_operator: Any) -> Any:
         return left_operator.inverse().matmul(right_operator)

@@ -39,7 +39,16 @@ class _EagerDevice(Scope):
 
 
 def device(device_name: Any) -> AbstractContextManager[Any]:
-    """Place the ops of a `with` block on a device such as "CPU:0". None clears the enclosing placement."""
+    """Place the ops of a `with` block on a device such as "CPU:0". None clears the enclosing placement.
+
+    Args:
+        device_name: A name, in full or in part, or None.
+
+    Example:
+        >>> with tf.device("CPU:0"):
+        ...     print(tf.ones([]).device)
+        /job:localhost/replica:0/task:0/device:CPU:0
+    """
     if callable(device_name):
         raise RuntimeError("`device` takes the name of a device. For a function, use compat.v1.device.")
     if local.graph is not None:

@@ -396,8 +396,23 @@ def function(
 ) -> Any:
     """Make `func` run as a graph, traced once for each combination of dtypes, shapes and other values.
 
-    `input_signature` fixes the specs of the first arguments, `autograph` converts Python control flow on
-    tensors, `jit_compile` compiles with XLA, and `reduce_retracing` leaves sizes that vary unknown.
+    Args:
+        func: The Python function. Without it, the result is a decorator.
+        input_signature: A spec for each of the first arguments, which then share one trace.
+        autograph: Whether `if`, `while` and `for` on tensors become ops.
+        jit_compile: Whether XLA compiles the graph.
+        reduce_retracing: Whether a new shape widens an earlier trace instead of adding one.
+        experimental_attributes: `api_implements` and `api_preferred_device`, for functions that stand
+            for each other.
+        experimental_relax_shapes, experimental_compile: Older names of `reduce_retracing` and
+            `jit_compile`.
+        experimental_implements, experimental_autograph_options, experimental_follow_type_hints: Must be
+            None.
+
+    Example:
+        >>> double = tf.function(lambda x: x * 2, [tf.TensorSpec([None], tf.int32)])
+        >>> double([1, 2, 3]).numpy().tolist()
+        [2, 4, 6]
     """
     refused = {
         "experimental_implements": experimental_implements,

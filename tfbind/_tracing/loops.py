@@ -218,6 +218,22 @@ def while_loop(
     """Repeat `loop_vars = body(*loop_vars)` while `cond(*loop_vars)` holds, and return the variables.
 
     In a graph each variable keeps its dtype, and its shape as far as `shape_invariants` does not relax it.
+
+    Args:
+        cond: A function of the variables that returns a bool scalar.
+        body: A function that returns their next values.
+        loop_vars: A list or tuple of tensors, composites and nests of them.
+        shape_invariants: In a graph, a shape for each variable that holds in every round.
+        parallel_iterations: How many rounds the runtime may overlap.
+        back_prop: With False, no gradient flows through a graph's loop.
+        swap_memory: An ignored hint.
+        maximum_iterations: A bound on the number of rounds.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> _, total = tf.while_loop(lambda i, _: i < 4, lambda i, total: (i + 1, total + i), (0, 0))
+        >>> int(total)
+        6
     """
     if not callable(cond) or not callable(body):
         raise TypeError(f"`cond` and `body` must be callable, but got {cond!r} and {body!r}.")

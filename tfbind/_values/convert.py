@@ -232,7 +232,19 @@ def _placed(tensor: Tensor, name: str | None) -> Tensor:
 def convert_to_tensor(
     value: Any, dtype: Any = None, dtype_hint: Any = None, name: str | None = None
 ) -> Tensor:
-    """`value` as a tensor: of `dtype`, or else of `dtype_hint` where the value allows that."""
+    """`value` as a tensor: of `dtype`, or else of `dtype_hint` where the value allows that.
+
+    Args:
+        value: A tensor, a variable, an array, a Python value, or an object with a registered
+            conversion.
+        dtype: The dtype that the result must have. A tensor of another one raises.
+        dtype_hint: The dtype to try first.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> tf.convert_to_tensor([1, 2], dtype_hint=tf.float32).numpy().tolist()
+        [1.0, 2.0]
+    """
     if dtype is None:
         if type(value) is EagerTensor:
             return value
@@ -256,7 +268,18 @@ def convert_pair(x: Any, y: Any) -> tuple[Tensor, Tensor]:
 
 
 def constant(value: Any, dtype: Any = None, shape: Any = None, name: str | None = "Const") -> Tensor:
-    """A tensor that holds `value`. With `shape`, the value is reshaped to it, or one element fills it."""
+    """A tensor that holds `value`. With `shape`, the value is reshaped to it, or one element fills it.
+
+    Args:
+        value: A number, text, an array, an eager tensor, or nested lists of those.
+        dtype: By default float32 for Python's floats, int32 for its ints, and an array's own.
+        shape: The size of each axis.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> tf.constant(7, shape=[2]).numpy().tolist()
+        [7, 7]
+    """
     if type(value) is np.ndarray and dtype is None and shape is None:
         made = literals.from_numpy(value, None)
         return made if local.graph is None and not local.device else _placed(made, name)

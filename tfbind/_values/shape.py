@@ -45,7 +45,15 @@ def _compatible(left: Dims | None, right: Dims | None) -> bool:
 
 
 class TensorShape:
-    """A static shape. The size of any axis, or the rank itself, may be unknown (None)."""
+    """A static shape. The size of any axis, or the rank itself, may be unknown (None).
+
+    Args:
+        dims: A list of sizes and None, another shape, or None for an unknown rank.
+
+    Example:
+        >>> tf.TensorShape([None, 3]).is_compatible_with([5, 3])
+        True
+    """
 
     __slots__ = ("_dims",)
 

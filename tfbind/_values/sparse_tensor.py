@@ -46,6 +46,15 @@ class SparseTensor(CompositeTensor):
     """A tensor of `dense_shape` that is zero but for `values[i]` at `indices[i]`.
 
     Most functions expect the indices in row-major order, which `sparse.reorder` gives.
+
+    Args:
+        indices: int64 coordinates, of shape `[count, rank]`.
+        values: A vector with the element at each.
+        dense_shape: The sizes of the whole, as int64.
+
+    Example:
+        >>> tf.sparse.to_dense(tf.SparseTensor([[0, 1]], [7], [2, 2])).numpy().tolist()
+        [[0, 7], [0, 0]]
     """
 
     __array_priority__ = 100  # NumPy's `*` yields to ours

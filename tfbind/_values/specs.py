@@ -285,7 +285,17 @@ class DenseSpec(ShapedSpec):
 
 @register("tf.TensorSpec")
 class TensorSpec(DenseSpec):
-    """The dtype of a tensor, and its shape with None for what may vary."""
+    """The dtype of a tensor, and its shape with None for what may vary.
+
+    Args:
+        shape: A list of sizes and None, or None for any shape.
+        dtype: The type of the elements.
+        name: The name of the argument that it describes, in a signature.
+
+    Example:
+        >>> tf.TensorSpec([None, 2]).is_compatible_with(tf.zeros([5, 2]))
+        True
+    """
 
     value_type = Tensor
 

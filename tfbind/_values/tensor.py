@@ -29,7 +29,13 @@ class HandleData(NamedTuple):
 
 
 class Tensor(Operand):
-    """An immutable array of one dtype: a value when eager, the output of an op in a graph."""
+    """An immutable array of one dtype: a value when eager, the output of an op in a graph.
+
+    Example:
+        >>> x = tf.constant([[1, 2], [3, 4]])
+        >>> (x[0] + x[:, 1] * 10).numpy().tolist()
+        [21, 42]
+    """
 
     __slots__ = ("_key", "__dict__", "__weakref__")
     _key: Any  # see layout.py

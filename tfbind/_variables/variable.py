@@ -57,7 +57,28 @@ class VariableAggregation(enum.Enum):
 
 
 class Variable(InGraph, ScatterUpdates, AsNumber, deferred.Awaitable, metaclass=Creatable):
-    """A tensor of fixed dtype whose value can be assigned. It is usable wherever a tensor is."""
+    """A tensor of fixed dtype whose value can be assigned. It is usable wherever a tensor is.
+
+    Args:
+        initial_value: A value, or a function that returns one.
+        trainable: Whether tapes watch it by themselves. The default is True unless `synchronization` is
+            ON_READ.
+        validate_shape: With False, the shape is left unknown.
+        caching_device: An ignored hint.
+        name: Its name, below the current name scope.
+        variable_def, import_scope: A `VariableDef` to restore it from in a graph, and the scope that
+            was imported into.
+        dtype: What to convert the value to.
+        constraint: A function that optimizers apply to the value after each update.
+        synchronization, aggregation: When and how several workers combine their values.
+        shape: A shape with None for the sizes that assignments may change.
+        experimental_enable_variable_lifting: Must be True.
+
+    Example:
+        >>> v = tf.Variable([1.0, 2.0])
+        >>> v.assign_add([1.0, 1.0]).numpy().tolist()
+        [2.0, 3.0]
+    """
 
     _copies: Any = None  # with several replicas, what combines reads and updates with those of the others
     _source: Any = None  # of a copy: the worldwide number of its original

@@ -175,6 +175,20 @@ def gradients(
     """Add ops for the gradient of the sum of `ys`, weighted by `grad_ys`, with respect to each of `xs`.
 
     It works in graphs and functions only. No gradient flows back through the tensors in `stop_gradients`.
+
+    Args:
+        ys, xs: A tensor or a list of them. `xs` may have variables.
+        grad_ys: A weight for each of `ys`, by default ones.
+        name: The name scope of the new ops.
+        gate_gradients: Whether all gradients of an op are computed before any is used.
+        aggregation_method: An ignored hint.
+        stop_gradients: Tensors to treat as constants.
+        unconnected_gradients: "none" or "zero", for an `x` on which no `y` depends.
+
+    Example:
+        >>> slope = tf.function(lambda x: tf.gradients(x * x, x)[0])
+        >>> float(slope(tf.constant(3.0)))
+        6.0
     """
     options = (gate_gradients, aggregation_method, stop_gradients, unconnected_gradients)
     return graph_gradients(ys, xs, grad_ys, name, False, *options)

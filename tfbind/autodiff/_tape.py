@@ -69,7 +69,20 @@ class _Pause(recording_to, contextlib.ContextDecorator):
 
 
 class GradientTape(Scope):
-    """Records the ops that run in its `with` block on watched tensors, to differentiate them afterwards."""
+    """Records the ops that run in its `with` block on watched tensors, to differentiate them afterwards.
+
+    Args:
+        persistent: Whether `gradient` may be called more than once, for which the tape keeps its
+            tensors.
+        watch_accessed_variables: Whether trainable variables are watched without a call of `watch`.
+
+    Example:
+        >>> x = tf.Variable(3.0)
+        >>> with tf.GradientTape() as tape:
+        ...     y = x * x
+        >>> float(tape.gradient(y, x))
+        6.0
+    """
 
     _native_log: Any = property(operator.attrgetter("_log.address"))
 

@@ -49,7 +49,16 @@ _MOST_CALLS = 1 << 16
 
 
 class Dataset(Sources):
-    """A sequence of elements that the runtime computes in its own threads. It never changes."""
+    """A sequence of elements that the runtime computes in its own threads. It never changes.
+
+    Args:
+        variant_tensor: The output of a dataset op. Programs begin with a method such as `range` or
+            `from_tensor_slices` instead.
+
+    Example:
+        >>> [x.numpy().tolist() for x in tf.data.Dataset.range(5).map(lambda x: x * x).batch(2)]
+        [[0, 1], [4, 9], [16]]
+    """
 
     def __init__(self, variant_tensor: Any) -> None:
         if type(self).element_spec is Dataset.element_spec:

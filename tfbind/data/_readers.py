@@ -97,7 +97,21 @@ class TextLineDataset(_Reader):
 
 
 class TFRecordDataset(_Reader):
-    """The records of TFRecord files. `num_parallel_reads` files take turns."""
+    """The records of TFRecord files. `num_parallel_reads` files take turns.
+
+    Args:
+        filenames: A local path, a list of them, or a dataset of them.
+        compression_type: "GZIP", "ZLIB" or None.
+        buffer_size: The bytes to read ahead.
+        num_parallel_reads: How many files to read at once. None reads them one after another.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> with tf.io.TFRecordWriter("rows.tfrecord") as writer:
+        ...     writer.write(b"one")
+        >>> list(tf.data.TFRecordDataset("rows.tfrecord").as_numpy_iterator())
+        [b'one']
+    """
 
     def __init__(
         self,

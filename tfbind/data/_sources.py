@@ -35,7 +35,17 @@ class Sources(DatasetBase):
 
     @classmethod
     def from_tensor_slices(cls, tensors: Any, name: str | None = None) -> Dataset:
-        """A dataset of the slices of a nest of tensors along their first axis. A list is one tensor."""
+        """A dataset of the slices of a nest of tensors along their first axis. A list is one tensor.
+
+        Args:
+            tensors: A tensor, or tuples and dicts of tensors whose first axes have one size.
+            name: A name for the op in a graph.
+
+        Example:
+            >>> rows = tf.data.Dataset.from_tensor_slices(([1, 2], [10, 20]))
+            >>> [(int(x), int(y)) for x, y in rows]
+            [(1, 10), (2, 20)]
+        """
         element = normalized(tensors)
         spec, flat = row_spec(spec_of(element)), to_flat(element, by_rows=True)
         sizes = {tensor._dims[0] for tensor in flat if tensor._dims} - {None}

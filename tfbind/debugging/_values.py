@@ -71,7 +71,7 @@ def _check(
     """Fail now if `known`, the value of `held`, is there to see; otherwise when `held` is computed."""
     if known is None:
         data: list[Any] = [] if message is None else [message]
-        data.append(f"Condition {claim} did not hold for some element.")
+        data.append(f"Condition {claim} did not hold element-wise.")
         for label, tensor in shown.items():
             data += [f"{label}:", tensor]
         return Assert(held, data, 2**31 - 1 if (summarize or 0) < 0 else summarize, name)

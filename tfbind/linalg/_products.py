@@ -33,8 +33,19 @@ def matmul(
 ) -> Tensor:
     """The product of two matrices, or of batches of them that broadcast.
 
-    `a_is_sparse` and `b_is_sparse` say that a dense matrix is mostly zeros. `grad_a` and `grad_b` are
-    hints for compilers, and have no effect.
+    Args:
+        a: Matrices of shape `[..., M, K]`, or a `LinearOperator`.
+        b: Matrices of shape `[..., K, N]`, of the same dtype.
+        transpose_a, transpose_b: Whether to transpose that input first.
+        adjoint_a, adjoint_b: Whether to conjugate and transpose it first.
+        a_is_sparse, b_is_sparse: Whether it is mostly zeros.
+        output_type: A wider dtype for the result, such as int32 for int8.
+        grad_a, grad_b: Ignored hints.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> tf.matmul([[1, 2]], [[3], [4]]).numpy().tolist()
+        [[11]]
     """
     if type(a) is not EagerTensor:
         a = a._as_operand() if isinstance(a, Operand) else convert_to_tensor(a)

@@ -13,7 +13,16 @@ from tfbind.math._reductions import reduce_sum
 
 
 def sigmoid(x: Any, name: str | None = None) -> Tensor:
-    """1 / (1 + exp(-x))."""
+    """1 / (1 + exp(-x)).
+
+    Args:
+        x: Floats or complex numbers.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> tf.sigmoid([0.0, 50.0]).numpy().tolist()
+        [0.5, 1.0]
+    """
     return ops.Sigmoid(x, name=name)
 
 
@@ -51,7 +60,17 @@ def _along(op: Callable[..., Tensor], logits: Any, axis: Any, name: str | None) 
 
 
 def softmax(logits: Any, axis: Any = None, name: str | None = None) -> Tensor:
-    """exp(logits), scaled to sum to 1 along `axis`, which is the last if None."""
+    """exp(logits), scaled to sum to 1 along `axis`, which is the last if None.
+
+    Args:
+        logits: Floats.
+        axis: An axis, counted from the end if it is negative.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> tf.nn.softmax([3.0, 3.0]).numpy().tolist()
+        [0.5, 0.5]
+    """
     if axis is None or (type(axis) is int and axis == -1):
         return ops.Softmax(logits, name=name)
     return _along(ops.Softmax, logits, axis, name)

@@ -14,7 +14,16 @@ from tfbind.math._overloads import dense_or_sparse
 
 
 def add(x: Any, y: Any, name: str | None = None) -> Tensor:
-    """x + y. Strings are joined."""
+    """x + y. Strings are joined.
+
+    Args:
+        x, y: Tensors of one dtype, whose shapes broadcast. A Python number takes the other's dtype.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> tf.add([[1], [2]], [10, 20]).numpy().tolist()
+        [[11, 21], [12, 22]]
+    """
     if type(x) is not EagerTensor:
         x = convert_to_tensor(x)
     dtype = x.dtype
@@ -29,7 +38,16 @@ def subtract(x: Any, y: Any, name: str | None = None) -> Tensor:
 
 
 def multiply(x: Any, y: Any, name: str | None = None) -> Tensor:
-    """x * y."""
+    """x * y.
+
+    Args:
+        x, y: Tensors of one dtype, whose shapes broadcast. A Python number takes the other's dtype.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> tf.multiply([1, 2], 3).numpy().tolist()
+        [3, 6]
+    """
     return ops.Mul(x, y, name=name)
 
 
@@ -47,7 +65,17 @@ def reciprocal(x: Any, name: str | None = None) -> Tensor:
 
 
 def pow(x: Any, y: Any, name: str | None = None) -> Tensor:
-    """x to the power y."""
+    """x to the power y.
+
+    Args:
+        x: The bases.
+        y: The exponents, of the same dtype. For integers they cannot be negative.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> tf.pow([2, 3], 2).numpy().tolist()
+        [4, 9]
+    """
     return ops.Pow(x, y, name=name)
 
 
@@ -77,7 +105,16 @@ def truncatemod(x: Any, y: Any, name: str | None = None) -> Tensor:
 
 
 def maximum(x: Any, y: Any, name: str | None = None) -> Tensor:
-    """The larger of each pair."""
+    """The larger of each pair.
+
+    Args:
+        x, y: Tensors of one dtype, whose shapes broadcast. A Python number takes the other's dtype.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> tf.maximum([-1, 2], 0).numpy().tolist()
+        [0, 2]
+    """
     return ops.Maximum(x, y, name=name)
 
 
@@ -148,7 +185,16 @@ def reciprocal_no_nan(x: Any, name: str | None = None) -> Tensor:
 
 @dense_or_sparse
 def abs(x: Any, name: str | None = None) -> Any:
-    """|x|, which is real for a complex x."""
+    """|x|, which is real for a complex x.
+
+    Args:
+        x: Signed numbers.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> tf.abs([-3 + 4j]).numpy().tolist()
+        [5.0]
+    """
     if isinstance(x, SparseTensor):
         return x.with_values(abs(x.values, name))
     return arithmetic.absolute(x, name)
@@ -189,7 +235,16 @@ def _terms(inputs: Any) -> list[Tensor]:
 
 
 def add_n(inputs: Any, name: str | None = None) -> Tensor:
-    """The sum of a list of tensors of one shape and dtype."""
+    """The sum of a list of tensors of one shape and dtype.
+
+    Args:
+        inputs: One or more tensors or `IndexedSlices`. They do not broadcast.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> tf.add_n([tf.constant([1, 2]), tf.constant([10, 20])]).numpy().tolist()
+        [11, 22]
+    """
     terms = _terms(inputs)
     if len(terms) == 1:
         return ops.Identity(terms[0], name=name) if name else terms[0]

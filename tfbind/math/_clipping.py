@@ -36,7 +36,17 @@ def clip_by_value(
 @overload
 def clip_by_value(t: object, clip_value_min: Any, clip_value_max: Any, name: str | None = None) -> Tensor: ...
 def clip_by_value(t: Any, clip_value_min: Any, clip_value_max: Any, name: str | None = None) -> Any:
-    """`t`, brought between two limits, which broadcast to its shape."""
+    """`t`, brought between two limits, which broadcast to its shape.
+
+    Args:
+        t: A tensor or `IndexedSlices`.
+        clip_value_min, clip_value_max: The limits. Where they cross, the lower one wins.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> tf.clip_by_value([-5, 1, 5], 0, 2).numpy().tolist()
+        [0, 1, 2]
+    """
     values = _values(t)
     clipped = ops.Maximum(ops.Minimum(values, clip_value_max), clip_value_min, name=name or "clip_by_value")
     _check_not_grown(values, clipped)

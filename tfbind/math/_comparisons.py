@@ -8,7 +8,16 @@ from tfbind._values.tensor import Tensor
 
 
 def equal(x: Any, y: Any, name: str | None = None) -> Tensor:
-    """x == y, elementwise. Shapes that do not broadcast are an error."""
+    """x == y, elementwise. Shapes that do not broadcast are an error.
+
+    Args:
+        x, y: Tensors of one dtype, whose shapes broadcast. A Python number takes the other's dtype.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> tf.equal([1, 2], 2).numpy().tolist()
+        [False, True]
+    """
     return ops.Equal(x, y, name=name)
 
 
@@ -18,7 +27,16 @@ def not_equal(x: Any, y: Any, name: str | None = None) -> Tensor:
 
 
 def less(x: Any, y: Any, name: str | None = None) -> Tensor:
-    """x < y, elementwise."""
+    """x < y, elementwise.
+
+    Args:
+        x, y: Tensors of one dtype, whose shapes broadcast. A Python number takes the other's dtype.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> tf.less([1, 2], 2).numpy().tolist()
+        [True, False]
+    """
     return ops.Less(x, y, name=name)
 
 

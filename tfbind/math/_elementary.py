@@ -11,7 +11,16 @@ from tfbind.math._overloads import dense_or_sparse
 
 @dense_or_sparse
 def square(x: Any, name: str | None = None) -> Any:
-    """x * x."""
+    """x * x.
+
+    Args:
+        x: Numbers.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> tf.square([2, -3]).numpy().tolist()
+        [4, 9]
+    """
     if isinstance(x, SparseTensor):
         return x.with_values(square(x.values, name))
     return ops.Square(x, name=name)
@@ -19,7 +28,16 @@ def square(x: Any, name: str | None = None) -> Any:
 
 @dense_or_sparse
 def sqrt(x: Any, name: str | None = None) -> Any:
-    """The square root."""
+    """The square root.
+
+    Args:
+        x: Floats, of which a negative one gives NaN, or complex numbers.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> tf.sqrt([4.0, 9.0]).numpy().tolist()
+        [2.0, 3.0]
+    """
     if isinstance(x, SparseTensor):
         return x.with_values(sqrt(x.values, name))
     return ops.Sqrt(x, name=name)
@@ -31,7 +49,16 @@ def rsqrt(x: Any, name: str | None = None) -> Tensor:
 
 
 def exp(x: Any, name: str | None = None) -> Tensor:
-    """e to the power x."""
+    """e to the power x.
+
+    Args:
+        x: Floats or complex numbers.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> tf.exp([0.0, -float("inf")]).numpy().tolist()
+        [1.0, 0.0]
+    """
     return ops.Exp(x, name=name)
 
 
@@ -41,7 +68,16 @@ def expm1(x: Any, name: str | None = None) -> Tensor:
 
 
 def log(x: Any, name: str | None = None) -> Tensor:
-    """The natural logarithm."""
+    """The natural logarithm.
+
+    Args:
+        x: Floats, of which a negative one gives NaN, or complex numbers.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> tf.math.log([1.0, 0.0]).numpy().tolist()
+        [0.0, -inf]
+    """
     return ops.Log(x, name=name)
 
 
@@ -51,7 +87,16 @@ def log1p(x: Any, name: str | None = None) -> Tensor:
 
 
 def sin(x: Any, name: str | None = None) -> Tensor:
-    """The sine of an angle in radians."""
+    """The sine of an angle in radians.
+
+    Args:
+        x: Floats or complex numbers.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> tf.sin([0.0, np.pi / 2]).numpy().tolist()
+        [0.0, 1.0]
+    """
     return ops.Sin(x, name=name)
 
 
@@ -97,7 +142,16 @@ def cosh(x: Any, name: str | None = None) -> Tensor:
 
 @dense_or_sparse
 def tanh(x: Any, name: str | None = None) -> Any:
-    """The hyperbolic tangent."""
+    """The hyperbolic tangent.
+
+    Args:
+        x: Floats or complex numbers.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> tf.tanh([0.0, 50.0]).numpy().tolist()
+        [0.0, 1.0]
+    """
     if isinstance(x, SparseTensor):
         return x.with_values(tanh(x.values, name))
     return ops.Tanh(x, name=name)

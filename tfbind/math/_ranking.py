@@ -17,7 +17,18 @@ def _axis(axis: Any) -> Any:
 
 
 def argmax(input: Any, axis: Any = None, output_type: Any = dtypes.int64, name: str | None = None) -> Tensor:
-    """The index of the first largest value along `axis`, which is 0 if None."""
+    """The index of the first largest value along `axis`, which is 0 if None.
+
+    Args:
+        input: Real numbers.
+        axis: An axis, counted from the end if it is negative.
+        output_type: The integer dtype of the result.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> tf.argmax([[1, 9, 9], [5, 2, 3]], axis=1).numpy().tolist()
+        [1, 0]
+    """
     if output_type is dtypes.int64:
         return ops.ArgMax(input, _axis(axis), name=name)
     return ops.ArgMax(input, _axis(axis), output_type=output_type, name=name)

@@ -33,14 +33,36 @@ def _reduce(op: Callable[..., Tensor], x: Any, axis: Any, keepdims: Any, name: s
 def reduce_sum(
     input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
 ) -> Tensor:
-    """The sum along `axis`, or of everything. `keepdims` leaves the reduced axes at size 1."""
+    """The sum along `axis`, or of everything. `keepdims` leaves the reduced axes at size 1.
+
+    Args:
+        input_tensor: Numbers.
+        axis: An axis or a list of them, or None for all.
+        keepdims: Whether the reduced axes stay, with size 1.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> tf.reduce_sum([[1, 2], [3, 4]], axis=0).numpy().tolist()
+        [4, 6]
+    """
     return _reduce(ops.Sum, input_tensor, axis, keepdims, name)
 
 
 def reduce_mean(
     input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
 ) -> Tensor:
-    """The mean along `axis`, or of everything. That of integers is an integer."""
+    """The mean along `axis`, or of everything. That of integers is an integer.
+
+    Args:
+        input_tensor: Numbers.
+        axis: An axis or a list of them, or None for all.
+        keepdims: Whether the reduced axes stay, with size 1.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> tf.reduce_mean([[1.0, 2.0], [3.0, 4.0]], axis=1).numpy().tolist()
+        [1.5, 3.5]
+    """
     return _reduce(ops.Mean, input_tensor, axis, keepdims, name)
 
 
@@ -54,7 +76,18 @@ def reduce_prod(
 def reduce_max(
     input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
 ) -> Tensor:
-    """The largest value along `axis`, or of everything."""
+    """The largest value along `axis`, or of everything.
+
+    Args:
+        input_tensor: Numbers.
+        axis: An axis or a list of them, or None for all.
+        keepdims: Whether the reduced axes stay, with size 1.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> tf.reduce_max([[1, 4], [3, 2]], axis=1, keepdims=True).numpy().tolist()
+        [[4], [3]]
+    """
     return _reduce(ops.Max, input_tensor, axis, keepdims, name)
 
 

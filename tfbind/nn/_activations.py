@@ -7,6 +7,7 @@ from typing import Any
 
 from tfbind._array._casting import cast_tensor
 from tfbind._replay.composites import fused
+from tfbind._runtime.state import local
 from tfbind._values import dtypes, ops
 from tfbind._values.convert import convert_to_tensor
 from tfbind._values.tensor import Tensor
@@ -14,14 +15,45 @@ from tfbind.nn._windows import leads_with_channels
 
 
 def bias_add(value: Any, bias: Any, data_format: str | None = None, name: str | None = None) -> Tensor:
-    """Add a vector along the channels: the last axis, or the second for a format like "NC..."."""
+    """Add a vector along the channels: the last axis, or the second for a format like "NC...".
+
+    Args:
+        value: A tensor with at least two axes.
+        bias: A vector with one number for each channel.
+        data_format: "N...C", which is the default, or "NC...".
+        name: A name for the op in a graph.
+
+    Example:
+        >>> tf.nn.bias_add([[1, 2], [3, 4]], [10, 20]).numpy().tolist()
+        [[11, 22], [13, 24]]
+    """
+    if local.graph is not None:
+        value = convert_to_tensor(value)
+        bias = convert_to_tensor(bias, value.dtype.base_dtype)
+        is_first = data_format is not None and leads_with_channels(data_format)
+        if not (
+            (value.shape.rank or 0) > 1
+            and value.shape[1 if is_first else -1]
+            and bias.shape.is_fully_defined()
+        ):
+            # The graph optimizer would fuse it with a product, whose kernel reads past a short bias.
+            value = ops.EnsureShape(value, shape=value.shape)
     if data_format is None or data_format == "NHWC" or not leads_with_channels(data_format):
         return ops.BiasAdd(value, bias, name=name)
     return ops.BiasAdd(value, bias, data_format="NCHW", name=name)
 
 
 def relu(features: Any, name: str | None = None) -> Tensor:
-    """max(features, 0)."""
+    """max(features, 0).
+
+    Args:
+        features: Real numbers.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> tf.nn.relu([-1.0, 2.0]).numpy().tolist()
+        [0.0, 2.0]
+    """
     return ops.Relu(features, name=name)
 
 

@@ -60,7 +60,19 @@ def general_dropout(
 def dropout(
     x: Any, rate: Any, noise_shape: Any = None, seed: int | None = None, name: str | None = None
 ) -> Tensor:
-    """Zero each element with probability `rate`, and scale the others so that the expected sum stays."""
+    """Zero each element with probability `rate`, and scale the others so that the expected sum stays.
+
+    Args:
+        x: Floats.
+        rate: From 0 up to but without 1.
+        noise_shape: The shape of the random mask, with size 1 on the axes along which it repeats.
+        seed: This op's own seed, which combines with that of `random.set_seed`.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> set(tf.nn.dropout(tf.ones([1000]), 0.5).numpy().tolist()) == {0.0, 2.0}
+        True
+    """
     if _is_number(rate) and rate == 0:
         seed_attrs(seed)  # later ops get the same seeds at any rate
     return general_dropout(x, rate, functools.partial(uniform, seed=seed), noise_shape, name)

@@ -63,7 +63,18 @@ def lookup(params: Any, ids: Any, strategy: str, max_norm: Any = None, name: str
 
 
 def embedding_lookup(params: Any, ids: Any, max_norm: Any = None, name: str | None = None) -> Tensor:
-    """The rows `ids` of a table, or of a list of its consecutive shards, each clipped to `max_norm`."""
+    """The rows `ids` of a table, or of a list of its consecutive shards, each clipped to `max_norm`.
+
+    Args:
+        params: The table, or a list of its shards.
+        ids: Integers in any shape.
+        max_norm: The largest Euclidean norm of a row in the result.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> tf.nn.embedding_lookup(tf.constant([[1, 2], [3, 4]]), [1, 1, 0]).numpy().tolist()
+        [[3, 4], [3, 4], [1, 2]]
+    """
     return lookup(params, ids, "div", max_norm, name or "embedding_lookup")
 
 

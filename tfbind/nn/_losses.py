@@ -17,7 +17,18 @@ from tfbind.nn._axes import as_matrix, cast, leading_shape, moved_last, widened
 def softmax_cross_entropy_with_logits(
     labels: Any, logits: Any, axis: int = -1, name: str | None = None
 ) -> Tensor:
-    """The cross entropy between the distributions `labels` and `softmax(logits)` along `axis`."""
+    """The cross entropy between the distributions `labels` and `softmax(logits)` along `axis`.
+
+    Args:
+        labels: Probabilities that sum to 1 along `axis`.
+        logits: Scores before the softmax, in the same shape.
+        axis: The axis of the classes.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> round(float(tf.nn.softmax_cross_entropy_with_logits([0.5, 0.5], [1.0, 1.0])), 4)
+        0.6931
+    """
     logits = convert_to_tensor(logits)
     scores = moved_last(widened(logits), axis)
     labels = moved_last(cast(labels, scores.dtype), axis)
@@ -31,7 +42,17 @@ def softmax_cross_entropy_with_logits(
 
 
 def sparse_softmax_cross_entropy_with_logits(labels: Any, logits: Any, name: str | None = None) -> Tensor:
-    """The cross entropy between the class indices `labels` and `softmax(logits)` along the last axis."""
+    """The cross entropy between the class indices `labels` and `softmax(logits)` along the last axis.
+
+    Args:
+        labels: Integers below the number of classes, in the shape of `logits` without its last axis.
+        logits: Scores before the softmax.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> round(float(tf.nn.sparse_softmax_cross_entropy_with_logits([0], [[1.0, 1.0]])[0]), 4)
+        0.6931
+    """
     labels, logits = convert_to_tensor(labels), convert_to_tensor(logits)
     dims, label_dims, half = logits._dims, labels._dims, logits.dtype is dtypes.float16
     known = dims is not None and label_dims is not None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -42,7 +43,7 @@ def _tables(recorder: Recorder, rows: int) -> Iterator[str]:
         yield f"{times}  {_line(line)}  {line.text[:60] if line else ''}".rstrip()
 
 
-def _retraces(recorder: Recorder, rows: int) -> Iterator[str]:
+def _retraces(recorder: Recorder) -> Iterator[str]:
     groups: dict[tuple[str, Origin | None], list[tuple[str, int]]] = {}
     for name, cause, line, spent in recorder.traces:
         if cause:
@@ -50,10 +51,10 @@ def _retraces(recorder: Recorder, rows: int) -> Iterator[str]:
     yield "\nRetraces" if groups else "\nNo function was traced twice."
     for (name, line), traces in groups.items():
         yield f"  {name} at {_line(line)}: {len(traces)} more, in {_time(sum(x for _, x in traces))}"
-        causes = Counter(cause for cause, _ in traces)
-        yield from (f"    {count}× {cause}" for cause, count in causes.most_common(rows // 4 + 1))
-        if (more := len(causes) - rows // 4 - 1) > 0:
-            yield f"    and {more} other causes, which the timeline has"
+        alike: dict[str, list[str]] = {}
+        for cause, _ in traces:
+            alike.setdefault(re.sub(r" was .*\)", "", cause), []).append(cause)
+        yield from (f"    {len(causes)}× as when {causes[0]}" for causes in alike.values())
 
 
 def _misses(recorder: Recorder) -> Iterator[str]:
@@ -73,7 +74,7 @@ def text(recorder: Recorder, rows: int = 12) -> str:
         f"Python {_time(whole - kernels)} ({1 - kernels / whole:.0%}), of which tracing {_time(tracing)}."
     )
     cut = [f"The timeline has only the first {MOST_EVENTS:,} events."] * (len(recorder.events) >= MOST_EVENTS)
-    return "\n".join([head, *_tables(recorder, rows), *_retraces(recorder, rows), *_misses(recorder), *cut])
+    return "\n".join([head, *_tables(recorder, rows), *_retraces(recorder), *_misses(recorder), *cut])
 
 
 def _outermost(recorder: Recorder) -> Iterator[Any]:

@@ -34,7 +34,18 @@ def _integer(seed: Any) -> int:
 
 
 def set_seed(seed: int | None) -> None:
-    """Set the global seed, or that of the graph being built, and restart every seeded stream."""
+    """Set the global seed, or that of the graph being built, and restart every seeded stream.
+
+    Args:
+        seed: An integer, or None for other numbers in each run.
+
+    Example:
+        >>> tf.random.set_seed(1)
+        >>> first = tf.random.uniform([])
+        >>> tf.random.set_seed(1)
+        >>> bool(tf.random.uniform([]) == first)
+        True
+    """
     seed = None if seed is None else _integer(seed)
     if local.graph is not None:
         if local.graph.seed is None:

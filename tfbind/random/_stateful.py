@@ -33,7 +33,20 @@ def normal(
     seed: int | None = None,
     name: str | None = None,
 ) -> Tensor:
-    """Samples of a normal distribution."""
+    """Samples of a normal distribution.
+
+    Args:
+        shape: The size of each axis.
+        mean, stddev: Numbers, or tensors that broadcast to the shape.
+        dtype: A float dtype.
+        seed: This op's own seed, which combines with that of `random.set_seed`.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> tf.random.set_seed(1)
+        >>> round(float(tf.random.normal([], mean=10.0)), 3)
+        8.899
+    """
     dtype, shape = as_dtype(dtype), shape_input(shape)
     mean, stddev = parameter(mean, dtype, "mean"), parameter(stddev, dtype, "stddev")
     samples = draw(ops.RandomStandardNormal, ops.StatelessRandomNormalV2, shape, seed, dtype=dtype)
@@ -48,7 +61,19 @@ def truncated_normal(
     seed: int | None = None,
     name: str | None = None,
 ) -> Tensor:
-    """Normal samples, where those over two standard deviations from the mean are drawn again."""
+    """Normal samples, where those over two standard deviations from the mean are drawn again.
+
+    Args:
+        shape: The size of each axis.
+        mean, stddev: Those of the distribution before it is cut.
+        dtype: A float dtype.
+        seed: This op's own seed, which combines with that of `random.set_seed`.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> bool(tf.reduce_max(tf.abs(tf.random.truncated_normal([1000]))) <= 2)
+        True
+    """
     dtype, shape = as_dtype(dtype), shape_input(shape)
     mean, stddev = parameter(mean, dtype, "mean"), parameter(stddev, dtype, "stddev")
     samples = draw(ops.TruncatedNormal, ops.StatelessTruncatedNormalV2, shape, seed, dtype=dtype)
@@ -63,7 +88,20 @@ def uniform(
     seed: int | None = None,
     name: str | None = None,
 ) -> Tensor:
-    """Uniform samples of [minval, maxval). For floats, `maxval` defaults to 1."""
+    """Uniform samples of [minval, maxval). For floats, `maxval` defaults to 1.
+
+    Args:
+        shape: The size of each axis.
+        minval, maxval: The bounds. For integers they are scalars, and `maxval` is needed.
+        dtype: A float or integer dtype.
+        seed: This op's own seed, which combines with that of `random.set_seed`.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> tf.random.set_seed(1)
+        >>> tf.random.uniform([3], maxval=10, dtype=tf.int32).numpy().tolist()
+        [2, 9, 7]
+    """
     dtype, name = one_of(dtype, FLOATS + INTEGERS), name or "random_uniform"
     if maxval is None:
         if dtype.is_integer:

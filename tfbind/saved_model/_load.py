@@ -182,6 +182,18 @@ def load(export_dir: Any, tags: Any = None, options: LoadOptions | None = None) 
 
     A SavedModel is a program that can read and write files, so load only those that you trust. `tags`
     chooses among the graphs of a TensorFlow 1 model that has several.
+
+    Args:
+        export_dir: The folder of the model.
+        tags: A tag or a set of them.
+        options: A `LoadOptions`.
+
+    Example:
+        >>> module = tf.Module()
+        >>> module.weight = tf.Variable(3.0)
+        >>> tf.saved_model.save(module, "model")
+        >>> float(tf.saved_model.load("model").weight)
+        3.0
     """
     if not isinstance(options, (LoadOptions, type(None))):
         raise TypeError(f"`options` must be a LoadOptions, but got {options!r}.")

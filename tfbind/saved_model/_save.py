@@ -214,6 +214,19 @@ def save(
 
     `signatures` is what a server offers: a concrete function or a `function` with an `input_signature`, or
     a dict of those. A model that is in the folder already is replaced all at once.
+
+    Args:
+        obj: A `Module`, a Keras model or another object that a checkpoint follows.
+        export_dir: A local folder.
+        signatures: By default, its one function with an `input_signature`, if it has one.
+        options: A `SaveOptions`.
+
+    Example:
+        >>> module = tf.Module()
+        >>> module.double = tf.function(lambda x: x * 2, [tf.TensorSpec([])])
+        >>> tf.saved_model.save(module, "doubler")
+        >>> tf.saved_model.contains_saved_model("doubler")
+        True
     """
     if inside_function():
         raise AssertionError("saved_model.save cannot be part of a `function`. Call it outside.")

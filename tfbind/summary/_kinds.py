@@ -44,7 +44,19 @@ def _first(batch: Tensor, count: Any) -> Tensor:
 
 
 def scalar(name: str, data: Any, step: Any = None, description: str | None = None) -> Tensor:
-    """Write one number, as float32. Like the other kinds, this tells whether anything was written."""
+    """Write one number, as float32. Like the other kinds, this tells whether anything was written.
+
+    Args:
+        name: Its tag, below the current name scope.
+        data: A real scalar.
+        step: An integer, by default that of `summary.experimental.set_step`.
+        description: Markdown for TensorBoard to show.
+
+    Example:
+        >>> with tf.summary.create_file_writer("logs").as_default():
+        ...     print(bool(tf.summary.scalar("loss", 0.5, step=1)))
+        True
+    """
 
     def value() -> Tensor:
         return ops.Cast(_of_rank(data, 0, "a scalar summary is one number"), DstT=dtypes.float32)
@@ -92,7 +104,20 @@ def histogram(
 def image(
     name: str, data: Any, step: Any = None, max_outputs: Any = 3, description: str | None = None
 ) -> Tensor:
-    """Write the first images of a batch, of 1 to 4 channels. Floats are clipped to [0, 1]."""
+    """Write the first images of a batch, of 1 to 4 channels. Floats are clipped to [0, 1].
+
+    Args:
+        name: Its tag, below the current name scope.
+        data: uint8 or floats, of shape `[count, height, width, channels]`.
+        step: An integer, by default that of `summary.experimental.set_step`.
+        max_outputs: How many images to write at most.
+        description: Markdown for TensorBoard to show.
+
+    Example:
+        >>> with tf.summary.create_file_writer("logs").as_default():
+        ...     print(bool(tf.summary.image("digits", tf.zeros([1, 8, 8, 1]), step=1)))
+        True
+    """
 
     def value() -> Tensor:
         from tfbind.image import convert_image_dtype

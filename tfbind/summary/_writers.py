@@ -162,7 +162,22 @@ def create_file_writer(
     experimental_trackable: bool = False,
     experimental_mesh: Any = None,
 ) -> SummaryWriter:
-    """A writer of a new event file in `logdir`, flushed past `max_queue` events (10) or two minutes."""
+    """A writer of a new event file in `logdir`, flushed past `max_queue` events (10) or two minutes.
+
+    Args:
+        logdir: A local folder, which is made if need be.
+        max_queue: How many events may wait in memory.
+        flush_millis: How long they may wait.
+        filename_suffix: The end of the file's name, by default ".v2".
+        experimental_trackable, experimental_mesh: Must stay at their defaults.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> writer = tf.summary.create_file_writer("run")
+        >>> writer.close()
+        >>> len(tf.io.gfile.glob("run/events.*"))
+        1
+    """
     if experimental_trackable or experimental_mesh is not None:
         raise ValueError("`experimental_trackable` and `experimental_mesh` are not supported.")
     if logdir is None:

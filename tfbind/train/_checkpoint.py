@@ -57,7 +57,21 @@ def _write_when_run(prefix: Any, contents: dict[str, Any]) -> Tensor:
 
 
 class Checkpoint(Trackable):
-    """Saves and restores what its attributes lead to. The edges of `root` count as its own."""
+    """Saves and restores what its attributes lead to. The edges of `root` count as its own.
+
+    Args:
+        root: An object whose attributes are stored at the top.
+        **kwargs: Variables, modules, optimizers and containers of them, by the names to store.
+
+    Example:
+        >>> v = tf.Variable(7)
+        >>> checkpoint = tf.train.Checkpoint(v=v)
+        >>> path = checkpoint.save("run/step")
+        >>> _ = v.assign(0)
+        >>> _ = checkpoint.restore(path)
+        >>> int(v)
+        7
+    """
 
     def __init__(self, root: Any = None, **kwargs: Any) -> None:
         for name, value in kwargs.items() if root is None else (("root", root), *kwargs.items()):

@@ -56,7 +56,17 @@ def write_state(
 
 
 def latest_checkpoint(checkpoint_dir: Any, latest_filename: str | None = None) -> str | None:
-    """The prefix of the folder's newest checkpoint, or None."""
+    """The prefix of the folder's newest checkpoint, or None.
+
+    Args:
+        checkpoint_dir: The folder.
+        latest_filename: The file in it that lists the checkpoints, by default `checkpoint`.
+
+    Example:
+        >>> _ = tf.train.Checkpoint(v=tf.Variable(7)).save("run/step")
+        >>> tf.train.latest_checkpoint("run")
+        'run/step-1'
+    """
     state = get_checkpoint_state(checkpoint_dir, latest_filename)
     if state is None:
         return None

@@ -22,7 +22,19 @@ from tfbind._values.tensor import Tensor
 
 
 def placeholder(dtype: Any, shape: Any = None, name: str | None = None) -> Tensor:
-    """A tensor that must be fed whenever a session needs it."""
+    """A tensor that must be fed whenever a session needs it.
+
+    Args:
+        dtype: The type of the elements.
+        shape: Its sizes, with None for those that may vary, or None for any shape.
+        name: A name for the op in a graph.
+
+    Example:
+        >>> with tf.Graph().as_default(), tf.compat.v1.Session() as session:
+        ...     x = tf.compat.v1.placeholder(tf.int32, [None])
+        ...     print(session.run(x * 2, {x: [1, 2]}))
+        [2 4]
+    """
     if local.graph is None:
         raise RuntimeError("A placeholder needs a graph. Call disable_eager_execution(), or enter a Graph.")
     return ops.Placeholder(dtype=dtype, shape=TensorShape(shape), name=name)

@@ -54,6 +54,22 @@ def variable_scope(
 
     Without a name it takes `default_name`, made unique. `reuse` is True to find existing variables, or
     AUTO_REUSE to make those that are missing. What is not given is inherited.
+
+    Args:
+        name_or_scope: A name, or a scope from an earlier `with`.
+        default_name: The name if that is None.
+        values, caching_device: Ignored hints.
+        initializer, regularizer, constraint, dtype, use_resource: The defaults of `get_variable`
+            inside.
+        partitioner: Must be None.
+        custom_getter: A function `(getter, name, **kwargs)` around each `get_variable`.
+        reuse: True, AUTO_REUSE, or None to inherit.
+        auxiliary_name_scope: Whether it opens a name scope too.
+
+    Example:
+        >>> with tf.Graph().as_default(), tf.compat.v1.variable_scope("layer"):
+        ...     print(tf.compat.v1.get_variable("w", [2]).name)
+        layer/w:0
     """
     if not isinstance(default_name if name_or_scope is None else name_or_scope, (str, VariableScope)):
         raise TypeError(
@@ -212,6 +228,24 @@ def get_variable(
     """A new variable of this name in the variable scope or, if the scope reuses, the existing one.
 
     The default initializer is Glorot-uniform for floats and zeros otherwise. It may also be a value.
+
+    Args:
+        name: Its name within the scope.
+        shape, dtype: Those of a new variable, which an existing one must have.
+        initializer: A function of the shape and dtype, or a value.
+        regularizer: A function of the variable, whose result joins the regularization losses.
+        collections: The graph's collections for it, by default the global variables.
+        caching_device: An ignored hint.
+        partitioner: Must be None.
+        use_resource: With False, it is a ref variable.
+        custom_getter: A function `(getter, name, **kwargs)` that makes it instead.
+        trainable, validate_shape, constraint, synchronization, aggregation: As for `Variable`.
+
+    Example:
+        >>> v1 = tf.compat.v1
+        >>> with tf.Graph().as_default(), v1.variable_scope("layer", reuse=v1.AUTO_REUSE):
+        ...     print(v1.get_variable("w", [2]) is v1.get_variable("w"))
+        True
     """
     if dtype is not None and initializer is not None and not callable(initializer):
         initializer = convert_to_tensor(initializer)

@@ -90,7 +90,18 @@ def _listing(key: str) -> Callable[..., list[Any]]:
     def variables(scope: str | None = None) -> list[Any]:
         return get_collection(key, scope)
 
-    variables.__doc__ = f"The variables in the collection {key!r} whose name begins with the pattern `scope`."
+    name = "global_variables" if key == GraphKeys.GLOBAL_VARIABLES else key
+    variables.__doc__ = f"""The variables in the collection {key!r} of the default graph.
+
+    Args:
+        scope: A pattern with which their names must begin.
+
+    Example:
+        >>> with tf.Graph().as_default():
+        ...     tf.compat.v1.add_to_collection({key!r}, tf.Variable(0, name="w", trainable=False))
+        ...     print(tf.compat.v1.{name}("w")[-1].name)
+        w:0
+    """
     return variables
 
 
@@ -107,7 +118,15 @@ def variables_initializer(var_list: Any, name: str = "init") -> Any:
 
 
 def global_variables_initializer() -> Any:
-    """An operation that initializes the global variables made so far."""
+    """An operation that initializes the global variables made so far.
+
+    Example:
+        >>> with tf.Graph().as_default(), tf.compat.v1.Session() as session:
+        ...     v = tf.Variable(7)
+        ...     session.run(tf.compat.v1.global_variables_initializer())
+        ...     print(session.run(v))
+        7
+    """
     return variables_initializer(global_variables())
 
 

@@ -78,7 +78,19 @@ class _Native(Optimizer):
 
 
 class GradientDescentOptimizer(_Native):
-    """variable -= learning_rate · gradient."""
+    """variable -= learning_rate · gradient.
+
+    Args:
+        learning_rate: A number, a tensor or a function.
+        use_locking: Whether an update holds the variable's lock.
+        name: The name of its ops.
+
+    Example:
+        >>> w = tf.Variable(1.0)
+        >>> _ = tf.compat.v1.train.GradientDescentOptimizer(0.25).minimize(lambda: w * w, var_list=[w])
+        >>> float(w)
+        0.5
+    """
 
     _op, _settings = "GradientDescent", {"alpha": "_learning_rate"}
 
@@ -117,7 +129,21 @@ class MomentumOptimizer(_Native):
 
 
 class AdamOptimizer(_Native):
-    """Steps by the running mean of the gradient over the root of that of its square, both unbiased."""
+    """Steps by the running mean of the gradient over the root of that of its square, both unbiased.
+
+    Args:
+        learning_rate: A number, a tensor or a function.
+        beta1, beta2: How much of each running mean a step keeps.
+        epsilon: What is added to the root, to keep it from zero.
+        use_locking: Whether an update holds the variable's lock.
+        name: The name of its ops and slots.
+
+    Example:
+        >>> w = tf.Variable(1.0)
+        >>> _ = tf.compat.v1.train.AdamOptimizer(0.25).minimize(lambda: w * w, var_list=[w])
+        >>> round(float(w), 4)
+        0.75
+    """
 
     _op, _settings = "Adam", {"lr": "_lr", "beta1": "_beta1", "beta2": "_beta2", "epsilon": "_epsilon"}
     _state = {"m": ("m", 0.0), "v": ("v", 0.0)}

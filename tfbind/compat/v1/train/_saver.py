@@ -69,7 +69,33 @@ def _assigned(restore: Any) -> list[tuple[str, Any, Any, Any]]:
 
 
 class Saver:
-    """Saves and restores variables, by default all global ones. Eagerly, the session is None."""
+    """Saves and restores variables, by default all global ones. Eagerly, the session is None.
+
+    Args:
+        var_list: A list of variables, or a dict of them by the names to store.
+        reshape: Whether a stored value may have another shape with as many elements.
+        max_to_keep: How many of the latest checkpoints stay.
+        keep_checkpoint_every_n_hours: How often an older one stays too.
+        name: The name scope of its ops.
+        saver_def: A `SaverDef` that names ops which are in the graph already.
+        builder: Must be None.
+        defer_build: Whether its ops wait for a call of `build`.
+        allow_empty: Whether there may be no variables.
+        write_version: Must be 2.
+        pad_step_number: Whether the step in a name has eight digits.
+        save_relative_paths: Whether the `checkpoint` file has paths relative to its folder.
+        filename: The default of the tensor that holds the path.
+        sharded, restore_sequentially: Ignored hints.
+
+    Example:
+        >>> v = tf.Variable(7)
+        >>> saver = tf.compat.v1.train.Saver({"v": v})
+        >>> path = saver.save(None, "./model")
+        >>> _ = v.assign(0)
+        >>> saver.restore(None, path)
+        >>> int(v)
+        7
+    """
 
     def __init__(
         self,
