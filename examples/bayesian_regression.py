@@ -4,6 +4,8 @@ It needs `pip install tensorflow-probability`. Without the call of `install`, it
 """
 # ruff: noqa: E402
 
+from typing import Any
+
 import tfbind
 
 tfbind.install()
@@ -17,14 +19,14 @@ y = 2 * x - 1 + tfd.Normal(0.0, 0.1).sample(200, seed=(0, 0))
 
 
 @tfd.JointDistributionCoroutineAutoBatched
-def model():
+def model() -> Any:
     slope = yield tfd.Normal(0.0, 5.0)
     intercept = yield tfd.Normal(0.0, 5.0)
     yield tfd.Normal(slope * x + intercept, 0.1)
 
 
 @tf.function(autograph=False)
-def draw():
+def draw() -> Any:
     kernel = tfp.mcmc.HamiltonianMonteCarlo(lambda *line: model.log_prob(*line, y), 0.005, 5)
     kernel = tfp.mcmc.DualAveragingStepSizeAdaptation(kernel, 200)
     chains = [tf.zeros(4), tf.zeros(4)]

@@ -31,6 +31,8 @@ class TensorArray(CompositeTensor):
 
     In a graph the elements are in `flow`, a tensor list. An array that is made eagerly keeps them in
     a Python list and changes in place, because each write would copy a tensor list.
+
+    `tensor_array_name` and `colocate_with_first_write_call` are ignored hints.
     """
 
     _holds_only_tensors = True

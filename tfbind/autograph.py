@@ -75,6 +75,8 @@ def set_loop_options(
 
     `shape_invariants` lists pairs of a variable and a shape. The conversion reads the call and removes it.
     In a loop that Python runs, it does nothing.
+
+    `swap_memory` is an ignored hint.
     """
 
 

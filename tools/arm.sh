@@ -12,7 +12,16 @@ if [ ! -x "$system/usr/bin/python3" ]; then
   mmdebstrap --variant=extract --architectures=arm64 --include=python3,python3-dev,libstdc++6 \
     "$(. /etc/os-release && echo "$VERSION_CODENAME")" "$system"
 fi
-python() { qemu-aarch64 -L "$system" -E PYTHONPATH="$packages:$folder/source" "$system/usr/bin/python3" "$@"; }
+# The library crashes unless it can read the model of the CPU, as on any Arm kernel. These say Neoverse N1.
+mkdir -p "$system/proc"
+for core in $(seq 0 $(($(nproc --all) - 1))); do
+  mkdir -p "$system/sys/devices/system/cpu/cpu$core/regs/identification"
+  echo 0x00000000414fd0c1 >"$system/sys/devices/system/cpu/cpu$core/regs/identification/midr_el1"
+  printf 'processor\t: %s\nFeatures\t: fp asimd evtstrm aes pmull sha1 sha2 crc32 atomics fphp asimdhp cpuid asimdrdm lrcpc dcpop asimddp\n' "$core"
+  printf 'CPU %s\t: %s\n' implementer 0x41 architecture 8 variant 0x4 part 0xd0c revision 1
+  echo
+done >"$system/proc/cpuinfo"
+python() { qemu-aarch64 -cpu neoverse-n1 -L "$system" -E PYTHONPATH="$packages:$folder/source" "$system/usr/bin/python3" "$@"; }
 version=$(python -c 'import sys; print(*sys.version_info[:2], sep=".")')
 
 if [ ! -d "$packages" ]; then

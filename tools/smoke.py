@@ -228,10 +228,9 @@ def main(names: list[str]) -> int:
                 traceback.print_exc()
                 failed.append(name)
     versions = ", ".join(f"{name} {metadata.version(name)}" for name in ("keras", "numpy", "protobuf"))
+    system = f"{platform.machine()}, Python {platform.python_version()}"
     result = f"FAILED {', '.join(failed)}" if failed else "passed"
-    print(
-        f"{platform.machine()}, Python {platform.python_version()}, TensorFlow {tf.__version__}, {versions}: {result}"
-    )
+    print(f"{system}, TensorFlow {tf.__version__}, {versions}: {result}")
     return len(failed)
 
 

@@ -118,3 +118,13 @@ def test_a_batched_gather_of_a_variable_has_a_gradient():
         variable,
     )
     assert found.numpy().tolist() == [[2, 0, 0], [0, 1, 1]]
+
+
+def test_pad_keeps_the_sizes_that_are_known():
+    padded = tf.function(lambda n: tf.pad(tf.ones([7, 3]), [(1, 0), (0, n)]))
+    assert padded.get_concrete_function(tf.TensorSpec([], tf.int32)).output_shapes.as_list() == [8, None]
+
+
+def test_binomial_samples_of_nan_are_nan_as_in_tensorflow():
+    found = tf.random.stateless_binomial([3], [1, 2], [0, 5, np.nan], [np.nan] * 3, tf.float32)
+    np.testing.assert_array_equal(found, [0, np.nan, np.nan])

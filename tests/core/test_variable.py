@@ -77,3 +77,19 @@ def test_a_scatter_does_not_trust_a_shape_that_may_have_changed(options, widen):
     for run in (lambda f: f(), lambda f: tf.function(f, autograph=False)()):
         with pytest.raises(tf.errors.InvalidArgumentError, match="whole row"):
             run(lambda: variable.scatter_update(tf.IndexedSlices(tf.ones([1, 2]), tf.constant([0]))))
+
+
+def test_a_module_gives_paths_and_skips_what_it_ignores():
+    class Ignoring(tf.Module):
+        _TF_MODULE_IGNORED_PROPERTIES = frozenset({"hidden"})
+
+    outer, inner, shared = Ignoring(), tf.Module(), tf.Variable(1.0)
+    outer.hidden, outer.parts, inner.weight, inner.up = (
+        tf.Variable(0.0),
+        {"a": [shared, inner]},
+        shared,
+        outer,
+    )
+    found = outer._flatten(predicate=lambda x: isinstance(x, tf.Variable), with_path=True)
+    assert [path for path, _ in found] == [("parts", "a", 0), ("parts", "a", 1, "weight")]
+    assert len(outer.variables) == 1

@@ -133,3 +133,13 @@ def test_the_example():
     output = run_example("session_classifier.py").stdout
     assert output.count("classifier/") == 4
     assert float(re.search(r"test accuracy: ([\d.]+)%", output)[1]) >= 96
+
+
+@pytest.mark.parametrize("undo", [tfbind.negative, tfbind.math.reciprocal])
+def test_a_fetched_op_that_undoes_an_earlier_one(undo):
+    """TensorFlow's graph optimizer drops one of the two."""
+    with tfbind.Graph().as_default() as graph, tfbind.compat.v1.Session() as session:
+        x = tfbind.compat.v1.placeholder(tfbind.float32, [2])
+        again, before = undo(tfbind.reshape(undo(x), [1, 2])), len(graph.as_graph_def().node)
+        assert session.run(again, {x: [2, 4]}).tolist() == [[2, 4]]
+        assert len(graph.as_graph_def().node) == before

@@ -8,7 +8,7 @@ import pytest
 import tfbind as tf
 from benchmarks.real import libraries, models
 from tests.harness.processes import run_python
-from tfbind._replay import fusion, products, repeats
+from tfbind._replay import fusion, products, repeats, tuning
 
 SPECIAL = np.array([0, -0.0, 1, -1, 6, 1e-20, -1e-20, 0.3, -2.5, 20, -20, 80, -80, 1e19, -1e19, np.inf, -np.inf, np.nan], "f")  # fmt: skip
 UNARY = "Abs Elu Erf Erfc Exp LeakyRelu Neg Relu Relu6 Rsqrt Sigmoid Sqrt Square Tanh ZerosLike".split()
@@ -272,3 +272,19 @@ def test_under_determinism_a_step_has_the_same_bits_every_time():
             assert len({f().numpy().tobytes() for _ in range(20)}) == 1
     """
     run_python(code)
+
+
+@pytest.mark.parametrize(
+    "equation", ["abc,cde->abde", "aecd,abcd->acbe", "acbe,aecd->abcd", "abcd,cde->abe", "ab,cb->ca"]
+)
+def test_a_large_einstein_sum_becomes_a_matrix_product(equation, monkeypatch):
+    lowered, done = tuning.lowered, []
+    monkeypatch.setattr(tuning, "lowered", lambda *args: done.append(lowered(*args)) or done[-1])
+    sizes = dict(zip("abcde", (160, 170, 180) if equation == "ab,cb->ca" else (12, 40, 14, 32, 36)))
+    rng, labels = np.random.default_rng(0), equation.partition("->")[0].split(",")
+    x, y = (rng.normal(size=[sizes[axis] for axis in own]).astype("f") for own in labels)
+    traced = tf.function(lambda x, y: tf.raw_ops.Einsum(inputs=[x, y], equation=equation))
+    for _ in range(repeats.LARGE_REPEATS + 1):
+        found = traced(tf.constant(x), tf.constant(y))
+    assert any(done)
+    np.testing.assert_allclose(found, np.einsum(equation, x, y), 1e-3, 1e-3)

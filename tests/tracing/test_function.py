@@ -465,3 +465,20 @@ def test_a_custom_gradient_beats_an_override():
         return tf.gradients(y, x)
 
     assert_matches(lambda tf: tf.function(lambda: slope(tf), autograph=False)())
+
+
+def test_the_cpu_variant_of_interchangeable_functions_runs_unless_xla_compiles():
+    def call():
+        usual = tf.function(lambda: tf.constant(1), experimental_attributes={"api_implements": "one"})
+        attributes = {"api_implements": "one", "api_preferred_device": "CPU"}
+        variant = tf.function(lambda: tf.constant(2), experimental_attributes=attributes)
+        return usual(), variant
+
+    assert int(tf.function(lambda: call()[0])()) == 2
+    assert int(tf.function(lambda: call()[0], jit_compile=True)()) == 1
+    with pytest.raises(ValueError, match="_noinline"):
+        tf.function(call, experimental_attributes={"_noinline": True})
+
+
+def test_xla_experimental_compile():
+    assert [int(x) for x in tf.xla.experimental.compile(lambda x: x + 1, [2])] == [3]

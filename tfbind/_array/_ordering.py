@@ -51,7 +51,10 @@ def argsort(
     stable: bool = False,  # noqa: ARG001
     name: str | None = None,
 ) -> Tensor:
-    """The int32 indices that sort `values` along `axis`. Equal values always keep their order."""
+    """The int32 indices that sort `values` along `axis`. Equal values always keep their order.
+
+    `stable` is an ignored hint.
+    """
     return _sorted(values, axis, direction, True, name)
 
 

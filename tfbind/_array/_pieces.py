@@ -17,6 +17,7 @@ from tfbind._values import dtypes, ops
 from tfbind._values.convert import as_operand, convert_to_tensor
 from tfbind._values.dimension import Dimension
 from tfbind._values.operand import Operand
+from tfbind._values.static import static_value
 from tfbind._values.tensor import Tensor, only_eager
 
 
@@ -199,9 +200,16 @@ def pad(
     """
     mode = mode.upper()
     if mode in ("REFLECT", "SYMMETRIC"):
-        return ops.MirrorPad(tensor, paddings, mode=mode, name=name)
-    if mode != "CONSTANT":
+        padded = ops.MirrorPad(tensor, paddings, mode=mode, name=name)
+    elif mode != "CONSTANT":
         raise ValueError(f"`mode` must be CONSTANT, REFLECT or SYMMETRIC, but got {mode!r}.")
-    if isinstance(constant_values, (int, float, np.number)) and constant_values == 0:
-        return ops.Pad(tensor, paddings, name=name)
-    return ops.PadV2(tensor, paddings, constant_values, name=name)
+    elif isinstance(constant_values, (int, float, np.number)) and constant_values == 0:
+        padded = ops.Pad(tensor, paddings, name=name)
+    else:
+        padded = ops.PadV2(tensor, paddings, constant_values, name=name)
+    if isinstance(paddings, (list, tuple)) and not padded.shape.is_fully_defined():
+        # The runtime infers no size at all if one of the paddings is unknown.
+        added = [static_value(pair) for pair in paddings]
+        sizes = padded.op.inputs[0].shape.with_rank(len(added))
+        padded.set_shape([None if x is None or n is None else n + int(x.sum()) for n, x in zip(sizes, added)])
+    return padded

@@ -53,6 +53,7 @@ def blame_named_node(error: errors.OpError, operations: list[Operation]) -> None
     error.message += origins.remembered(error.message)
     node, before = origins.failed_node(error.message), error.message.partition("{{node ")[0]
     named = set(re.findall(r"\{\{function_node (\S+)\}\}", before))
+    named |= set(re.findall(r"while converting (\w+_[0-9a-f]{12})", error.message)[:1])  # XLA's way
     callees = [
         x for op in operations for callee in _callees(op) for x in callee.with_callees() if x.name in named
     ]

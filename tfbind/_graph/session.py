@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import sys
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
@@ -14,7 +15,7 @@ from tfbind._graph.default import get_default_graph
 from tfbind._graph.default_session import sessions
 from tfbind._graph.failures import blame_named_node
 from tfbind._graph.feeds import Fetches, checked_array, checked_feeds
-from tfbind._graph.graph import Graph
+from tfbind._graph.graph import HIDDEN, Graph
 from tfbind._graph.native_function import steps_to
 from tfbind._graph.session_interrupts import Tripwires
 from tfbind._native import errors, protos
@@ -60,6 +61,28 @@ def _without_pool(options: Any, roots: list[Any], feeds: Any) -> Any:
     return protos.RunOptions.FromString(
         given + protos.RunOptions(inter_op_thread_pool=-1).SerializeToString()
     )
+
+
+_INVOLUTIONS = frozenset({"Neg", "Conj", "Reciprocal", "Invert", "LogicalNot"})
+_copy_numbers = itertools.count()
+
+
+def _fetched(tensor: Any) -> Any:
+    """The native output to fetch for a tensor.
+
+    The graph optimizer cancels `-reshape(-x)` by dropping both signs, but never drops a node that is fetched,
+    which leaves one. So an op that undoes itself is fetched through a hidden copy.
+    """
+    op = tensor.op
+    if op.type not in _INVOLUTIONS:
+        return tensor._c_output
+    if "_fetched_copy" not in vars(op):
+        made = lib.TF_NewOperation(
+            op.graph._c_graph, b"Identity", f"{HIDDEN}copy_{next(_copy_numbers)}".encode()
+        )
+        lib.TF_AddInput(made, (op._c_op, 0))
+        op._fetched_copy = call(lib.TF_FinishOperation, made)
+    return op._fetched_copy, 0
 
 
 def session_options(target: str | bytes = "", config: Any = None) -> Any:
@@ -175,7 +198,7 @@ class Session(Scope):
             c_session,
             ffi.NULL if options is None else new_buffer(_serialized(options, "RunOptions", "options")),
             *([key.tensor._c_output for key in feeds], inputs, len(inputs)),
-            *([key.tensor._c_output for key in keys], outputs, len(keys)),
+            *([_fetched(key.tensor) for key in keys], outputs, len(keys)),
             *(c_targets, len(c_targets), report),
         )
         try:

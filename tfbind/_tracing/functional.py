@@ -108,7 +108,10 @@ def map_fn(
     name: str | None = None,  # noqa: ARG001
     fn_output_signature: Any = None,
 ) -> Any:
-    """`fn` of each row of `elems`, stacked. `fn_output_signature` gives its dtypes if they differ."""
+    """`fn` of each row of `elems`, stacked. `fn_output_signature` gives its dtypes if they differ.
+
+    `swap_memory` is an ignored hint.
+    """
     fn, rows = _checked(fn), _Rows(elems)
     signature = dtype if fn_output_signature is None else fn_output_signature
     if signature is None:
@@ -140,7 +143,10 @@ def scan(
     reverse: bool = False,
     name: str | None = None,  # noqa: ARG001
 ) -> Any:
-    """Each value that `total = fn(total, row)` takes, stacked. By default the first row starts it."""
+    """Each value that `total = fn(total, row)` takes, stacked. By default the first row starts it.
+
+    `swap_memory` is an ignored hint.
+    """
     fn, rows = _checked(fn), _Rows(elems)
 
     def position(at: Any) -> Any:
@@ -182,7 +188,10 @@ def foldl(
     swap_memory: bool = False,  # noqa: ARG001
     name: str | None = None,  # noqa: ARG001
 ) -> Any:
-    """The last value of `total = fn(total, row)`, over the rows from first to last."""
+    """The last value of `total = fn(total, row)`, over the rows from first to last.
+
+    `swap_memory` is an ignored hint.
+    """
     return _fold(fn, elems, initializer, parallel_iterations, back_prop, reverse=False)
 
 
@@ -195,5 +204,8 @@ def foldr(
     swap_memory: bool = False,  # noqa: ARG001
     name: str | None = None,  # noqa: ARG001
 ) -> Any:
-    """The last value of `total = fn(total, row)`, over the rows from last to first."""
+    """The last value of `total = fn(total, row)`, over the rows from last to first.
+
+    `swap_memory` is an ignored hint.
+    """
     return _fold(fn, elems, initializer, parallel_iterations, back_prop, reverse=True)

@@ -243,7 +243,10 @@ class Variable(InGraph, ScatterUpdates, AsNumber, deferred.Awaitable, metaclass=
     def assign(
         self, value: Any, use_locking: Any = None, name: str | None = None, read_value: bool = True
     ) -> Variable:
-        """Replace the value. Without `read_value`, give the operation (None if eager), not the variable."""
+        """Replace the value. Without `read_value`, give the operation (None if eager), not the variable.
+
+        `use_locking` is an ignored hint.
+        """
         tensor = self._written(value)
         if tensor._dims != self._shape._dims:
             tensor = self._fitted(tensor)
@@ -260,13 +263,19 @@ class Variable(InGraph, ScatterUpdates, AsNumber, deferred.Awaitable, metaclass=
     def assign_add(
         self, delta: Any, use_locking: Any = None, name: str | None = None, read_value: bool = True
     ) -> Variable:
-        """Add `delta`, which has the variable's shape."""
+        """Add `delta`, which has the variable's shape.
+
+        `use_locking` is an ignored hint.
+        """
         return self._updated(ops.AssignAddVariableOp(self.handle, self._written(delta), name), read_value)
 
     def assign_sub(
         self, delta: Any, use_locking: Any = None, name: str | None = None, read_value: bool = True
     ) -> Variable:
-        """Subtract `delta`, which has the variable's shape."""
+        """Subtract `delta`, which has the variable's shape.
+
+        `use_locking` is an ignored hint.
+        """
         return self._updated(ops.AssignSubVariableOp(self.handle, self._written(delta), name), read_value)
 
     def _scatter(self, kind: str, indices: Any, updates: Any, use_locking: Any, name: str | None) -> Any:

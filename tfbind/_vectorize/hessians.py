@@ -37,7 +37,10 @@ def _hessian(grad: Any, x: Any, options: dict[str, Any]) -> Tensor:
 def hessians(
     ys: Any, xs: Any, gate_gradients: bool = False, aggregation_method: Any = None, name: str = "hessians"
 ) -> list[Tensor]:
-    """For each of `xs`, the second derivatives of the sum of `ys`, in the shape `x.shape + x.shape`."""
+    """For each of `xs`, the second derivatives of the sum of `ys`, in the shape `x.shape + x.shape`.
+
+    `aggregation_method` is an ignored hint.
+    """
     xs = listed(xs)
     options = dict(name=name, gate_gradients=gate_gradients, aggregation_method=aggregation_method)
     return [_hessian(grad, x, options) for grad, x in zip(gradients(ys, xs, **options), xs)]

@@ -100,6 +100,8 @@ def vectorized_map(
 
     An op that cannot runs in a loop over the rows, as does all of an `fn` with side effects. Without
     `fallback_to_while_loop`, that is a ValueError.
+
+    `warn` is an ignored hint.
     """
     if not callable(fn):
         raise TypeError(f"`fn` must be callable, but got {fn!r}.")

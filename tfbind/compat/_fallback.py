@@ -105,7 +105,8 @@ def adapt(target: str, parameters: str) -> Callable[..., Any]:
         return resolve(target)(**passed)
 
     function.__name__ = function.__qualname__ = short
-    function.__doc__ = f"`{target}`, with the parameters that it had in TensorFlow 1."
+    hints = "".join(f" `{old}` is an ignored hint." for old, new in renames.items() if not new)
+    function.__doc__ = f"`{target}`, with the parameters that it had in TensorFlow 1.{hints}"
     function.__signature__ = signature  # type: ignore[attr-defined]
     function._target = target  # type: ignore[attr-defined]
     return function

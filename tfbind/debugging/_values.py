@@ -48,9 +48,8 @@ def _failure(
     if isinstance(message, Tensor):
         message = static_value(message)
     lines = [] if message is None else [str(message)]
-    lines.append(
-        f"Condition {claim} did not hold for {held.size - np.count_nonzero(held)} of {held.size} elements."
-    )
+    count = held.size - np.count_nonzero(held)
+    lines.append(f"Condition {claim} did not hold element-wise: it fails for {count} of {held.size}.")
     if held.ndim:
         lines.append(f"first at {where.tolist()}")
     for label, tensor in shown.items():

@@ -110,6 +110,8 @@ def non_max_suppression_padded(
 
     An overlap of exactly `iou_threshold` suppresses too, and a box without a positive coordinate counts
     as padding. `sorted_input` takes the boxes in their given order. The last two arguments are hints.
+
+    `canonicalized_coordinates` and `tile_size` are ignored hints.
     """
     boxes, scores = cast(boxes, dtypes.float32), convert_to_tensor(scores)
     *batch, count, _ = dims_of(boxes)

@@ -29,7 +29,10 @@ def _header(size: int) -> bytes:
 
 @dataclass
 class TFRecordOptions:
-    """`compression_type` is "GZIP", "ZLIB" or none. The other settings are zlib's."""
+    """`compression_type` is "GZIP", "ZLIB" or none. The other settings are zlib's.
+
+    `input_buffer_size` and `output_buffer_size` are ignored hints.
+    """
 
     compression_type_map: ClassVar[dict[int, str]] = {0: "", 1: "ZLIB", 2: "GZIP"}
 

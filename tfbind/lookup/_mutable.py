@@ -84,6 +84,8 @@ class MutableHashTable(_Mutable):
     """A table that gives `default_value`, a scalar or a vector, for a key that it lacks.
 
     `checkpoint` says whether a v1 `Saver` saves it by default.
+
+    `experimental_is_anonymous` is an ignored hint.
     """
 
     def __init__(
@@ -114,6 +116,8 @@ class DenseHashTable(_Mutable):
     """A faster table that takes more memory. `empty_key` and `deleted_key` are two keys that are never used.
 
     They may be vectors, and then all keys are. `initial_num_buckets` is a power of 2.
+
+    `experimental_is_anonymous` is an ignored hint.
     """
 
     def __init__(

@@ -45,7 +45,10 @@ class _Table(Trackable):
 
 
 class StaticHashTable(_Table, Resource):
-    """A table that gives `default_value` for a key that it lacks. In a graph, run `initializer` first."""
+    """A table that gives `default_value` for a key that it lacks. In a graph, run `initializer` first.
+
+    `experimental_is_anonymous` is an ignored hint.
+    """
 
     def __init__(
         self,
@@ -88,7 +91,10 @@ class StaticHashTable(_Table, Resource):
 
 
 class StaticVocabularyTable(_Table):
-    """A table of ids, in which a key that it lacks is hashed to one of `num_oov_buckets` further ids."""
+    """A table of ids, in which a key that it lacks is hashed to one of `num_oov_buckets` further ids.
+
+    `experimental_is_anonymous` is an ignored hint.
+    """
 
     def __init__(
         self,

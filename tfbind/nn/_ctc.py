@@ -74,6 +74,8 @@ def ctc_loss(
     """The negative log-probability of each sequence of labels, over all its alignments with the frames.
 
     Dense labels are cut to `label_length`, and their blank is 0 by default. Sparse ones need a `blank_index`.
+
+    `unique` is an ignored hint.
     """
     del unique  # a hint about speed
     logits = convert_to_tensor(logits)

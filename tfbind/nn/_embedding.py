@@ -125,7 +125,10 @@ def embedding_lookup_sparse(
     name: str | None = None,
     allow_fast_lookup: bool = False,
 ) -> Tensor:
-    """For each row of `sp_ids`, the weighted "sum", "mean" (the default) or "sqrtn" of its embeddings."""
+    """For each row of `sp_ids`, the weighted "sum", "mean" (the default) or "sqrtn" of its embeddings.
+
+    `allow_fast_lookup` is an ignored hint.
+    """
     del allow_fast_lookup  # a hint about speed
     _check_sparse(sp_ids, sp_weights)
     weights = None if sp_weights is None else sp_weights.values
@@ -145,6 +148,8 @@ def safe_embedding_lookup_sparse(
     """`embedding_lookup_sparse` over the last axis, without negative ids.
 
     Empty rows get `default_id`, or zeros. Unless the combiner is "sum", only positive weights count.
+
+    `allow_fast_lookup` is an ignored hint.
     """
     del allow_fast_lookup  # a hint about speed
     _check_sparse(sparse_ids, sparse_weights)

@@ -62,7 +62,10 @@ def tag_of(name: str) -> str:
 
 @block
 def summary_scope(name: str, default_name: str = "summary", values: Any = None) -> Iterator[tuple[str, str]]:  # noqa: ARG001
-    """A name scope for one summary's ops. It gives the summary's tag, and the scope's prefix."""
+    """A name scope for one summary's ops. It gives the summary's tag, and the scope's prefix.
+
+    `values` is an ignored hint.
+    """
     tag = tag_of(name or default_name)
     with name_scope(
         re.sub(r"[^\w/.-]", "", name or "", flags=re.ASCII).strip("_/-") or default_name

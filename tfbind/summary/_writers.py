@@ -199,7 +199,10 @@ def create_noop_writer() -> SummaryWriter:
 
 
 def flush(writer: SummaryWriter | None = None, name: str | None = None) -> Any:  # noqa: ARG001
-    """Flush `writer`, or the default one if there is any."""
+    """Flush `writer`, or the default one if there is any.
+
+    `name` is an ignored hint.
+    """
     writer = defaults.writer if writer is None else writer
     if writer is None:
         return ops.NoOp()

@@ -19,7 +19,10 @@ def is_elsewhere(io_device: str | None) -> bool:
 
 
 class CheckpointOptions:
-    """Options of a save. Files are always written by this process, and before the call returns."""
+    """Options of a save. Files are always written by this process, and before the call returns.
+
+    `enable_async` is an ignored hint.
+    """
 
     def __init__(
         self,

@@ -39,9 +39,12 @@ CHECKS: dict[str, list[Check]] = {
     ],
     "StatelessRandomBinomial StatefulRandomBinomial": [
         holds(
-            lambda counts: np.isfinite(counts).all(),
+            lambda counts, probs, dtype: (np.isfinite(counts) | (np.isnan(probs) & dtype.is_floating)).all(),
             "`counts` must be finite",
-            lambda counts: ops.IsFinite(ops.Cast(counts, DstT=dtypes.float64)),
+            lambda counts, probs, dtype: (
+                ops.IsFinite(ops.Cast(counts, DstT=dtypes.float64))
+                | (ops.NotEqual(probs, probs) & dtype.is_floating)
+            ),
         ),
         holds(
             lambda probs, dtype: dtype.is_floating or not np.isnan(probs).any(),

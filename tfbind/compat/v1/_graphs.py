@@ -80,7 +80,10 @@ initialize_all_tables = tables_initializer
 
 
 class name_scope(scopes.name_scope):
-    """A scope that prefixes names with `name`, or `default_name` if that is None. Without both, it clears."""
+    """A scope that prefixes names with `name`, or `default_name` if that is None. Without both, it clears.
+
+    `values` is an ignored hint.
+    """
 
     def __init__(self, name: str | None, default_name: str | None = None, values: Any = None) -> None:
         if name is None and default_name is None and values is not None:

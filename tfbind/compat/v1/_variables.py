@@ -176,7 +176,10 @@ def _is_ref(ref: Any) -> bool:
 def assign(
     ref: Any, value: Any, validate_shape: Any = None, use_locking: Any = None, name: str | None = None
 ) -> Any:
-    """Replace the value of a variable. With validate_shape=False, a ref variable takes any shape."""
+    """Replace the value of a variable. With validate_shape=False, a ref variable takes any shape.
+
+    For a resource variable, `use_locking` is an ignored hint.
+    """
     if _is_ref(ref):
         return ops.Assign(ref, value, validate_shape=validate_shape, use_locking=use_locking, name=name)
     return ref.assign(value, name=name)

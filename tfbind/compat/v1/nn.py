@@ -126,7 +126,10 @@ def embedding_lookup(
     validate_indices: bool = True,
     max_norm: Any = None,
 ) -> Tensor:
-    """The rows `ids` of a table, or of a list of shards that hold the rows in turn ("mod") or in blocks."""
+    """The rows `ids` of a table, or of a list of shards that hold the rows in turn ("mod") or in blocks.
+
+    `validate_indices` is an ignored hint.
+    """
     del validate_indices  # they always are
     return lookup(params, ids, partition_strategy, max_norm, name or "embedding_lookup")
 

@@ -124,7 +124,10 @@ class Optimizer(SlotTables):
         name: str | None = None,
         skip_gradients_aggregation: bool = False,
     ) -> Any:
-        """Update the variables and then add 1 to `global_step`. In a graph, give the op that does."""
+        """Update the variables and then add 1 to `global_step`. In a graph, give the op that does.
+
+        `skip_gradients_aggregation` is an ignored hint.
+        """
         given = [(grad, unwrapped(variable)) for grad, variable in grads_and_vars]
         pairs = [(self._checked(grad, variable), variable) for grad, variable in given if grad is not None]
         if not pairs:
