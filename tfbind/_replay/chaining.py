@@ -1,4 +1,4 @@
-"""Making the executor of an inline call run a function's ops in their order, each with its own threads."""
+"""Control edges that make an inline call run its ops in program order, each serially or on the pool."""
 
 from __future__ import annotations
 
@@ -9,11 +9,11 @@ from tfbind._dispatch import costs, kernel_cache
 from tfbind._graph.native_function import NativeFunction, Step
 from tfbind._replay.copying import in_program_order, size_of
 
-_LARGEST_FOLDED, _MOST_FOLDED = 1 << 14, 1 << 20  # elements of one constant, and of all
+_LARGEST_FOLDED, _MOST_FOLDED = 1 << 14, 1 << 20  # elements: of one folded constant, and of all together
 
 
 def foldable(steps: Sequence[Step]) -> set[Any]:
-    """The small ops on constants, such as those that spread a mean's gradient. The runtime runs them once."""
+    """The small ops on constants, such as the broadcast in a mean's gradient. The runtime folds them."""
     found, room = set(), float(_MOST_FOLDED)
     for step in steps:
         if step.op.type == "Const":
@@ -26,9 +26,9 @@ def foldable(steps: Sequence[Step]) -> set[Any]:
 
 
 def chained(function: NativeFunction) -> Any:
-    """The FunctionDef with each op behind the one before it, and with the threads that it gets alone.
+    """The FunctionDef with each op waiting for the previous one, and using the threads that it would eagerly.
 
-    Left to itself, the executor would make all large temporaries first.
+    Without these edges, the executor would allocate all large temporaries first.
     """
     definition, constant = function.definition, foldable(function.steps)
     nodes = {step.op: node for step, node in zip(function.steps, definition.node_def)}

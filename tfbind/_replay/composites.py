@@ -1,4 +1,4 @@
-"""Functions of a few ops that are bound by memory, such as a norm, as one compiled op in eager code."""
+"""Fusing a short, memory-bound function, such as a norm, into one compiled op in eager code."""
 
 from __future__ import annotations
 
@@ -26,7 +26,10 @@ _LEAST = 1 << 17  # elements
 
 
 class FusedPlan(Plan):
-    """What a tape records for a compiled call. Its gradient is that of `work`, which gives a list."""
+    """What a tape records for a compiled call. Its gradient is that of `work`, the unfused function.
+
+    `work` takes the input tensors and returns a list of outputs.
+    """
 
     def __init__(self, work: Callable[[Sequence[Any]], list[Any]], inputs: int, outputs: int) -> None:
         args = [
@@ -73,7 +76,7 @@ def fused(function: F) -> F:
 
 
 def _may_fuse() -> bool:
-    """Whether nothing but plain tapes would see the single ops."""
+    """Whether fusion is on, the thread is eager, and only plain tapes would see the individual ops."""
     is_on = switches.shortcuts and not switches.determinism and not context.is_forked()
     return is_on and local.graph is None and bool(local.logs)
 
@@ -90,7 +93,7 @@ def _compiled(
     outputs: int,
     fuse: bool,
 ) -> tuple[Recording, Plan]:
-    settings = copy.deepcopy(settings)  # a list among them is the caller's
+    settings = copy.deepcopy(settings)  # the caller may later change a list in the settings
 
     def work(tensors: Sequence[Any]) -> list[Any]:
         given = dict(zip(places, tensors))

@@ -1,4 +1,4 @@
-"""A large Einstein sum as a matrix product between transposes, which has better kernels and is fused."""
+"""Rewriting a large einsum as transposes and a matrix product, which has faster kernels and can be fused."""
 
 from __future__ import annotations
 
@@ -12,7 +12,10 @@ from tfbind._values import dtypes
 
 
 def _sizes(labels: list[str], operands: list[Any]) -> dict[str, int] | None:
-    """By label, if the sum is a plain product: no ellipsis, diagonal, broadcast or sum of one operand."""
+    """Each label's size, or None unless the einsum is a plain float32 product of known shapes.
+
+    A plain product has no ellipsis, diagonal, broadcast, or sum over one operand alone.
+    """
     if not all(x.dtype is dtypes.float32 and x.shape.is_fully_defined() for x in operands):
         return None
     every = "".join(labels)
@@ -23,7 +26,7 @@ def _sizes(labels: list[str], operands: list[Any]) -> dict[str, int] | None:
 
 
 def lowered(copy: Copy, step: Step) -> bool:
-    """Whether the step is such a sum, and has been added to the copy as a product."""
+    """If the step is a large, plain einsum, add it to the copy as a matrix product and return True."""
     if step.op.type != "Einsum" or len(step.inputs) != 2:
         return False
     labels = step.plan.attr("equation").decode().replace("->", ",").split(",")
@@ -40,7 +43,10 @@ def lowered(copy: Copy, step: Step) -> bool:
         return tensor if order == sorted(order) else copy.op("Transpose", tensor, order)
 
     def matrices(tensor: Any, own: str, first: list[str], second: list[str]) -> tuple[Any, bool]:
-        """With whether they are flipped. The last axis stays last, which makes the transpose a cheap one."""
+        """An operand reshaped to matrices, and whether the product must transpose them.
+
+        The last axis stays last, which keeps the Transpose op cheap.
+        """
         is_flipped = own[-1:] in first
         groups = [batch] * bool(batch) + ([second, first] if is_flipped else [first, second])
         shape = [math.prod(sizes[x] for x in group) for group in groups]

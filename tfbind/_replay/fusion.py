@@ -1,4 +1,4 @@
-"""Ops that are bound by memory, in clusters that XLA compiles into few loops without temporaries."""
+"""Fusion: grouping memory-bound ops into clusters, which XLA compiles to a few loops without temporaries."""
 
 from __future__ import annotations
 
@@ -38,16 +38,16 @@ FUSIBLE = (
 
 
 def _rounded(x: Any) -> Any:
-    """A product that is rounded before its use. Merged into a sum, `a * a - a * a` could be negative."""
+    """Force a product to be rounded. With a fused multiply-add, `a * a - a * a` could be negative."""
     return ops.SelectV2(ops.IsNan(x), math.nan, x)
 
 
 def _divided(x: Any, y: Any) -> Any:
-    """Operands that XLA cannot see through, or it would multiply by a reciprocal, and `y / y` not be 1."""
+    """`x / y` with operands hidden from XLA, which would use a reciprocal, so that `y / y` might not be 1."""
     return ops.RealDiv(ops.SelectV2(ops.IsNan(y), y, x), ops.SelectV2(ops.IsNan(x), x, y))
 
 
-# XLA's own forms of these ops give other NaNs, infinities or exact results than their kernels do.
+# Replacements for ops whose XLA version differs from their kernel in NaNs, infinities or exact results.
 _EXACT: dict[str, Callable[..., Any]] = {
     "Mul": lambda x, y: _rounded(x * y),
     "Pow": lambda x, y: _rounded(ops.Pow(x, y)),
@@ -63,7 +63,8 @@ _EXACT: dict[str, Callable[..., Any]] = {
     "SqrtGrad": lambda y, grad: ops.SelectV2(ops.Equal(grad, 0.0), 0.0, grad * 0.5 / y),
     "RsqrtGrad": lambda y, grad: ops.SelectV2(ops.Equal(grad, 0.0), 0.0, (y * y * -0.5) * (grad * y)),
 }
-# In elements of a cheap op: the fixed costs of an op and of XLA's launch, and the size of a light op.
+# The overhead of one op, the overhead of an XLA launch, and the most work that counts as a light op. The unit
+# is the time that a cheap elementwise op spends on one element.
 _PER_OP, _PER_LAUNCH, _LIGHT = 1 << 11, 1 << 16, 1 << 12
 _PASSES = dict.fromkeys(_VIEWS, 0) | {"Softmax": 4}
 _LONGEST, _WIDEST, _MOST_PER_FUNCTION = 200, 20, 64  # ops of a cluster; tensors of an op; clusters
@@ -74,20 +75,23 @@ _compiled: dict[Hashable, Plan | None] = {}
 
 
 def _is_built_in(step: Step, at: int) -> bool:
-    """Whether XLA gets an input's value. It would regroup sums of constants, so floats are passed."""
+    """Whether an input is compiled in as a constant.
+
+    Floats other than exponents are passed as arguments, because XLA would reorder sums of constants.
+    """
     tensor = step.inputs[at]
     is_setting = tensor.dtype.is_integer or (step.op.type, at) == ("Pow", 1)
     return is_setting and tensor.op._constant is not None and size_of(tensor) <= 64
 
 
 def _is_thick(step: Step) -> bool:
-    """Whether a product is one that XLA does as fast as oneDNN."""
+    """Whether a matrix product has a size and shape at which XLA is as fast as oneDNN."""
     is_large = kernels.plain_work(step.plan, step.inputs) >= LEAST_WORK[step.op.type]
     return is_large and not kernels.transposes_much(step.plan, *(x._dims for x in step.inputs))
 
 
 def is_fusible(step: Step) -> bool:
-    """Whether XLA and the op's own kernel give the same, but for rounding, whatever the values."""
+    """Whether XLA and the op's own kernel agree on all input values, apart from rounding."""
     if step.op.type not in FUSIBLE or len(step.inputs) + len(step.outputs) > _WIDEST:
         return False
     if step.op.type == "Pow" and not (
@@ -105,7 +109,7 @@ def is_fusible(step: Step) -> bool:
 
 
 def _work(step: Step) -> float:
-    """As the elements of a cheap op. Eigen broadcasts at about half its speed."""
+    """A step's cost, in elements of a cheap op. A broadcast counts double: Eigen does it at half speed."""
     sizes = [size_of(x) for x in (*step.inputs, *step.outputs) if x.dtype._numpy is not None]
     largest = max(sizes, default=0)
     if step.op.type in _PRODUCTS:  # XLA does no better on the product itself
@@ -115,7 +119,7 @@ def _work(step: Step) -> float:
 
 
 def _runs(steps: Sequence[Step]) -> Iterator[Step | list[Step]]:
-    """The steps in nearly their order, with fusible ones in lists. A light op waits, to not end one."""
+    """The steps, with each run of fusible ones in a list. A light op is postponed if it would end a run."""
     members: dict[Any, Step] = {}
     waiting: dict[Any, Step] = {}
     depths: dict[Any, int] = {}
@@ -149,7 +153,7 @@ def _runs(steps: Sequence[Step]) -> Iterator[Step | list[Step]]:
 
 
 class Cluster:
-    """Steps that become one call. The `views` among them are also done outside, to spare a copy."""
+    """Steps fused into one call. Reshapes needed outside it (`views`) are redone there, to save a copy."""
 
     def __init__(self, steps: list[Step], uses: Counter[Any]) -> None:
         self.steps = steps
@@ -189,7 +193,7 @@ class Cluster:
         return cls([step], Counter(tensor._key for tensor in step.outputs))
 
     def compiled(self) -> Plan | None:
-        """The plan of the call, which has run once. None if XLA fails, or has compiled enough."""
+        """The call's plan, compiled by running it once. None if XLA fails or `MOST_COMPILED` is reached."""
         if self.key not in _compiled and len(_compiled) < MOST_COMPILED:
             _compiled[self.key] = _compile(self._function())
         return _compiled.get(self.key)
@@ -233,7 +237,7 @@ def _compile(function: NativeFunction) -> Plan | None:
 
 
 def clustered(steps: Sequence[Step], outputs: Sequence[Any]) -> list[Step | Cluster]:
-    """Steps in program order, with a compiled cluster for those that gain most by one."""
+    """The steps in program order, with the runs that gain most from fusion replaced by compiled clusters."""
     uses = Counter(tensor._key for tensor in (*outputs, *(x for step in steps for x in step.inputs)))
     parts = [Cluster(run, uses) if type(run) is list else run for run in _runs(steps) if run]
     gains: Counter[Any] = Counter()
@@ -251,7 +255,7 @@ def clustered(steps: Sequence[Step], outputs: Sequence[Any]) -> list[Step | Clus
 
 
 def compiled_op(plan: Plan, like: Sequence[Any]) -> Plan | None:
-    """The plan of a call that does one op on tensors like these, or None as for a cluster."""
+    """The plan of one op compiled alone for tensors like these. None as in `Cluster.compiled`."""
     graph = Subgraph("single")
     inputs = [graph.placeholder_like(tensor) for tensor in like]
     op = graph._add_op(plan, inputs, None)

@@ -1,4 +1,4 @@
-"""Keys: hashable values that are equal only if work that depends on them would do the same.
+"""Cache keys: hashable values that are equal only if the cached work would give the same result.
 
 A key holds the type and the content of a value, so that `1`, `1.0` and `True` differ, and so do a list before
 and after a change. What cannot be proved unchanged has no key, and its work takes the ordinary route.
@@ -26,7 +26,7 @@ class NoKey(Exception):
 
 
 class Held:
-    """The key of an object: its identity, held weakly, or its value if it has a way to compare that."""
+    """The key of an object: its value if it defines `==`, or else its identity, held weakly if possible."""
 
     __slots__ = ("get", "_hash", "_by_identity")
 
@@ -51,7 +51,7 @@ class Held:
             return ours is theirs
         try:
             return bool(ours == theirs)
-        except (TypeError, ValueError):  # it has arrays inside
+        except (TypeError, ValueError):  # `==` fails on an object that contains arrays
             return False
 
 
@@ -68,7 +68,7 @@ class KeyBuilder:
             return cls, value
         if cls is float or cls is complex:
             return cls, repr(value)  # nan differs from itself, and 0.0 equals -0.0
-        if isinstance(value, _HELD):  # a tensor never changes, and ops find a variable's value themselves
+        if isinstance(value, _HELD):  # tensors are immutable, and ops read variables at run time
             return Held(value)
         if id(value) in self._seen:
             return self._seen[id(value)][0]
@@ -103,9 +103,9 @@ class _Token:
 
 
 class AttributeKeys:
-    """`key_of` an object's attributes, which is quick while they are the same objects as last time.
+    """Caches `key_of` an object's attributes, for as long as they are the same objects as last time.
 
-    So the owner must replace a container, and not change it. Arrays are compared each time.
+    The owner must therefore replace a container, never change it in place. Arrays are compared each time.
     """
 
     def __init__(self, builder: type[KeyBuilder] = KeyBuilder) -> None:

@@ -1,4 +1,4 @@
-"""A sum of thin matrix products, as in the gradient of a recurrent layer's weights, as few thick ones."""
+"""Merging a sum of thin matrix products, as in a recurrent layer's weight gradient, into a few large ones."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import Any
 from tfbind._graph.native_function import Step
 from tfbind._replay.copying import Copy, size_of
 
-_ROWS = 512  # of one merged product, which bounds what is held for it
+_ROWS = 512  # per merged product; this bounds the memory of the operands that wait for it
 _LEAST_RESULT = 1 << 14
 
 
@@ -22,7 +22,7 @@ def _is_thin(step: Step) -> bool:
 
 
 class Products:
-    """Takes over the steps of such sums while a function is copied."""
+    """Replaces the steps of each sum of thin products while a function is copied."""
 
     def __init__(self, copy: Copy, steps: Sequence[Step], outputs: Sequence[Any]) -> None:
         self._copy, self.has_merged = copy, False
@@ -41,7 +41,7 @@ class Products:
         self._pending: dict[Any, Any] = {}  # by key: pairs to multiply, and other terms
 
     def takes(self, step: Step) -> bool:
-        """Whether the step has been dealt with."""
+        """Handle the step if it is part of such a sum. If this returns False, the caller must copy it."""
         values, pending = self._copy.values, self._pending
         if step.op in self._free and _is_thin(step) and step.outputs[0]._key in self._only_added:
             pending[step.outputs[0]._key] = [[values[tensor._key] for tensor in step.inputs]], []

@@ -15,10 +15,10 @@ _repeats = Repeats("single ops", shapes=16)
 
 
 class CompiledLater:
-    """A choice of kernel for one plan and one set of shapes."""
+    """Runs one plan on one set of shapes: with its own kernel at first, and with XLA once it has repeated."""
 
     def __init__(self, plan: Plan) -> None:
-        self._plan, self._entry = plan, Entry(patience=4)  # one op repays less than a function does
+        self._plan, self._entry = plan, Entry(patience=4)  # compiling one op saves less, so wait longer
 
     def __call__(self, run: Run, inputs: Sequence[Any]) -> list[Any]:
         if self._entry.made:

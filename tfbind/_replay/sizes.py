@@ -10,7 +10,7 @@ from tfbind._graph.native_function import NativeFunction
 
 
 def _size(tensor: Any) -> float:
-    """The elements, where an unknown size counts as 1."""
+    """The number of elements, where an unknown dimension counts as 1."""
     dims = tensor._dims
     return math.inf if dims is None else math.prod(size or 1 for size in dims)
 
@@ -29,7 +29,7 @@ def _headroom(function: NativeFunction) -> float:
         if any(tensor._key in follows_inputs for tensor in step.inputs):
             follows_inputs.update(tensor._key for tensor in step.outputs)
         elif unknown and not step.plan.type.startswith("Broadcast"):
-            return 0  # its size comes from a value, and may be anything
+            return 0  # the output's size depends on a tensor's value, so it has no bound
         if work > costs.CHEAP:
             return 0
         if unknown:

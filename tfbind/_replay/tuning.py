@@ -1,4 +1,4 @@
-"""A faster copy of a function for a CPU: with the chosen kernels, and with fused work where it is large.
+"""Tuning: copying a function for a CPU, with faster kernels and with its large ops fused.
 
 The results differ by rounding at most.
 """
@@ -20,7 +20,7 @@ from tfbind._replay.einsums import lowered
 from tfbind._replay.fusion import Cluster, clustered, is_fusible
 from tfbind._replay.products import Products
 
-# Ops that mean the same in XLA as outside, and that no value makes fail.
+# Ops that behave the same inside and outside XLA, and that cannot fail on any input value.
 _ALIKE = set(
     """AssignAddVariableOp AssignSubVariableOp AssignVariableOp Const ExpandDims Identity Pack
     RandomStandardNormal RandomUniform ReadVariableOp Reshape Squeeze Transpose Unpack""".split()
@@ -28,7 +28,7 @@ _ALIKE = set(
 
 
 def _simplified(function: NativeFunction, like: Sequence[Any]) -> tuple[NativeFunction, bool]:
-    """A copy for inputs like these, and whether it has fewer or plainer products."""
+    """A copy for inputs like these, and whether it merged any matrix products or rewrote an einsum."""
     copy, steps = Copy(function, like), in_program_order(function)
     products = Products(copy, steps, function.outputs)
     has_lowered = False
@@ -41,20 +41,23 @@ def _simplified(function: NativeFunction, like: Sequence[Any]) -> tuple[NativeFu
 
 
 def _flipped_matrix(step: Step) -> Any:
-    """The key of the right operand of a product that transposes that one alone."""
+    """The key of a MatMul's right operand, if only that operand is transposed. Otherwise None."""
     is_one = step.op.type == "MatMul" and step.plan.attr("transpose_b") and not step.plan.attr("transpose_a")
     return step.inputs[1]._key if is_one else None
 
 
 def _transposing_once(run: kernels.Run, inputs: Sequence[Any]) -> list[Any]:
-    """For a matrix that many products transpose, as a recurrent layer's gradient does. Equal ops merge."""
+    """A MatMul with an explicit Transpose, for a matrix that many products transpose.
+
+    A recurrent layer's gradient has such a matrix. Identical Transpose ops are merged, so only one runs.
+    """
     plan, given = plan_for(opdef.get("MatMul"), {}), [inputs[0], kernels.transposed(run, inputs[1])]
     choice = kernels.choose(plan, given)
     return choice(run, given) if choice else list(run(plan, given))
 
 
 def _choice(step: Step, fuse: bool) -> kernels.Choice | None:
-    """What does a step in a better way."""
+    """A faster way to run a step, or None: another kernel, or tuned copies of the functions that it calls."""
     plan = step.plan
     if plan.type not in CALLS + WHILE_OPS:
         return kernels.choose(plan, step.inputs)
@@ -70,15 +73,15 @@ def _choice(step: Step, fuse: bool) -> kernels.Choice | None:
 
 
 def gains_outside_xla(function: NativeFunction) -> bool:
-    """Whether a compiled function has work that XLA does slowly: windows, or a weight's many products."""
+    """Whether a compiled function has work that XLA does slowly: convolutions, or many `a @ b.T`."""
     flips = sum(_flipped_matrix(step) is not None for step in function.steps)
     return flips >= 32 or any("Conv" in x.op.type and x.op.type in LEAST_WORK for x in function.steps)
 
 
 def _kept_in_xla(parts: Sequence[Step | Cluster]) -> list[Step | Cluster]:
-    """The parts of a compiled function, or none if it must stay whole.
+    """The parts into which a `jit_compile` function can be split, or an empty list if it must stay whole.
 
-    Outside XLA an op may mean something else: a bad index is an error there. So such ops are compiled alone.
+    Some ops behave differently outside XLA, where a bad index is an error. Each of those is compiled alone.
     """
     kept: list[Step | Cluster] = []
     for part in parts:
@@ -98,7 +101,7 @@ def _kept_in_xla(parts: Sequence[Step | Cluster]) -> list[Step | Cluster]:
 def tuned(function: NativeFunction, like: Sequence[Any] = (), fuse: bool = False) -> NativeFunction:
     """The copy for inputs with the shapes of `like`, or `function` itself if nothing would be gained.
 
-    Without `fuse` it has the bits of the same ops run eagerly.
+    Without `fuse`, its results match those of the same ops run eagerly, bit for bit.
     """
     simple, is_better = _simplified(function, like) if fuse else (function, False)
     steps = in_program_order(simple)
