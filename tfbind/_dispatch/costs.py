@@ -4,8 +4,8 @@ Handing work to Eigen's pool and waiting for it takes tens of microseconds, so a
 about that much work. It then runs on the calling thread alone, with the GIL held. An op that is not listed
 always gets the pool and gives up the GIL; so must any op that can block or call back into Python.
 
-A sum rounds by how it is split among threads, so this choice belongs to the ordinary route, and every
-shortcut must make the same one.
+The rounding of a sum depends on how it is split among threads, so every shortcut must choose the same threads
+as op-by-op execution does.
 """
 
 import math
@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from tfbind._native.library import lib
 
 CHEAP, _COSTLY, _MULTIPLICATIONS = 1 << 17, 1 << 15, 1 << 21
-# Beginnings of the types of ops that wait for other threads or machines.
+# Name prefixes of the ops that wait for other threads or machines.
 _WAITING = tuple(
     """Collective Queue Barrier Mutex _Send _Recv RemoteCall Iterator MakeIterator ReduceDataset DatasetTo
     Reader Stage Unstage MapStage MapUnstage OrderedMap""".split()
@@ -23,7 +23,7 @@ _WAITING = tuple(
 
 
 class Cost(NamedTuple):
-    """A `tfb_cost`."""
+    """How to estimate an op's work. It mirrors `tfb_cost` in csrc/tfbind.h, which explains the fields."""
 
     formula: int
     limit: int = 0
@@ -78,7 +78,7 @@ _TABLE = {
     Cost(lib.TFB_COST_GATHER, CHEAP): "GatherV2",
 }
 _BY_OP = {name: cost for cost, names in _TABLE.items() for name in names.split()}
-# For the ops in `kernels.py`: from how much work on, in multiplications or elements, another kernel may win.
+# For the ops in `kernels.py`: the least work (multiplications or elements) at which another kernel may win.
 LEAST_WORK = {
     name: least
     for least, names in {
@@ -100,7 +100,7 @@ def waits(op_name: str) -> bool:
 
 
 def _own_axes(equation: bytes) -> int:
-    """A bit, from the end, for each axis of an einsum's second operand that the first may lack."""
+    """A bit mask of the axes of an einsum's second operand that the first may lack. Bit 0 is the last."""
     first, _, second = equation.partition(b"->")[0].partition(b",")
     _, ellipsis, last = second.rpartition(b"...")
     own = sum(1 << back for back, label in enumerate(last[:-63:-1]) if label not in first)
@@ -121,9 +121,9 @@ def cost_of(op_name: str, attrs: dict[str, Any]) -> Cost:
 
 
 def _estimate(cost: Cost, inputs: Sequence[Any], outputs: Sequence[Any], unknown: int = 1) -> float:
-    """The formula's value for the tensors of a node, with `unknown` for each size that is."""
+    """The estimated work of a node. Each unknown dimension counts as `unknown`."""
     shapes = [tensor._dims for tensor in inputs]
-    if cost.sizes_at >= 0:  # the sizes that it is given are, or lead to, those of its result
+    if cost.sizes_at >= 0:  # this input holds sizes, which the output's static shape reflects
         shapes[cost.sizes_at] = outputs[0]._dims
         cost = cost._replace(formula=lib.TFB_COST_SHAPE) if cost.formula == lib.TFB_COST_TILE else cost
     if None in shapes:
@@ -149,7 +149,7 @@ def may_sum(plan: Any) -> bool:
 
 
 def elements(plan: Any, inputs: Sequence[Any], outputs: Sequence[Any]) -> float:
-    """A node's work, as the elements of a cheap op: at least those of its largest tensor."""
+    """A node's work, in elements of a cheap op. It is at least the size of the node's largest tensor."""
     shapes = [tensor._dims for tensor in (*inputs, *outputs) if tensor.dtype._numpy is not None]
     if None in shapes or plan.type.startswith((*_WAITING, "BlockLSTM")):
         return math.inf

@@ -1,9 +1,9 @@
 """Keeping the runtime's cache of kernels bounded.
 
 The runtime keeps a kernel for every set of attrs that it has seen. Clearing the cache would restart every
-seeded random stream, because those live in their kernels. So kernels are dropped for one op at a time:
-the runtime lists each new kernel under the function of the same name, and drops the list with the function.
-An attempt to add a function with an op's name is refused, but starts such a list.
+seeded random stream, whose state lives in its kernel. So kernels are evicted for one op at a time. If the
+runtime has a list for a function with the op's name, it adds each new kernel to that list, and evicts them
+all when the function is removed. Adding a function with an op's name fails, but still creates the list.
 """
 
 import contextlib
@@ -22,7 +22,7 @@ _with_streams: set[str] = set()
 
 
 class SingleUse(int):
-    """A seed that will not be given again, so that its stream need not be kept."""
+    """A seed that is used only once, so the kernel that holds its random stream may be evicted."""
 
 
 def note_stream(op: str) -> None:
@@ -36,7 +36,7 @@ def note_unused(op: str, kernels: int) -> None:
 
 
 def make_room(op: str, most: int, harmless: bool = True) -> bool:
-    """Drop the op's kernels if that is due and harmless, and say whether at most `most` are unused."""
+    """Evict the op's kernels if over `most` are unused and it is safe. Return whether the limit now holds."""
     if (
         _unused.get(op, 0) > most
         and harmless
@@ -49,7 +49,7 @@ def make_room(op: str, most: int, harmless: bool = True) -> bool:
 
 
 def drop(op: str) -> None:
-    """Forget the kernels that an op has made since the last call for it."""
+    """Evict the kernels made for an op since it was last dropped. The first call only starts the list."""
     namesake = protos.FunctionDef(signature={"name": op}).SerializeToString()
     with contextlib.suppress(errors.OpError):
         call(lib.TFE_ContextRemoveFunction, context.handle(), op.encode())
@@ -67,7 +67,10 @@ def clear() -> None:
 
 @functools.cache
 def thread_op() -> opdef.OpDef:
-    """Our op that chooses the threads for the ops after it (csrc/threads.c). Its kernels can be counted."""
+    """Our op that chooses the threads for the ops after it (csrc/threads.c).
+
+    It counts its live kernels, which lets the probe below see whether eviction works.
+    """
     with contextlib.suppress(errors.AlreadyExistsError):
         call(lib.tfb_define_thread_op, b"TfbindThreads")
     return opdef.get("TfbindThreads")

@@ -1,7 +1,7 @@
 """The choice among Eigen's kernel, oneDNN's and XLA's, by op, dtype and size, for eager ops and functions.
 
 oneDNN's kernels have private names and check less, so one is chosen only for float32 on a CPU, and for plain
-cases that are checked here to be valid. Eigen's gets all else, and words the errors.
+cases that are checked here to be valid. Eigen's kernel is the fallback, and reports any errors.
 """
 
 from __future__ import annotations
@@ -28,7 +28,7 @@ Run = Callable[[Plan, Sequence[Any]], Sequence[Any]]  # runs or builds one op, a
 Choice = Callable[[Run, Sequence[Any]], list[Any]]
 _CHOSEN_AT_ONCE, _CHOICES_PER_PLAN = 64, 2048
 _NEW, _SEEN_ONCE = object(), object()
-_LABEL = b"MklNameChangeOp"  # which a node needs in order to get such a kernel
+_LABEL = b"MklNameChangeOp"  # the `_kernel` attr that selects oneDNN's kernel for a node
 
 
 def _windows(plan: Plan, image: Any, window: Any) -> tuple[int, ...]:
@@ -79,7 +79,8 @@ def _product(plan: Plan, a: Any, b: Any) -> int:
     return math.prod(a) * columns * (inner == other and min(rows, inner, columns) >= 16)
 
 
-# By op: its work for its inputs' shapes, or 0 if oneDNN's kernel is not to be used. Sizes count as shapes.
+# By op: a function from its input shapes to its work, or to 0 if oneDNN's kernel is not to be used. For an
+# input that holds sizes, the function gets the values in place of the shape.
 _WORK: dict[str, Callable[..., int]] = {
     **{name: _convolution for name in LEAST_WORK if "Conv" in name},
     **{name: _pool for name in LEAST_WORK if "Pool" in name},
@@ -122,7 +123,7 @@ def _with_onednn(plan: Plan, shapes: list[Any]) -> Choice:
     if not plan.type.startswith("MaxPool"):
         twin = _onednn_plan(plan.type, plan)
         return lambda run, inputs: list(run(twin, inputs))
-    # The gradient takes the places of the maxima, which the forward op finds.
+    # oneDNN's gradient needs the positions of the maxima, which are the second output of its forward op.
     forward = _onednn_plan("MaxPool", plan, workspace_enabled=True)
     if plan.type == "MaxPool":
         return lambda run, inputs: list(run(forward, inputs))[:1]
@@ -131,7 +132,7 @@ def _with_onednn(plan: Plan, shapes: list[Any]) -> Choice:
 
 
 def _redone_at_extremes(run: Run, plan: Plan, inputs: Sequence[Any], result: Any) -> list[Any]:
-    """A max pool's gradient, with Eigen's for images with NaN or the least float, where the two disagree."""
+    """oneDNN's max pool gradient, redone by Eigen for images with NaN or the lowest float: they differ."""
     op = functools.partial(_op, run)
     squared_sums = op("Square", op("Sum", inputs[0], to_tensor([1, 2, 3])))
     images = op("Where", op("LogicalNot", op("IsFinite", squared_sums)))
@@ -156,7 +157,7 @@ def _shape_of(tensor: Any, gives_sizes: bool) -> tuple[int, ...] | None:
 
 
 def plain_work(plan: Plan, inputs: Sequence[Any]) -> int:
-    """The work of a convolution, pool or product that all kernels take. 0 for any other op."""
+    """The work of a convolution, pool or matrix product that every kernel supports. 0 for any other op."""
     shapes = _shapes(plan, inputs) if plan.type in _WORK else [None]
     return 0 if None in shapes else _WORK[plan.type](plan, *shapes)
 
@@ -166,7 +167,7 @@ def _shapes(plan: Plan, inputs: Sequence[Any]) -> list[Any]:
 
 
 def choose(plan: Plan, inputs: Sequence[Any]) -> Choice | None:
-    """What does the op on a CPU faster than its own kernel, for inputs like these."""
+    """A faster way to run the op on a CPU than its default kernel, for inputs like these, or None."""
     if plan.type not in _WORK or not switches.shortcuts or context.is_forked():
         return None
     if plain_work(plan, inputs) < LEAST_WORK[plan.type] or not _has_kernel(plan.type):
@@ -183,7 +184,7 @@ def _eager_choice(plan: Plan, inputs: Sequence[Any]) -> Choice | None:
 
 
 def run_chosen(run: Run, plan: Plan, inputs: Sequence[Any], layouts: Any) -> list[Any]:
-    """Run an eager op of a size for which there may be a choice."""
+    """Run an eager op that is large enough for another kernel to be faster. The choice is cached by shape."""
     sizes_at, choices = plan.cost.sizes_at, plan.choices
     key = (
         layouts,
@@ -195,7 +196,8 @@ def run_chosen(run: Run, plan: Plan, inputs: Sequence[Any], layouts: Any) -> lis
     if choice is _NEW or choice is _SEEN_ONCE:
         if len(choices) > _CHOICES_PER_PLAN:
             plan.choices = choices = {}
-        # oneDNN compiles for each shape, in about a millisecond. Among very many, one must come again first.
+        # oneDNN compiles for each shape, in about a millisecond. So once a plan has seen many shapes, a new
+        # one gets oneDNN only when it comes a second time.
         if choice is _NEW and len(choices) > _CHOSEN_AT_ONCE and not switches.determinism:
             choice, choices[key] = None, _SEEN_ONCE
         else:
@@ -203,7 +205,7 @@ def run_chosen(run: Run, plan: Plan, inputs: Sequence[Any], layouts: Any) -> lis
     try:
         if choice:
             return choice(run, inputs)
-    except errors.OpError:  # the public op names itself in the error, if it has one too
+    except errors.OpError:  # fall back to the public op, so that any error has its name
         choices[key] = None
     return list(run(_without_choice(plan), inputs))
 

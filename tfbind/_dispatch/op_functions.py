@@ -1,4 +1,4 @@
-"""The functions behind `ops`: they find the plan and convert the inputs, with less to do for few inputs."""
+"""The functions behind `ops`, which find the plan and convert the inputs. One or two inputs are faster."""
 
 from __future__ import annotations
 
@@ -32,7 +32,8 @@ def _binary(op: OpDef) -> Callable[..., Any]:
     first, second = op.inputs
     proceed = guards.LIGHT_GUARDS.get(op.name, execute)
     same_type = bool(first.type_attr) and first.type_attr == second.type_attr
-    literals = () if second.dtype is dtypes.int32 else _LITERALS  # `convert_inputs` checks the range of those
+    # A literal for an int32 input goes to `convert_inputs`, which checks its range.
+    literals = () if second.dtype is dtypes.int32 else _LITERALS
 
     def call(x: Any, y: Any, /, name: str | None = None, **attrs: Any) -> Any:
         plan = plan_for(op, attrs) if attrs else default
@@ -73,7 +74,7 @@ def _general(op: OpDef) -> Callable[..., Any]:
         if plain and len(values) == arity and only_eager(map(type, values)):
             return execute(not attrs and op.plans.get(()) or plan_for(op, attrs), values, name)
         if len(values) == arity + 1 and (values[-1] is None or type(values[-1]) is str):
-            values, name = values[:-1], values[-1]  # as the unary and binary ones allow
+            values, name = values[:-1], values[-1]  # a positional name, as in `_unary` and `_binary`
         elif len(values) != arity:
             raise TypeError(
                 f"{op.name} takes the inputs {[arg.name for arg in op.inputs]}, not {len(values)}."
@@ -101,7 +102,7 @@ def unguarded(op_name: str) -> Callable[..., Any]:
 
 
 class ByDType(dict[int, Callable[..., Any]]):
-    """A unary op with one attr bound to each dtype, by its enum value, which spares the search for a plan."""
+    """A unary op's functions by dtype enum, each with `attr` set to that dtype. This saves a plan lookup."""
 
     def __init__(self, op_name: str, attr: str) -> None:
         self._op_name, self._attr = op_name, attr

@@ -19,7 +19,7 @@ class Arg:
 
     def __init__(self, proto: Any, attrs: dict[str, Any]) -> None:
         self.name: str = proto.name
-        self.dtype: DType | None = BY_ENUM[proto.type] if proto.type else None  # where it is fixed
+        self.dtype: DType | None = BY_ENUM[proto.type] if proto.type else None  # None if an attr sets it
         self.type_attr: str = proto.type_attr
         self.number_attr: str = proto.number_attr
         self.type_list_attr: str = proto.type_list_attr
@@ -43,7 +43,7 @@ class OpDef:
         self.function_attrs = frozenset(attr.name for attr in proto.attr if "func" in attr.type)
         self.takes_lists = any(arg.is_list for arg in self.inputs)
         self.gives_tensors = not any(arg.is_list for arg in self.outputs)
-        # A function may say more about itself, in these three.
+        # Defaults. The code that makes a plan for calling a function may override these three.
         self.reusable = not proto.is_stateful
         self.needs_no_pool = not self.function_attrs and not costs.waits(self.name)
         self.cost: costs.Cost | None = None

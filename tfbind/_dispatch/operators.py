@@ -1,4 +1,4 @@
-"""`+`, `-`, `*` and `[]` of eager tensors, one call shorter than `Operand`'s, which does the rest."""
+"""Fast paths for `+`, `-`, `*` and `[]` of eager tensors, which save a call. `Operand` has the fallback."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ def _operator(op_name: str, general: Callable[[Any, Any], Any]) -> Callable[[Any
 
 
 def install() -> None:
-    """Give EagerTensor these operators. They need the library's ops, which importing tfbind does not read."""
+    """Give EagerTensor these operators. This is deferred, as importing tfbind reads no op definitions."""
     for method, op_name in {"__add__": "AddV2", "__sub__": "Sub", "__mul__": "Mul"}.items():
         setattr(EagerTensor, method, _operator(op_name, getattr(Operand, method)))
     EagerTensor.__getitem__ = slicing.getitem  # type: ignore[method-assign, assignment]

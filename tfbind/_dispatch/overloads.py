@@ -1,7 +1,8 @@
 """Letting a public function take another type of value, such as a ragged tensor.
 
-Programs hold these functions by now, so one is changed in place: its code moves to a copy, and it gets code
-that chooses between that copy and the handlers. A function without handlers is untouched, and costs nothing.
+Programs may already hold a reference to the function, so it is changed in place: its code moves to a copy,
+and it gets code that dispatches to that copy or a handler. A function without handlers is untouched, and
+costs nothing.
 """
 
 from __future__ import annotations
@@ -20,7 +21,7 @@ _lock = threading.Lock()
 
 @functools.cache
 def _chooser(parameters: tuple[str, ...], watched: tuple[int, ...]) -> CodeType:
-    """Code with a function's own parameters, which costs a third of what `*args, **kwargs` would."""
+    """Dispatch code with the function's own parameters, which costs a third of `*args, **kwargs`."""
     listed = ", ".join(parameters)
     test = " or ".join(f"{_PLACE!r}.watches[{parameters[at]}.__class__]" for at in watched)
     text = f"lambda {listed}: {_PLACE!r}.choose({listed}) if {test} else {_PLACE!r}.plain({listed})"
@@ -28,7 +29,7 @@ def _chooser(parameters: tuple[str, ...], watched: tuple[int, ...]) -> CodeType:
 
 
 class _Subclasses(dict[type, bool]):
-    """Whether each class seen lately derives from one of `bases`."""
+    """A bounded cache of whether a class derives from one of `bases`."""
 
     def __init__(self, bases: Iterable[type]) -> None:
         self.bases = tuple(bases)
@@ -72,8 +73,8 @@ class Overloads:
     ) -> None:
         """Call `handler`, with all arguments by position, if one at `positions` has one of `types`.
 
-        With `in_lists`, so may an item of such an argument. The latest handler goes first, and passes the
-        call on by returning NotImplemented.
+        With `in_lists`, the items of a list or tuple argument count too. The newest handler is tried first,
+        and passes the call on by returning NotImplemented.
         """
         with _lock:
             self._use([_Handler(_Subclasses(types), positions, handler, in_lists), *self._handlers])
