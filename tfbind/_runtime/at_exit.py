@@ -1,4 +1,4 @@
-"""Clean-up at exit, which comes after the program's own however late the module that needs it was loaded."""
+"""Clean-up at exit. It runs after the program's own `atexit` handlers, however late a step was added."""
 
 import atexit
 import contextlib

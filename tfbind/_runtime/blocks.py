@@ -1,4 +1,4 @@
-"""`with` blocks that are written as generators, and are left wherever Ctrl-C lands."""
+"""Context managers that are written as generators, and clean up no matter where Ctrl-C interrupts."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 
 class Block(Scope, contextlib.ContextDecorator, Generic[T]):
-    """Runs a new generator up to its `yield` at each entry, and closes that at the exit."""
+    """Runs a new generator up to its `yield` on entry, and closes the generator on exit."""
 
     def __init__(self, start: Callable[[], Any]) -> None:
         self._start = start
@@ -40,8 +40,8 @@ class Block(Scope, contextlib.ContextDecorator, Generic[T]):
 def block(generator: Callable[P, Iterator[T]]) -> Callable[P, Block[T]]:
     """Like `contextlib.contextmanager`, for a generator that ends by `finally` or `with` and sees no errors.
 
-    Python raises KeyboardInterrupt around calls. So make the change inside the `try`, and undo it before or
-    by the first call in the `finally`, which must be one of C.
+    Python can raise KeyboardInterrupt at any call. So make the change inside the `try`, and undo it in the
+    `finally` either before any call or with the first call, which must be to a C function.
     """
 
     @functools.wraps(generator)

@@ -1,4 +1,4 @@
-"""Whether this process can have so much memory, or so many threads. The runtime aborts when it cannot."""
+"""Checks that memory and threads are available before asking the runtime, which aborts if they are not."""
 
 from __future__ import annotations
 

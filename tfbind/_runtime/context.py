@@ -13,12 +13,13 @@ from tfbind._runtime import switches
 from tfbind._runtime.capacity import check_config
 
 config: Any = protos.ConfigProto(allow_soft_placement=True)  # read once, when the context is made
-config.graph_options.optimizer_options.do_function_inlining = True  # or each inner call goes to the pool
+# Otherwise each nested function call goes through the thread pool.
+config.graph_options.optimizer_options.do_function_inlining = True
 _handle: Any = None  # lives as long as the process: any tensor may need it until the very end
 _lock = threading.RLock()
 _forked = _has_threads = False
 _has_one_thread = _is_usable = True
-devices: list[tuple[str, str]] = []  # of the context: full names and types, first the one that ops prefer
+devices: list[tuple[str, str]] = []  # full names and types; the one that ops prefer is first
 
 
 def exists() -> bool:
@@ -27,7 +28,7 @@ def exists() -> bool:
 
 
 def has_one_thread() -> bool:
-    """Whether each pool has one thread. Kernels then keep to their caller's, so they work after a fork."""
+    """Whether each pool has one thread. Kernels then run on the calling thread, so they work after a fork."""
     return _has_one_thread
 
 
@@ -37,7 +38,7 @@ def is_running() -> bool:
 
 
 def is_forked() -> bool:
-    """Whether this is a child that has lost the runtime's threads."""
+    """Whether this process was forked after the runtime's threads had started, and so lacks them."""
     return _forked
 
 
@@ -81,7 +82,7 @@ def _describe(context: Any) -> None:
 
 
 def placement_changed() -> None:
-    """Retire all that has been placed, after the context's devices were replaced or its rules changed."""
+    """Invalidate cached ops and shortcuts, after the context's devices or placement rules have changed."""
     _describe(handle())
 
 
@@ -122,7 +123,7 @@ def _after_fork() -> None:
     _forked, _lock = _has_threads, threading.RLock()
     switches.changed()
     if _forked and not lib.tfb_set_forked():
-        _handle, _is_usable = None, False  # another thread was inside, and may hold locks for ever
+        _handle, _is_usable = None, False  # a thread was in the runtime at the fork; its locks stay held
 
 
 os.register_at_fork(after_in_child=_after_fork)

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 
 class ControlFlow(Protocol):
-    """Loops in graphs, which are built on gradients and which lower layers need in turn."""
+    """Loops in graphs. They are in a layer above gradients, but lower layers need them too."""
 
     def while_loop(
         self,
@@ -31,7 +31,7 @@ stacked_rows: Callable[[Callable[[Any], list[Any]], Any, int], list[Any]]
 op_function: Callable[[str], Callable[..., Any] | None]
 # Lets the library's functions take ragged tensors.
 ragged_functions: Callable[[], object]
-# Makes what runs an eager op by its plan, and by XLA once it has repeated.
+# Given a plan, makes a callable that runs the eager op, and switches to XLA once the op has repeated.
 compiled_once_repeated: Callable[[Any], Any]
 # `tensor[index]`.
 getitem: Callable[[Any, Any], Any]

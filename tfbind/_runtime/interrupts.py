@@ -1,7 +1,8 @@
 """Ctrl-C for native calls that block the main thread.
 
-Python runs its signal handlers only between bytecodes, but writes each signal's number to a wake-up file
-at once. For the length of a call that file is a pipe, whose reader cancels the call unless it ends soon.
+Python runs its signal handlers only between bytecodes, but writes each signal's number to a wake-up file at
+once. During a call that file is our pipe. A thread reads it, and cancels a call that is still running `GRACE`
+seconds after Ctrl-C.
 """
 
 from __future__ import annotations
@@ -22,7 +23,8 @@ T = TypeVar("T")
 # Called on another thread at Ctrl-C, to end the waits that the runtime's cancellation does not reach.
 cancellers: list[Callable[[], object]] = []
 cancelled: set[int] = set()  # the keys of the tensors that were passed to a call that Ctrl-C has cancelled
-GRACE = 1.0  # seconds in which a call may still finish. Cancelling cuts a step in two, and ends an iterator
+# Seconds that a call gets to finish, since cancelling leaves a step half done and ends an iterator.
+GRACE = 1.0
 
 
 class _Watcher:
@@ -40,7 +42,8 @@ class _Watcher:
         numbers = b""
         with contextlib.suppress(OSError):
             numbers = os.read(self._pipe, 4096)
-            if self.displaced not in (-1, self.wakeup):  # its own, if a finalizer came in between
+            # The displaced file may be our own pipe, if a finalizer interrupted a call.
+            if self.displaced not in (-1, self.wakeup):
                 os.write(self.displaced, numbers)
         return numbers
 
@@ -55,8 +58,9 @@ class _Watcher:
                 if doomed and doomed is self.busy:
                     if pressed or time.monotonic() >= deadline:
                         self._cancel(doomed[1])
-                        deadline = time.monotonic() + GRACE  # again then, for a wait that has yet to begin
-                # A handler of the program's own may want the work to go on.
+                        # Cancel again later, in case a wait has yet to begin.
+                        deadline = time.monotonic() + GRACE
+                # Cancel only under Python's default handler: the program's own may want the work to go on.
                 elif pressed and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
                     doomed, deadline = self.busy, time.monotonic() + GRACE
                 else:
@@ -104,7 +108,7 @@ def interruptible(function: Callable[..., T], *args: Any) -> T:
             watcher.busy = ()
             _restore(displaced)
     except BaseException:  # a function that fails cancels the manager too
-        _restore(displaced)  # it may have come in the middle of that
+        _restore(displaced)  # the interrupt may have cut the first `_restore` short
         watcher.recover()
         raise
 

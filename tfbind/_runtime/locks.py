@@ -19,10 +19,10 @@ _locks: weakref.WeakSet[Lock] = weakref.WeakSet()
 
 
 class Lock:
-    """Lets one thread in at a time, and never deadlocks with its kind.
+    """A reentrant lock that cannot deadlock with other locks of this class.
 
-    A thread also gets in if the holder waits for it. The holder stands still meanwhile, as if it had made
-    the call itself.
+    If the holder is waiting, directly or not, for a lock that this thread holds, this thread enters without
+    acquiring. That is safe because the holder stays blocked meanwhile, as if it had made the call itself.
     """
 
     def __init__(self) -> None:
@@ -30,7 +30,7 @@ class Lock:
         _locks.add(self)
 
     def _reset(self) -> None:
-        self.held = threading.RLock()  # `with` it is quicker than `run`, for work that takes no other lock
+        self.held = threading.RLock()  # `with lock.held` is faster than `run`, if no other lock is taken
         self._holder: int | None = None
 
     def _depends_on(self, thread: int) -> bool:
@@ -72,7 +72,7 @@ class Lock:
 
 
 def lock_of(owner: object) -> Lock:
-    """The lock of an object that cannot hold one, as it is copied and saved. It lasts while it is in use."""
+    """A lock for an object that cannot store one, because it gets copied and saved. It lives while in use."""
     with _deciding:
         return _by_owner.setdefault(id(owner), Lock())
 

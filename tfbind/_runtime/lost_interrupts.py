@@ -2,7 +2,7 @@
 
 Python raises KeyboardInterrupt in whatever code is running, and discards what a `__del__` or the callback of
 a weak reference raises, also in the standard library's weak containers. But each such exception goes to
-`sys.unraisablehook`, and from there it is raised anew.
+`sys.unraisablehook`, where our hook arranges for it to be raised again.
 """
 
 from __future__ import annotations
@@ -17,7 +17,7 @@ from typing import Any
 
 from tfbind._native.library import lib
 
-# At once, it would be raised in the hook, or would cut short each of the finalizers that are next in line.
+# Seconds. Without a delay, the new interrupt would land in the hook or in the finalizers that run next.
 _DELAY = 0.005
 
 
@@ -26,13 +26,13 @@ def _interrupt_again(main: Any) -> None:
     if not main.is_alive():
         return
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
-        signal.pthread_kill(main.ident, signal.SIGINT)  # which also ends a wait
-    else:  # the program's own handler has had its turn
+        signal.pthread_kill(main.ident, signal.SIGINT)  # a real signal also ends a blocking call
+    else:  # the program's own handler has already run, so only raise the exception
         lib.tfb_interrupt_thread(main.ident)
 
 
 def raise_again_from_now_on() -> None:
-    """Install the hook. All other exceptions go on to the one that was there."""
+    """Install the hook. Other exceptions are passed on to the previous hook."""
     report = sys.unraisablehook
 
     def hook(unraisable: Any) -> None:

@@ -1,4 +1,4 @@
-"""What upper layers fulfil to take part in the work of a thread, whose state holds them."""
+"""The interfaces of the upper layers' objects that a thread's state holds: graphs, tapes and strategies."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ class GraphBuilder(Protocol):
 class Recorder(Protocol):
     """Is told of each op after it has been run or built: a tape, or a forward accumulator.
 
-    One whose `_native_log` is a log's address is not told of the eager ops that the fast path enters there.
+    If `_native_log` is the address of a native log, C records eager ops there without calling `_record`.
     """
 
     def _record(
@@ -41,19 +41,19 @@ class Recorder(Protocol):
 
 
 class Distribution(Protocol):
-    """Where a thread is under a distribution strategy. Traces are kept apart by this object."""
+    """A thread's context under a distribution strategy. Each such context gets its own traces."""
 
     strategy: Any
     replicas: int
     replica: int  # this process's number among them
     in_replica: bool  # inside `run`, as opposed to only `scope`
-    in_fit: bool  # in a step that must give what one process gets from the whole batch
+    in_fit: bool  # in a Keras step, which must match one process running the whole batch
 
     def across(self) -> AbstractContextManager[Any]:
-        """A scope outside the replica, in which an update goes to this process's copy as it is."""
+        """A cross-replica scope, in which an update goes to this process's copy without aggregation."""
 
     def adopt(self, variable: Any, value: Tensor) -> Tensor:
-        """Take in a new variable, which may get `_copies`, and give its first value."""
+        """Register a new variable, which may set its `_copies`, and return its initial value."""
 
     def scaled(self, mean: Tensor) -> Tensor:
         """This replica's part of a mean over the whole batch, from the mean over its own rows."""

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 LIMIT = 2**31 - 1
 _DEFAULT_GLOBAL_SEED = 87654321
 
-# `random.set_seed` writes these two, and the graph of a function starts from the first.
+# `random.set_seed` writes these two. A function's graph takes `global_seed` as its initial seed.
 global_seed: int | None = None
 restarts = 0
 # In a cluster, a `random.Random` that is the same on every worker. It seeds datasets that have no seed.
@@ -23,22 +23,22 @@ def pair(first: int | None, second: int) -> tuple[int, int]:
 
 
 class Stream(NamedTuple):
-    """Where the second seed of an op comes from. Its first is the global one, whatever that is by then."""
+    """The source of an op's second seed. The first is the global seed, which may change after tracing."""
 
     number: int
-    is_given: bool  # by the user, as the op's seed; else it counts the graph's ops, as in TensorFlow
+    is_given: bool  # True for the user's op seed; otherwise a count of the graph's ops, as in TensorFlow
 
 
 class Streams:
     """The random ops of one graph with its branches, loops and inner functions.
 
-    Each of those counts its ops from 0, so a number may come again. Only its first use keeps it, and none
-    does with a `salt`, which tells a second copy of a graph from the first.
+    Each subgraph counts its ops from 0, so two ops may get the same number. The first keeps it, and later
+    ones get a derived number. A nonzero `salt` changes every such number, so that copies of a graph differ.
     """
 
     def __init__(self, salt: int = 0) -> None:
         self._salt, self._uses = salt, collections.Counter[int]()
-        self.is_baked = False  # whether the global seed has gone into the graph in another way than a Stream
+        self.is_baked = False  # whether the graph depends on the global seed other than through a Stream
 
     def claim(self, stream: Stream) -> Stream:
         """The stream for one more op."""
@@ -52,7 +52,7 @@ class Streams:
 
 
 def attrs_in(graph: Any, stream: Stream) -> dict[str, Any]:
-    """The seeds for a new op of `graph`, as attrs. Unless the graph has set its own seed, the stream too."""
+    """The seed attrs for a new op of `graph`, with `_stream` set unless the graph has its own seed."""
     stream = graph._streams.claim(stream)
     first, second = (
         pair(graph.seed, stream.number) if stream.is_given or graph.seed is not None else (None, None)
@@ -67,7 +67,7 @@ class Salts:
         self._restarts, self._count = restarts, 0
 
     def next(self) -> int:
-        """0 for the first since `set_seed`, which so has TensorFlow's numbers."""
+        """The next salt. The first copy after `set_seed` gets 0, so its random numbers match TensorFlow's."""
         if self._restarts != restarts:
             self._restarts, self._count = restarts, 0
         self._count += 1

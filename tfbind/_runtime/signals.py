@@ -25,7 +25,7 @@ def _eagerly(handler: Callable[..., Any], *args: Any) -> Any:
 
 @contextlib.contextmanager
 def apart_from_handlers() -> Iterator[None]:
-    """A scope around eager code's tracing, in which the program's signal handlers still run eagerly."""
+    """A scope for a trace that starts in eager code, in which signal handlers still run eagerly."""
     shields = {}
     try:
         for number in _SIGNALS if local.graph is None and on_main_thread() else ():

@@ -1,4 +1,4 @@
-"""What each thread is in the middle of, and the scopes that change it."""
+"""Each thread's state (graph, tapes, device and strategy), and the scopes that change it."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 
 def recording(recorders: tuple[Recorder, ...]) -> dict[str, Any]:
-    """What to put into `local.__dict__` for these recorders. That is one step, which Ctrl-C cannot divide."""
+    """The entries of `local.__dict__` for these recorders, for one `update` that Ctrl-C cannot interrupt."""
     if len(recorders) == 1 and (log := getattr(recorders[0], "_native_log", 0)):
         return {"recorders": recorders, "logs": log, "only_tape": recorders[0]}
     found = [getattr(recorder, "_native_log", 0) for recorder in recorders]
@@ -38,7 +38,7 @@ class ThreadState(threading.local):
 
     graph: Any = None  # a `protocols.GraphBuilder`; None while executing eagerly
     recorders: tuple[Recorder, ...] = ()  # outermost first; see `record_to`
-    logs: int = NOT_RECORDING["logs"]  # the list of the recorders' native logs; 0 unless each has one
+    logs: int = NOT_RECORDING["logs"]  # address of the list of native logs; 0 if any recorder lacks one
     only_tape: Any = None  # the one recorder, if it has a log
     distribution: Distribution | None = None
     device: str = ""  # of eager ops
@@ -46,7 +46,7 @@ class ThreadState(threading.local):
 
 
 local = ThreadState()
-lost_interrupts.raise_again_from_now_on()  # here, since all that has a finalizer needs this module
+lost_interrupts.raise_again_from_now_on()  # here, because every module with a finalizer imports this one
 
 
 def executing_eagerly() -> bool:
@@ -65,7 +65,7 @@ def undistributed() -> Iterator[None]:
 
 
 def surviving_interrupts(function: Callable[P, T]) -> Callable[P, T]:
-    """`function`, after which the thread's state is as before even if Ctrl-C came in the exit of a scope."""
+    """Wrap `function` so that Ctrl-C restores the thread's state, even if it interrupts a scope's exit."""
 
     @functools.wraps(function)
     def guarded(*args: P.args, **kwargs: P.kwargs) -> T:
@@ -101,7 +101,7 @@ class recording_to(Scope):
     def _leave(self) -> None:
         if (outer := self._outer) is None:
             return
-        if sys.exc_info()[0] is GeneratorExit:  # which may come late: Ctrl-C can leave a generator behind
+        if sys.exc_info()[0] is GeneratorExit:  # may come late, from a generator that Ctrl-C abandoned
             if local.recorders != self._recorders:
                 return
             outer = tuple(recorder for recorder in outer if not getattr(recorder, "_has_ended", False))
