@@ -4,7 +4,7 @@ For other layers: `trace.trace` turns a callable into a function for a `func` at
 `library.FunctionLibrary` turns FunctionDefs back into functions that can be called and differentiated.
 """
 
-# It registers the gradient rules of ops that hold functions.
+# Importing `rules` registers the gradient rules of ops that hold functions.
 from tfbind._tracing import rules  # noqa: F401
 from tfbind._tracing.library import adopt_functions
 from tfbind._tracing.loops import while_loop

@@ -32,7 +32,7 @@ def _is_array(value: Any) -> bool:
 
 
 def split(value: Any, parts: list[Any], key: Callable[[Any], Hashable] = _any_key) -> Any:
-    """The skeleton of `value`, in which 0 stands for each part. They go into the empty list `parts`."""
+    """The skeleton of `value`, with 0 in place of each part. The parts go into the empty list `parts`."""
     try:
         return _split(value, parts, key, nest.ROOM)
     except nest.Large:
@@ -76,7 +76,7 @@ def _split(value: Any, parts: list[Any], key: Callable[[Any], Hashable], room: i
 
 
 def substitute(value: Any, for_part: Callable[[], Any], for_object: Callable[[Any], Any]) -> Any:
-    """`value` with other parts and objects, in the order of `split`."""
+    """`value` with each part and object replaced by a callback's result, in the order of `split`."""
     if isinstance(value, _PARTS) or _is_array(value):
         return for_part()
     kind = nest._KINDS[type(value)]
@@ -116,7 +116,7 @@ def fitted(expected: Any, value: Any, where: str) -> Any:
 
 
 class Parameters:
-    """The parameters of a Python callable, which give each call one form however it was spelled."""
+    """The parameters of a Python callable, for normalizing the positional and keyword arguments of a call."""
 
     def __init__(self, fn: Callable[..., Any]) -> None:
         try:
@@ -136,7 +136,7 @@ class Parameters:
         return *(getattr(self._function, "__defaults__", None) or ()), *named, *named.values()
 
     def _follow_defaults(self) -> None:
-        """A function's defaults can be assigned."""
+        """Refresh the cached defaults, in case `__defaults__` or `__kwdefaults__` has changed."""
         declared = self._declared_defaults()
         if len(declared) != len(self._declared) or any(map(operator.is_not, declared, self._declared)):
             now = inspect.signature(self._function, follow_wrapped=False).parameters

@@ -26,19 +26,20 @@ def has_gradient(tensor: Tensor) -> bool:
 
 
 def records_from(function: NativeFunction, wanted: Sequence[bool]) -> tuple[list[Record], set[Any]]:
-    """The records of the ops that depend on the wanted inputs, and the keys of all that does."""
+    """The records of the ops that depend on the wanted inputs, and the keys of the tensors that do."""
     reached = {tensor._key for tensor, want in zip(function.inputs, wanted) if want and has_gradient(tensor)}
     while True:
         count, found = len(reached), list(reached_records(function.steps, reached, has_gradient))
-        if not function.has_dataflow or len(reached) == count:  # an old loop leads back to earlier steps
+        # A TensorFlow 1 loop is a cycle, so repeat until nothing new is reached.
+        if not function.has_dataflow or len(reached) == count:
             return [record for _, record in found], reached
 
 
 class Backward:
-    """From the gradients of a function's `seeded` outputs to those of its `wanted` inputs.
+    """Maps the gradients of a function's `seeded` outputs (those that have one) to its `wanted` inputs'.
 
-    `saved` lists the intermediate tensors of the function that this needs besides. The inputs at `dense`
-    get a tensor, where others may get None or IndexedSlices.
+    `saved` lists the intermediate tensors of the forward function that the gradient also needs. The inputs at
+    `dense` always get a dense tensor; the others may get None or IndexedSlices.
     """
 
     @surviving_interrupts

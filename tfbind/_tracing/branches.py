@@ -26,7 +26,7 @@ _LOWERED = {"_lower_using_switch_merge": protos.AttrValue(b=True).SerializeToStr
 
 
 def lowering() -> dict[str, bytes]:
-    """The attr that lets the runtime merge the functions of an op into its graph. XLA keeps them."""
+    """The attr that lets the runtime inline an op's functions. It is left out under XLA, which needs them."""
     return {} if getattr(local.graph, "compiled", False) else _LOWERED
 
 
@@ -117,7 +117,7 @@ def join(
 
 
 def _covering(*results: Any) -> Any:
-    """What stands for one result of all branches: the first, or else the spec that covers them."""
+    """A template for one result: the first branch's value, or for a composite a spec that covers them all."""
     if not is_rebuilt_by_spec(results[0]):
         return results[0]
     first, *others = specs = [result._type_spec for result in results]

@@ -27,7 +27,7 @@ _MOST_ROUNDS = 4
 
 
 def describe_outputs(outputs: Sequence[Tensor], originals: Sequence[Tensor]) -> None:
-    """Tell the outputs of an op what is known of the function outputs that they are."""
+    """Copy the static shapes and handle data of a function's outputs to those of the op that calls it."""
     for tensor, original in zip(outputs, originals):
         tensor.set_shape(original.shape)
         if tensor.dtype._numpy is None:
@@ -45,7 +45,7 @@ def call_op(function: NativeFunction, inputs: Sequence[Tensor]) -> list[Tensor]:
 
 
 class _Copy:
-    """A function as it runs eagerly: under the present global seed, and with other numbers than its kin."""
+    """A function for eager calls, seeded from the current global seed, with random streams of its own."""
 
     def __init__(self, function: NativeFunction, bound: Sequence[Tensor], salts: seeds.Salts) -> None:
         self._original = self._function = function
@@ -67,14 +67,14 @@ class _Copy:
             self._seeds, self._restarts = wanted, seeds.restarts
 
     def launcher(self) -> Launcher:
-        """What runs it now, unrecorded."""
+        """The launcher for the current seeds. Tapes do not see its calls."""
         function = self.function()
         self._launcher = self._launcher or Launcher(function, self._bound)
         return self._launcher
 
 
 class Caller:
-    """Calls one function on flat tensors, in whatever mode the thread is in. The last are always `bound`.
+    """Calls one function on flat tensors, eagerly or in a graph. `bound` is appended to each call's inputs.
 
     The traces of one Python function share their `salts`.
     """
@@ -129,14 +129,14 @@ class Caller:
 
 
 class _NeedsEachOp(Exception):
-    """The gradient can be differentiated only by tapes that have seen the function's single ops."""
+    """Raised if a higher derivative needs the tapes to record each of the function's ops, not one call."""
 
 
 class _Taped:
-    """A function in two halves: one that also returns what the gradient needs, and the gradient.
+    """A function split for tapes: a forward half that also returns intermediates, and the gradient.
 
-    If the gradient may be differentiated `again`, tapes see those further results as outputs too. They have
-    a gradient of their own, which may need yet more of them.
+    If the gradient may be differentiated `again`, tapes see the intermediates as outputs too. Differentiating
+    those outputs may need still more intermediates, so the split is repeated.
     """
 
     def __init__(
@@ -183,7 +183,10 @@ class _Taped:
 
 
 def _can_be_split_again(function: NativeFunction) -> bool:
-    """Python's callbacks keep one tape for one gradient, and a custom gradient sees only the op's outputs."""
+    """Whether the function has no Python callback and no custom gradient, which prevent a second split.
+
+    A callback keeps one tape for one gradient, and a custom gradient sees only its op's outputs.
+    """
     return not any(step.op._gradient_rule or step.plan.type == STATEFUL_OP for step in function.steps)
 
 

@@ -1,6 +1,6 @@
-"""The threads that answer the op that calls Python (csrc/callbacks.c).
+"""The Python threads that serve the requests of the callback op (csrc/callbacks.c).
 
-There is always one more than are busy, so a callback may itself run functions that call back.
+At least one thread is kept idle, so a callback may itself run functions that call back.
 """
 
 from __future__ import annotations
@@ -32,7 +32,7 @@ _CODES = (
     (NotImplementedError, errors.UNIMPLEMENTED),
 )
 
-# By token. A graph keeps the callbacks of its ops alive. They raise only OpErrors.
+# The callbacks by token, held weakly: a graph keeps those of its ops alive. They raise only OpErrors.
 registry: weakref.WeakValueDictionary[int, Callable[[list[Tensor]], list[Tensor]]] = (
     weakref.WeakValueDictionary()
 )
@@ -122,7 +122,7 @@ class _Server:
             self._answer(request, errors.CANCELLED, reason)
 
     def _stop(self) -> None:
-        """These threads freeze at exit, and freeing an iterator would then wait for them for ever."""
+        """Cancel all requests at exit, when these threads freeze. Otherwise freeing an iterator hangs."""
         report = threading.excepthook  # a daemon thread whose call is cancelled here should end in silence
         threading.excepthook = lambda args: None if _EXITING in str(args.exc_value) else report(args)
         deadline = time.monotonic() + 2

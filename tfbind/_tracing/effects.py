@@ -1,4 +1,4 @@
-"""Code that is written for its effects, in a graph for sessions, which runs only what a fetch needs."""
+"""Making side effects run in a session's graph, which otherwise runs only what a fetch depends on."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ _UPDATES = ("AssignVariableOp", "AssignAddVariableOp", "AssignSubVariableOp")
 
 
 def in_order(work: Callable[[], Any], name: str) -> Any:
-    """What `work` returns, from one op that has all of its effects, in the order of the program."""
+    """The result of `work`, traced as one call op, so that all its side effects run in program order."""
 
     def body() -> Any:
         return work()
@@ -25,7 +25,7 @@ def in_order(work: Callable[[], Any], name: str) -> Any:
 def after_updates(values: Any, graph: Any, since: int, attributes: Sequence[str]) -> Any:
     """A nest whose tensors wait for the assignments added after `graph.version` was `since`.
 
-    They keep these `attributes`.
+    The named `attributes` are copied to the new tensors.
     """
     updates = [op for op in graph._operations[since:] if op.type in _UPDATES]
     if updates:

@@ -42,7 +42,7 @@ def _source(reference: str) -> str:
 
 
 def _without_back_edges(definition: Any) -> tuple[Any, list[tuple[str, int, str]]]:
-    """A function with TensorFlow 1's loops cut open, and each cut: the Merge, a position and its input."""
+    """A copy without the back edges of TensorFlow 1's loops, and each edge as (Merge, position, input)."""
     definition, cuts = protos.FunctionDef.FromString(definition.SerializeToString()), []
     later = {node.name for node in definition.node_def if node.op in dataflow.NEXT_ITERATIONS}
     for node in definition.node_def:
@@ -67,7 +67,10 @@ def _in_order(definition: Any) -> list[Any]:
 
 
 def _ends(graph: TracedGraph, before: int, outputs: Iterable[Any]) -> list[Operation]:
-    """The operations that have run when a node has, which was added after `graph.version` was `before`."""
+    """The operations that a control edge from a node must wait for.
+
+    `before` is what `graph.version` was before the node was added.
+    """
     if graph.version == before + 1:
         return graph._operations[before:]
     last = [*(tensor.op for tensor in outputs), *graph.order.effects()]  # of a call that was inlined
@@ -120,7 +123,7 @@ class FunctionLibrary:
         return Traced(graph, result, _compile_attrs(graph))
 
     def native(self, name: str, like: Sequence[Tensor] = (), keep_shapes: bool = True) -> NativeFunction:
-        """The function for a `func` attr. `like` tells more of its inputs than the definition may."""
+        """The function for a `func` attr. `like` adds input shapes and handle data to the definition's."""
         definition, graph = self._start(name)
         with graph.building():
             for at in range(len(definition.signature.input_arg)):
@@ -178,7 +181,8 @@ class FunctionLibrary:
 
     def _call(self, name: str, inputs: Sequence[Tensor]) -> list[Tensor]:
         function = self.native(name, inputs)
-        if not dataflow.keeps_order(local.graph):  # its constants would be outside the loop that calls it
+        # If inlined, its constants would be outside the calling loop.
+        if not dataflow.keeps_order(local.graph):
             return call_op(function, inputs)
         return Caller(function)(inputs)
 
@@ -267,7 +271,10 @@ def functions_of(op: Operation) -> dict[str, Any]:
 
 
 def adopt_functions(imported: list[Operation], library: Any) -> None:
-    """Give imported ops functions of our own, as only those follow a function's graph to where it is run."""
+    """Replace the function names in imported ops by NativeFunctions.
+
+    Only a NativeFunction is registered or copied along with the function that calls it.
+    """
     functions = FunctionLibrary(library)
     for op in imported:
         plan = op.plan

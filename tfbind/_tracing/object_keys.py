@@ -1,4 +1,4 @@
-"""The keys of objects that are passed to a traced function, which hold the attributes that its traces read.
+"""Cache keys for objects passed to a traced function. A key includes the attributes that the traces read.
 
 So a change to a setting gives a new trace, while a change to a counter that no trace looked at does not.
 """
@@ -20,7 +20,8 @@ from tfbind._replay.keys import PLAIN, Held, KeyBuilder
 from tfbind._variables.module import Module
 
 _HEAP_TYPE, _IMMUTABLE_TYPE = 1 << 9, 1 << 8
-# Packages whose objects keep state of their own, and values in variables. Hosting a library adds its name.
+# Packages whose objects' attributes are not watched: they manage their own state, and keep values in
+# variables. Hosting a library adds its name.
 LIBRARIES = {"tfbind"}
 _MISSING = types.new_class("Missing")()
 _lock = threading.RLock()
@@ -96,7 +97,8 @@ class _Builder(KeyBuilder):
             names = self._names.get(cls, ())
             if self._found:
                 self._found(value)
-            for name in names if _listeners.stack else ():  # the trace around this call depends on them too
+            # An enclosing trace depends on these attributes too.
+            for name in names if _listeners.stack else ():
                 _tell(value, name)
             return Held(value), *[self.key(_stored(value, name)) for name in names]
         if (
@@ -105,7 +107,7 @@ class _Builder(KeyBuilder):
             or isinstance(value, np.ndarray)
         ):
             return Held(value, by_identity=isinstance(value, np.ndarray))
-        try:  # it may change, and says how to copy it
+        try:  # an unhashable object may change, so key it by the state that pickle would save
             parts = value.__reduce_ex__(4)[1:]
         except TypeError:
             return Held(value)
@@ -113,7 +115,7 @@ class _Builder(KeyBuilder):
 
 
 class Reads:
-    """By class, the attributes that the traces of one function have read and have left as they were."""
+    """By class, the attributes that the traces of one function have read but not changed."""
 
     def __init__(self, names: dict[type, tuple[str, ...]] | None = None) -> None:
         self.names = names or {}
@@ -128,7 +130,7 @@ class Reads:
 
     @contextlib.contextmanager
     def noting(self, objects: list[Any]) -> Iterator[None]:
-        """A scope in which this thread's reads of `objects`, and of what it finds in them, are noted."""
+        """A scope that records this thread's attribute reads on `objects` and the objects inside them."""
         watched: dict[int, Any] = {}
         read: dict[tuple[int, str], Hashable] = {}
         shallow = Reads()
@@ -153,7 +155,7 @@ class Reads:
                 yield
             finally:
                 _listeners.stack = outer
-        # What a trace changes, such as a count of traces, would make each trace outdate the others.
+        # Skip attributes that tracing changes, such as a counter, or each trace would invalidate the others.
         self._written |= {
             (type(watched[at]), name)
             for (at, name), key in read.items()

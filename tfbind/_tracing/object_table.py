@@ -13,7 +13,7 @@ from tfbind._values.tensor import Tensor, from_array
 
 
 class ObjectTable:
-    """Objects by ticket: a number in a tensor, which ops and tensor lists pass on without a copy."""
+    """Objects by ticket. A ticket is an id in a scalar tensor, which ops and lists pass on without a copy."""
 
     def __init__(self) -> None:
         self._numbers = itertools.count()
@@ -32,9 +32,9 @@ class ObjectTable:
         return self._kept.get(int(ticket), (None, None))[1]
 
     def sweep(self) -> None:
-        """Drop the objects whose tickets are gone. It looks once they have doubled, to stay linear."""
+        """Drop the objects whose tickets are gone. To stay linear, it scans only after the table doubles."""
         if len(self._kept) > self._crowded:
             for number, (native, _) in self._kept.copy().items():
-                if lib.TF_TensorMaybeMove(native):  # it only tells whether no other tensor shares the memory
+                if lib.TF_TensorMaybeMove(native):  # moves nothing; true if no other tensor shares the memory
                     self._kept.pop(number, None)
             self._crowded = 2 * len(self._kept)

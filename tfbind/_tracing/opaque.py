@@ -1,4 +1,7 @@
-"""Running an opaque function under tapes, which see all of it but TensorFlow 1's control flow."""
+"""Running a function that has TensorFlow 1's control flow (an opaque one) under tapes.
+
+The tapes see each op, except in the functions with that control flow, which run whole and have no gradient.
+"""
 
 from __future__ import annotations
 

@@ -34,7 +34,7 @@ def _as_op(fn: Flat, inputs: list[Tensor]) -> list[Tensor]:
 
 
 class _Callback:
-    """A flat function behind an op, whose last output is the ticket by which the gradient finds its tape."""
+    """The Python function behind an op. The op's last output is a ticket for the tape of that call."""
 
     def __init__(self, fn: Flat, differentiable: bool, closure: Closure | None = None) -> None:
         self.fn, self.differentiable, self._closure = fn, differentiable, closure
@@ -65,7 +65,10 @@ class _Callback:
         return [*kept[2], self._tapes.issue(kept)]
 
     def gradients(self, wanted: Sequence[int], seeded: Sequence[int], values: list[Any]) -> list[Tensor]:
-        """From the call's ticket, the gradients of the `seeded` outputs and the inputs, those of `wanted`."""
+        """The gradients of the `wanted` inputs.
+
+        `values` is the call's ticket, then the gradients of the `seeded` outputs, then the inputs.
+        """
         kept, grads, inputs = (
             self._tapes.get(values[0]),
             values[1 : 1 + len(seeded)],
@@ -223,7 +226,7 @@ def numpy_function(
         return _decorator(numpy_function, func, Tout, stateful=stateful, name=name)
     if not callable(func):
         raise ValueError(f"`func` must be callable, but got {func!r}.")
-    if local.graph is None:  # plain Python: its errors and dtypes stay its own
+    if local.graph is None:  # call it directly: errors are not wrapped, and dtypes are not checked
         with recording_to():
             returned = func(*(convert_to_tensor(value).numpy() for value in inp))
         results = [None if x is None else convert_to_tensor(x) for x in nest.flatten(returned)]

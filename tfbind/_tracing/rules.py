@@ -1,7 +1,7 @@
 """The gradients of the ops that hold functions: calls, If, Case and While.
 
-Each rule differentiates the op's functions, and then has the op also return the intermediate tensors which
-that needs: a loop returns a list of them, with one per iteration.
+Each rule differentiates the op's functions, and then extends the op to return the intermediate tensors that
+the gradient needs. A loop returns a list for each such tensor, with one item per iteration.
 """
 
 from __future__ import annotations
@@ -50,7 +50,7 @@ class _Site:
     def extended(
         self, functions: dict[str, Any], added: Sequence[Any], inputs: Sequence[Any] = ()
     ) -> list[Any]:
-        """Give the op other functions, and return its new outputs, which are like `added`."""
+        """Replace the op's functions, and return its new outputs, with the dtypes and shapes of `added`."""
         op, count = self.op, len(self.op.outputs)
         plan = extended_plan(op, functions, added, len(inputs))
         if op._id <= op.graph._seen_by_sessions:
@@ -59,7 +59,7 @@ class _Site:
                     f"{op.name!r} is random or has side effects, and its graph has been run, so it is too "
                     "late to differentiate it. Build the gradients before the first run."
                 )
-            with _inside(op.graph):  # a session never sees a change, so a twin computes it all again
+            with _inside(op.graph):  # sessions ignore changes to an op, so add a copy that recomputes it
                 op = op.graph._add_op(plan, [*op.inputs, *inputs], op.name)
             describe_outputs(op.outputs, [*self.op.outputs, *added])
         else:
@@ -67,7 +67,7 @@ class _Site:
         return op.outputs[count:]
 
     def recorded(self, outputs: Sequence[Any]) -> None:
-        """Tell the tapes of outputs that gradients have added, since a gradient is about to use them."""
+        """Tell the active tapes about outputs that gradients have added to the op, before they are used."""
         recorders, graph = dict.fromkeys(local.recorders), local.graph
         while graph is not self.op.graph and hasattr(graph, "suspended"):  # as for the rows of a Jacobian
             recorders |= dict.fromkeys(graph.suspended)
@@ -181,7 +181,7 @@ def _history(site: _Site, kept: Sequence[Tensor]) -> list[Tensor]:
     """Have a loop count its iterations and list the values of `kept`. Returns the count and the lists."""
     op: Operation = site.op
     cond, body = op_functions(site.functions)
-    # By key, or None for the count: the outputs that an earlier gradient has added.
+    # The outputs that an earlier gradient has added, by tensor key. The iteration count is under None.
     known: dict[Any, Any] = vars(op).setdefault("_histories", {})
     new = [tensor for tensor in kept if tensor._key not in known]
     if new or not known:
@@ -199,13 +199,13 @@ def _history(site: _Site, kept: Sequence[Tensor]) -> list[Tensor]:
             "body": _with_outputs(body, ends, inner),
         }
         added = dict(zip([None, *(tensor._key for tensor in new)], site.extended(functions, inner, starts)))
-        known.update(added if added[None].op is op else {})  # else a twin of the op has them
+        known.update(added if added[None].op is op else {})  # not cached if they are on a copy of the op
         known = known | added
     return [known[None], *(known[tensor._key] for tensor in kept)]
 
 
 def _branch_terms(term: Any) -> list[list[Any]]:
-    """For the result of a branching op without side effects: the terms that it has in each branch."""
+    """If `term` comes from an If or Case without side effects, its summands in each branch. Else empty."""
     if type(term) is EagerTensor or term.op.type not in IF_OPS + CASE_OPS:
         return []
     branches = op_functions(functions_of(term.op))
@@ -221,7 +221,7 @@ def _has_parts(terms: list[Any]) -> bool:
 
 
 def _summed(total: Tensor, grad: Any) -> Tensor:
-    """`total + grad` in a loop, at the cost of only those parts of `grad` that are not known to be zero."""
+    """`total + grad` in a loop's body, skipping the parts of `grad` that are known to be zero."""
     if type(grad) is IndexedSlices:
         return add_rows(total, grad.values, grad.indices)
     terms = [term for term in terms_of(grad) if not is_zero(term)]
@@ -230,7 +230,8 @@ def _summed(total: Tensor, grad: Any) -> Tensor:
     for term in terms:
         if is_partial(term):
             total = add_part(total, term)
-        elif _has_parts([term]):  # the sum moves into the branches, and the optimizer drops their own results
+        # Add inside the branches; the graph optimizer then prunes the original result.
+        elif _has_parts([term]):
             total = _summed_in_branches(total, term)
         else:
             total = add(total, term)

@@ -24,7 +24,7 @@ class TracedGraph(Subgraph):
     While it is built it is the outermost recorder, so tapes outside see the call and not its ops.
     """
 
-    may_create_variables: bool | None = None  # None leaves the question to the enclosing function
+    may_create_variables: bool | None = None  # None inherits the enclosing function's setting
     limit_at: int | None = None  # in the body of a loop: the input that bounds the iterations
     signature: Callable[[], Any] | None = None  # gives `structured_input_signature`
     structured_outputs: Any = None
@@ -34,10 +34,11 @@ class TracedGraph(Subgraph):
         self.created_variables = False
         self.autograph: bool = getattr(self.outer_graph, "autograph", False)
         self.argument_values: dict[Any, Tensor] = {}  # by placeholder, during the call that is being traced
-        self.held_variables: dict[int, Any] = {}  # inside composite arguments: weakly, by flat position
+        # Weak references to the variables inside composite arguments, by flat position.
+        self.held_variables: dict[int, Any] = {}
         self._read: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
         self.closures: set[Any] = set()  # of the Python functions that running this graph calls
-        # While it is built: the recorders outside, each with the ops here that it has since been told of.
+        # While this graph is built: the recorders outside it, each with the ops that `catch_up` has shown it.
         self.suspended: dict[Any, set[Operation]] = {}
 
     @property
@@ -57,7 +58,7 @@ class TracedGraph(Subgraph):
         return tuple(variable for variable in self.variables if variable.trainable)
 
     def _record(self, plan: Any, inputs: Any, outputs: Any, rule: Any = None) -> None:
-        """The graph itself is the record."""
+        """Do nothing, since the graph already holds the op."""
 
     def _watches(self, tensor: Tensor) -> bool:  # noqa: ARG002
         return False
@@ -129,7 +130,7 @@ class TracedGraph(Subgraph):
             [None] * len(specs) if value is None or isinstance(value, TypeSpec) else dense_values(spec, value)
         )
         for part, outer in zip(specs, actual):
-            if isinstance(outer, Variable):  # it is captured, as one that is an argument by itself
+            if isinstance(outer, Variable):  # captured, like a variable that is passed directly
                 self.held_variables[len(self.inputs) + len(self.held_variables)] = weakref.ref(outer)
                 parts.append(outer)
                 continue

@@ -1,7 +1,7 @@
 """Variables as arguments of a traced function: one trace serves all of one dtype and shape.
 
-The trace gets a stand-in, whose handle becomes an input. If it asks which variable it has, as an optimizer
-does to find its slots, the trace is for that variable alone.
+The function is traced with a stand-in (a proxy), whose handle becomes an input. If the code depends on the
+variable's identity, as an optimizer does to find its slots, the trace is valid for that variable alone.
 """
 
 from __future__ import annotations
@@ -34,7 +34,7 @@ class AnyVariable:
 
 
 class _Use:
-    """What has become of one stand-in. It outlives that."""
+    """How a trace used one stand-in. This is a separate object, so that it can outlive the stand-in."""
 
     def __init__(self, variable: Variable) -> None:
         self.variable, self.is_personal, self.has_ended = variable, False, False
@@ -45,7 +45,10 @@ class _Use:
 
 
 class _StandIn(Variable):
-    """Has what all variables of its kind have, and takes anything else from the one that it stands for."""
+    """A proxy with a variable's dtype, shape and flags, and its own handle.
+
+    Using any other attribute of the variable ties the trace to it.
+    """
 
     _use: _Use
 
@@ -65,7 +68,8 @@ class _StandIn(Variable):
         return self._real().ref()
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("_") and not hasattr(self._use.variable, name):  # a question about its kind
+        # Probing for a missing private name does not tie the trace.
+        if name.startswith("_") and not hasattr(self._use.variable, name):
             raise AttributeError(name)
         return getattr(self._real(), name)
 
@@ -76,7 +80,7 @@ class _StandIn(Variable):
 
 
 def kind_of(value: Any, variables: list[Variable], places: dict[int, int]) -> Hashable | None:
-    """The key of a plain eager variable's kind, or None. It goes into `variables`, once if given twice."""
+    """A plain eager variable's key by dtype, shape and flags, or None. It is added to `variables` once."""
     if type(value) not in (Variable, _StandIn) or value._graph is not None or value._copies is not None:
         return None
     at = places.setdefault(id(value), len(variables))
@@ -104,7 +108,7 @@ def _compares_identities(code: types.CodeType) -> bool:
 
 
 def takes_stand_ins(fn: Any) -> bool:
-    """Whether a function has no `is` or `id` of its own, which a stand-in would not notice."""
+    """Whether a function's own code avoids `is` and `id`, which a stand-in cannot intercept."""
     code = getattr(fn, "__code__", None)
     return code is None or not _compares_identities(code)
 
@@ -118,8 +122,8 @@ class StandIns:
         for use in self._uses:
             stand_in = self._by_id[id(use.variable)] = object.__new__(_StandIn)
             vars(stand_in).update({name: getattr(use.variable, name) for name in _SHARED}, _use=use)
-        self.are_captured = False  # whether the trace also reaches one of the variables by itself
-        self.read: list[int] = []  # the places of those that a tape around a call must watch
+        self.are_captured = False  # whether the trace also captures one of the variables directly
+        self.read: list[int] = []  # the positions of the variables that a tape around a call must watch
 
     def replaced(self, value: Any) -> Any:
         """The stand-in for a variable, or else the value itself."""
@@ -141,7 +145,8 @@ class StandIns:
             use.is_personal or use.handle._handle_data != use.variable.handle._handle_data
             for use in self._uses
         )
-        if is_general and any(ref() is not None for ref in alive):  # by a callback, a gradient or a cycle
+        # A stand-in is held by a callback, a gradient or a cycle.
+        if is_general and any(ref() is not None for ref in alive):
             gc.collect()
             is_general = all(ref() is None for ref in alive)
         for at, use in enumerate(self._uses):
