@@ -14,7 +14,7 @@ from tfbind.autodiff._operations import own_rule
 
 
 class Originals:
-    """Gives the outside tensor for one that stands in for it in a subgraph, and any other as it is."""
+    """Maps a subgraph's stand-in to the outer tensor that it captures. Other tensors map to themselves."""
 
     def __init__(self) -> None:
         self._by_graph: dict[Subgraph, dict[Any, Tensor]] = {}
@@ -30,7 +30,7 @@ class Originals:
 
 
 def ancestors(ys: Iterable[Tensor], originals: Originals, stops: Callable[[Operation], bool]) -> list[Step]:
-    """The ops that lead to `ys`, short of those where it `stops`, each after those that make its inputs.
+    """The ops that lead to `ys`, in topological order. The search excludes and ends at ops where `stops`.
 
     A step's inputs are the originals, as a tape would have recorded them.
     """
@@ -50,9 +50,9 @@ def ancestors(ys: Iterable[Tensor], originals: Originals, stops: Callable[[Opera
 
 
 def catch_up(targets: Iterable[Tensor], which: Callable[[Any], bool]) -> None:
-    """Tell some recorders around the subgraphs being built of the ops in those that lead to `targets`.
+    """Show the outer recorders that `which` selects the ops that lead to `targets` in unfinished subgraphs.
 
-    They see a finished subgraph as one op, which is too late for a derivative that is asked for inside it.
+    A recorder normally sees only the finished subgraph, as one op: too late for a derivative taken inside it.
     """
     graph, inside = local.graph, []
     while isinstance(graph, Subgraph):

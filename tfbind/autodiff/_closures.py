@@ -1,7 +1,7 @@
 """Variables that a Python function reads when its graph runs it.
 
-No edge of the graph leads to them, so their gradients would silently lack a part. Which they are is known
-only once the function has run, so that is when a derivative with respect to one of them is refused.
+No edge of the graph leads to them, so their gradients would silently be incomplete. They are known only once
+the function has run, so a derivative with respect to one of them raises its error then.
 """
 
 from __future__ import annotations
@@ -28,7 +28,7 @@ class Closure:
 
     @property
     def _key(self) -> Closure:
-        """A tape tracks a closure among the keys of its tensors, where the backward pass finds it."""
+        """The closure itself, so that a tape can track it like a tensor, and the backward pass find it."""
         return self
 
     def watch(self, variables: Iterable[Any] = ()) -> None:
@@ -47,7 +47,7 @@ class Closure:
                 self.watch(recorder.watched_variables())
 
     def note(self, tape: Any, outputs: Sequence[Tensor]) -> None:
-        """Take in the variables on which one call's `outputs` depend."""
+        """Record the variables on which one call's `outputs` depend."""
         variables = tape.watched_variables()
         if not variables or not any(map(tape._watches, outputs)):
             return
@@ -59,7 +59,7 @@ class Closure:
 
     def refuse(self, sources: Collection[Any]) -> None:
         """Raise, now or when the graph has run the function, if it uses a variable with one of these keys."""
-        eager = [key for key in sources if isinstance(key, int)]  # the function cannot read any other
+        eager = [key for key in sources if isinstance(key, int)]  # the function can read only eager variables
 
         def check() -> None:
             if names := [variable.name for variable in map(self._used.get, eager) if variable is not None]:

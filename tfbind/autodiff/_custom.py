@@ -93,7 +93,8 @@ def _attach(outputs: list[Tensor], inputs: list[Tensor], backward: Callable[...,
         if original._handle_data is not None:
             copy._handle_data = original._handle_data
     for recorder in local.recorders:
-        # As in TensorFlow, a tangent that the function's own ops have made wins over the custom gradient.
+        # As in TensorFlow, forward mode uses the tangent from the function's own ops, if there is one,
+        # instead of the custom gradient.
         known = [isinstance(recorder, ForwardAccumulator) and recorder._watches(item) for item in outputs]
         if inputs and not all(known):
             recorder._record(plan, inputs, copies, rule_after(0))
@@ -181,7 +182,7 @@ def custom_gradient(f: Callable[..., Any] | None = None) -> Callable[..., Any]:
 def _recomputing(f: Callable[..., Any], args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
     def grad_fn(*upstream: Any, variables: Sequence[Variable] = ()) -> Any:
         leaves = carriers(args, True)
-        # Without this wait, a graph would merge the second computation with the first.
+        # Without this control dependency, a graph would merge the recomputation with the forward pass.
         waits = [grad for grad in carriers(upstream, True) if isinstance(grad, Tensor)]
         with contextlib.nullcontext() if local.graph is None else local.graph.control_dependencies(waits):
             fresh = {at: ops.Identity(t) for at, t in enumerate(_carriers(args)) if t is not None}

@@ -17,7 +17,7 @@ from tfbind.autodiff._values import add, concatenated, sum_to_input, zeros_for
 
 
 def downstream(records: Iterable[Record], sources: set[Any], tracked: set[Any]) -> set[Any]:
-    """Of the keys that a tape tracks, those of the sources and of all that depends on them."""
+    """The tracked keys that are sources or depend on a source."""
     refuse_closed_over(tracked, sources)
     reached = sources & tracked
     for record in records:
@@ -55,7 +55,7 @@ def _upstream(record: Record, rule: Rule, found: list[Any]) -> list[Any]:
 
 
 def wanted_gradients(rule: Rule, record: Record, grads: Iterable[Any]) -> list[Any]:
-    """What a rule gives, all computed now, with None for the inputs that are not wanted."""
+    """A rule's gradients with its lambdas evaluated, and None for the inputs that are not wanted."""
     return [
         None if not wanted else grad() if type(grad) is FunctionType else grad
         for wanted, grad in zip(record.wanted, listed(rule.function(record, *grads)))
@@ -78,8 +78,8 @@ def tape_backward(
 ) -> None:
     """`backward` for a tape's records, which it uses up, so that their tensors are freed on the way.
 
-    What flows to a read of a variable goes straight to the variable. The terms are then added in the same
-    order whether or not the tape has let ops share a read.
+    The gradient of a variable's read is added directly to the variable's gradient. So the terms are summed in
+    the same order whether or not the tape has let ops share a read.
     """
     reads = (
         (x.output_keys[0], x.input_keys[0])
@@ -99,10 +99,10 @@ def backward(
 ) -> None:
     """Carry `grads`, by key, back to the `sources`, through the keys that are `needed` on the way.
 
-    A gradient is dropped once it has been used, unless it is a source's. That of a key in `joined` is added
-    to the gradient of the key that it names.
+    A gradient is dropped once it has been used, unless it is a source's. `joined` redirects gradients: one
+    for `key` is added to that of `joined[key]`.
     """
-    # By key, the sparse gradients that came after its first. Joining them one by one would be quadratic.
+    # By key, the sparse gradients after the first. Concatenating them one by one would be quadratic.
     later: dict[Any, list[IndexedSlices]] = {}
     for record in last_to_first:
         keys = record.output_keys

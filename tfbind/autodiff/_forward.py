@@ -40,7 +40,7 @@ _LINEAR: dict[str, tuple[int, ...]] = {
 
 
 class _TransposingTape(GradientTape):
-    """Refuses a gradient op that passes no gradient on, which would make a tangent silently zero."""
+    """A tape that raises on a non-differentiable gradient op, which would silently make a tangent zero."""
 
     _native_log = 0  # so that it is told of every op
 
@@ -112,7 +112,8 @@ class ForwardAccumulator(Scope):
         self._tangents[key] = tangent, weakref.ref(tensor, forget)
 
     def _forget(self, key: Any) -> None:
-        if isinstance(key, int) and lib.tfb_handle(key):  # a tape holds it, for its backward pass
+        # A tape still holds the tensor, so check again later.
+        if isinstance(key, int) and lib.tfb_handle(key):
             self._spared.append(key)
         else:
             self._tangents.pop(key, None)
@@ -131,7 +132,8 @@ class ForwardAccumulator(Scope):
     def _record(
         self, plan: Any, inputs: Sequence[Tensor], outputs: Sequence[Tensor], rule: Rule | None = None
     ) -> None:
-        for _ in range(min(2, len(self._spared))):  # in turn, and faster than they come
+        # Recheck two per op, to drain the queue faster than it fills.
+        for _ in range(min(2, len(self._spared))):
             self._forget(self._spared.popleft())
         keys = [tensor._key for tensor in inputs]
         tangents = {key: self._tangents[key][0] for key in keys if key in self._tangents}

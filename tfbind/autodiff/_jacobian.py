@@ -17,8 +17,8 @@ from tfbind.autodiff._engine import backward, downstream
 from tfbind.autodiff._record import Record
 from tfbind.autodiff._values import filled_like
 
-_MOST_ELEMENTS = 1 << 24  # in one gradient of the rows that run at once, unless the caller says how many do
-_UNKNOWN_SIZE = 32  # a guess
+_MOST_ELEMENTS = 1 << 24  # in one gradient over all rows that run at once, unless the caller sets a count
+_UNKNOWN_SIZE = 32  # the size assumed for an unknown dimension
 
 
 def rows_at_once(keys: Iterable[Any]) -> int:
@@ -41,7 +41,8 @@ class Pullback:
             if not reached.isdisjoint(record.output_keys):
                 reached.update(key for key in record.input_keys if key in needed)
                 self._path.append(record)
-        # A source's gradients are the result, and are no smaller for being computed in parts.
+        # Leave out the sources: their gradients are the result, so running fewer rows at once would not
+        # shrink them.
         reads = {
             key for record in self._path if record.type == "ReadVariableOp" for key in record.output_keys
         }

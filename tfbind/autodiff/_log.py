@@ -1,7 +1,7 @@
 """What a tape has recorded. The fast path enters ordinary eager ops natively, without any Python.
 
-Those become Records only if the backward pass goes op by op. The rest are Records from the start: ops in a
-graph, ops on handles, and ops whose rule is not one of ours.
+These native entries become Records only if the backward pass goes op by op. Other ops are Records from the
+start: ops in a graph, ops on handles, and ops whose rule is not one of ours.
 """
 
 from __future__ import annotations
@@ -23,13 +23,14 @@ from tfbind.autodiff._sweep import sweep
 _WITH_GRADIENT = sum(
     1 << enum for enum, dtype in dtypes.BY_ENUM.items() if enum < 64 and dtype._differentiable
 )
-# The lengths and weights of logs that had next to nothing to free. Each step of a training loop has the same.
+# The (length, bytes) of logs in which a sweep freed almost nothing. Each step of a training loop reaches the
+# same sizes, so later steps skip those sweeps.
 _swept_in_vain: deque[tuple[int, int]] = deque(maxlen=32)
 _track, _read = lib.tfb_log_track, lib.tfb_log_read
 
 
 def _is_ours(rule: Rule | None) -> bool:
-    """Our rules are nothing but ops. Any other may do something in Python each time."""
+    """Whether a rule is built in, and so only runs ops. Any other rule may have side effects in Python."""
     return rule is not None and getattr(rule.function, "__module__", "").startswith("tfbind.autodiff.rules.")
 
 
@@ -38,7 +39,7 @@ def _keeps(plan: Any, rule: Rule) -> bytes:
 
 
 class Snapshot:
-    """A native log at one moment. Each key in it has a place, and `structure` is all but the keys."""
+    """A copy of a native log. A key's index is its "place", and `structure` is everything except the keys."""
 
     def __init__(self, log: Log, asked: Sequence[int]) -> None:
         count, room = len(asked), 0
@@ -51,7 +52,7 @@ class Snapshot:
         self.structure = places, self._entries, self._rest.tobytes()
 
     def marks(self) -> Sequence[int]:
-        """Per place: its layout's number, above TFB_TRACKED and TFB_HELD."""
+        """Per key: the flags TFB_TRACKED and TFB_HELD, with the number of its layout in the higher bits."""
         return self._rest[: len(self.keys)]
 
     def entries(self) -> Sequence[int]:
@@ -66,12 +67,13 @@ class Log:
         self.items: list[Any] = []  # per op a Record, or the plan of a native entry
         self.native = ffi.gc(lib.tfb_new_log(id(self.items), _WITH_GRADIENT), lib.tfb_delete_log)
         self.address = address_of(self.native)
-        self.is_native = True  # whether the native log has it all
+        self.is_native = True  # whether every op and tracked key is in the native log
         self.watched: dict[Any, Any] = {}  # by key: the variable, or None for a tensor
-        self._symbolic: set[Any] = set()  # the tracked keys that are a graph's
-        self._handles: dict[int, Tensor] = {}  # the other tracked eager ones, which know what is behind them
-        self._weighed: set[int] = set()  # the keys of Records that count towards the next sweep already
-        self._last: tuple[Any, Any] = None, None  # a length of `items` and its records
+        self._symbolic: set[Any] = set()  # the tracked keys of symbolic tensors
+        # Tracked resource handles, kept for their variable's dtype and shape.
+        self._handles: dict[int, Tensor] = {}
+        self._weighed: set[int] = set()  # the keys that `weigh` has already counted
+        self._last: tuple[Any, Any] = None, None  # the cache of `records`: the log's lengths, and the result
 
     def __reduce__(self) -> tuple[Any, ...]:
         if self.items:
@@ -112,7 +114,7 @@ class Log:
         return lib.tfb_log_tracks(self.native, key) if isinstance(key, int) else key in self._symbolic
 
     def add(self, plan: Any, inputs: Sequence[Tensor], outputs: Sequence[Tensor], rule: Rule | None) -> None:
-        """Record an op that the fast path has not. It learns here how to enter the next one of this plan."""
+        """Record an op that C did not, and if possible teach C to record the next op of this plan itself."""
         keys = [tensor._key for tensor in inputs]
         if self._symbolic.isdisjoint(keys) and not any(map(self.tracks, keys)):
             return
@@ -136,19 +138,19 @@ class Log:
             self.weigh((*inputs, *outputs))
 
     def weigh(self, tensors: Iterable[Tensor]) -> None:
-        """Count tensors that a Record or its rule may keep."""
+        """Add the memory of tensors that a Record or its rule may keep to the total that triggers a sweep."""
         keys = {tensor._key for tensor in tensors if type(tensor) is EagerTensor} - self._weighed
         self._weighed |= keys
         lib.tfb_log_weigh(self.native, list(keys), len(keys))
 
     def _sweep(self) -> None:
         logs = list({self, *filter(None, (getattr(tape, "_log", None) for tape in local.recorders))})
-        # More is allowed first, or the ops of a finalizer would start another sweep.
+        # Raise the thresholds first, or ops that a finalizer runs during this sweep would start another.
         sizes = {log: (len(log.items), lib.tfb_log_allow_more(log.native)) for log in logs}
         if sizes[self] in _swept_in_vain:
             return
         for log in logs:
-            log._last = None, None  # which owns every tensor
+            log._last = None, None  # the cached records would keep every tensor alive
         sweep(logs)
         for log in logs:
             log._last, log._weighed = (None, None), set(filter(lib.tfb_owners, log._weighed))
@@ -157,7 +159,7 @@ class Log:
                 _swept_in_vain.append(sizes[log])
 
     def contents(self) -> tuple[list[Any], Snapshot]:
-        """The items and the native log of one moment."""
+        """A consistent copy of the items and the native log, even if another thread is recording."""
         while True:
             items, snapshot = self.items[:], Snapshot(self, ())
             if len(items) == len(self.items):

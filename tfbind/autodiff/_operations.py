@@ -34,7 +34,7 @@ def own_rule(op: Operation) -> Rule | None:
 def reached_records(
     nodes: Iterable[Operation | Step], reached: set[Any], flows: Callable[[Tensor], bool]
 ) -> Iterator[tuple[Operation, Record]]:
-    """A record for each node that takes a `reached` key. Its outputs are then reached, if `flows`."""
+    """A record for each node with an input in `reached`, to which its outputs that pass `flows` are added."""
     load_rules()
     for node in nodes:
         keys = [tensor._key for tensor in node.inputs]

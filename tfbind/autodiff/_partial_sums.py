@@ -1,7 +1,7 @@
-"""Adding a graph's gradient that is zero but for a few parts, at the cost of those parts.
+"""Adding a mostly zero gradient in a graph, in time proportional to its nonzero parts.
 
-A loop that reads one row in each round would otherwise add a whole tensor, or list, in each. Such a gradient
-is known by the op that makes it, which nothing needs afterwards, so it never runs.
+A loop that reads one row per iteration would otherwise add a whole tensor, or list, each time. Such a
+gradient is recognized by the op that makes it. That op's result is then unused, so the op never runs.
 """
 
 from __future__ import annotations
@@ -14,7 +14,7 @@ from tfbind._values.static import shape_of
 from tfbind._values.tensor import EagerTensor, Tensor
 
 SUM = "gradient_sum"  # the name of an AddV2 that does not broadcast
-ZEROS = "gradient_zeros"  # that of a Fill with a zero that nothing can watch
+ZEROS = "gradient_zeros"  # the name of a Fill with a constant zero, which no tape can watch
 _MOST_TERMS = 32
 
 
@@ -41,7 +41,7 @@ def is_zero(term: Any) -> bool:
 
 
 def is_partial(term: Any) -> bool:
-    """Whether `add_part` takes this term. XLA does better with the whole."""
+    """Whether `add_part` can add this term. Never under XLA, which is faster with the dense sum."""
     if type(term) is EagerTensor or getattr(local.graph, "compiled", False):
         return False
     if term.op.type == "TensorListSetItem":

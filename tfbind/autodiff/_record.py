@@ -19,7 +19,7 @@ def shape_for(key: Any) -> Any:
 
 
 def is_kept(which: Any, count: int) -> list[bool]:
-    """Per input or output, what a rule's `inputs` or `outputs` says. Positions may be negative."""
+    """Expand a rule's `inputs` or `outputs` option to one flag per tensor. Positions may be negative."""
     return (
         [which] * count
         if type(which) is bool

@@ -1,4 +1,4 @@
-"""Frees the work on a tape whose results nobody holds any more, so that no gradient can be asked through it.
+"""Garbage collection for tapes: frees the ops whose results nobody holds, which no gradient can need.
 
 A log asks for a sweep each time its memory has about doubled.
 """
@@ -20,7 +20,7 @@ _owners = lib.tfb_owners
 
 
 def _own_copy(tensor: Any) -> Any:
-    """Another object for the same tensor, so that the count of its owners tells if the first lives on."""
+    """A second object for the same tensor, so that the handle's owner count shows if the first is alive."""
     if type(tensor) is not EagerTensor or tensor.dtype is dtypes.resource:
         return tensor
     lib.tfb_retain(tensor._key)
@@ -48,7 +48,8 @@ class _Survey:
             if type(item) is Record:
                 used = [*item.input_keys, *item.output_keys]
                 is_live = not needed.isdisjoint(item.output_keys) or _is_held(item, held)
-                # It lets go at once of what may be an earlier item's output, unless a newer op may need it.
+                # Release a dead record's tensors now, so that the earlier ops that made them are found dead
+                # in this pass. Skip that if an op was recorded meanwhile, as it may need them.
                 if is_final and not is_live and len(self.log.items) == len(self.items):
                     item.rule = item.inputs = item.outputs = None
             else:
@@ -64,7 +65,7 @@ class _Survey:
                 needed.update(used)
 
     def places(self, needed: set[Any], held: dict[int, int]) -> bytes:
-        """For `tfb_log_keep`: live items' keys stay with their tensors, and owned tracked ones alone."""
+        """Per key, for `tfb_log_keep`: 2 if a live op uses it, 1 if tracked and held outside, else 0."""
         return bytes(
             2 if key in needed else bool(mark & lib.TFB_TRACKED and _owners(key) > held.get(key, 0))
             for key, mark in zip(self.keys, self.marks)
@@ -78,7 +79,7 @@ class _Survey:
 
 
 def _is_held(record: Record, held: dict[int, int]) -> bool:
-    """Whether an output is a graph's, or has an owner besides the logs and this record."""
+    """Whether an output is symbolic, or has an owner besides the logs and this record."""
     if not all(isinstance(key, int) for key in record.output_keys):
         return True
     own = set()
@@ -89,7 +90,7 @@ def _is_held(record: Record, held: dict[int, int]) -> bool:
 
 
 def sweep(logs: Sequence[Any]) -> None:
-    """Sweep the logs that record together. One's backward pass hands its tensors to the ops of the others."""
+    """Sweep the active logs together, since one tape's backward pass feeds its tensors to the others' ops."""
     surveys = list(map(_Survey, logs))
     held = collections.Counter(
         key for survey in surveys for key, mark in zip(survey.keys, survey.marks) if mark & lib.TFB_HELD
@@ -100,7 +101,7 @@ def sweep(logs: Sequence[Any]) -> None:
         for survey in surveys:
             survey.mark(needed, held, len(surveys) == 1)
         if len(surveys) == 1 or len(needed) == count:
-            kept = [survey.places(needed, held) for survey in surveys]  # while `held` is still true
+            kept = [survey.places(needed, held) for survey in surveys]  # before any `keep` makes `held` stale
             for survey, places in zip(surveys, kept):
                 survey.keep(places)
             return

@@ -35,7 +35,7 @@ def _filled(shape: Any, value: int, dtype: dtypes.DType) -> Tensor:
 
 
 def ones_for(key: Any) -> Tensor:
-    """The gradient of an eager target by itself."""
+    """Ones: the gradient of an eager target with respect to itself."""
     layout = layout_of(key)
     return _filled(layout.dims, 1, layout.dtype)
 
