@@ -7,7 +7,7 @@ from typing import Any
 from tfbind._graph.control_ops import LOOPS
 from tfbind._graph.native_function import NativeFunction, Step
 
-# Beginnings of op types. They wait for an element, for room, for a lock, for another worker or for Python.
+# Name prefixes of ops that wait for an element, free space, a lock, another worker or Python.
 WAITING = (
     *("IteratorGetNext", "ReduceDataset", "DatasetToSingleElement", "Collective", "MutexLock", "ReaderRead"),
     *("QueueDequeue", "QueueEnqueue", "BarrierTakeMany", "TfbindPyFunc"),
@@ -25,7 +25,7 @@ def _origin(tensor: Any) -> Any:
 
 
 def _is_few(tensor: Any, depth: int = 8) -> bool:
-    """Whether an integer follows from small constants and from sizes, which memory bounds."""
+    """Whether an integer is computed only from small constants and tensor sizes, and so is bounded."""
     value, op = tensor._static_value(), tensor.op
     if value is not None:
         return value.size == 1 and abs(value.item()) <= _FEW_ROUNDS
@@ -35,7 +35,7 @@ def _is_few(tensor: Any, depth: int = 8) -> bool:
 
 
 def _counts(loop: Step, test: Any) -> bool:
-    """Whether `test`, a tensor of a loop's condition, requires that a rising counter is below a few."""
+    """Whether `test`, a tensor of a loop's condition, keeps an increasing counter below a small bound."""
     op, cond, body = _origin(test).op, loop.plan.attrs["cond"], loop.plan.attrs["body"]
     if op.type == "LogicalAnd":
         return any(_counts(loop, part) for part in op.inputs)
@@ -57,7 +57,7 @@ def _is_short(loop: Step) -> bool:
     cond = loop.plan.attrs.get("cond")
     if not isinstance(cond, NativeFunction):
         return False
-    # A gradient has as many rounds as a loop that has ended.
+    # A gradient loop has as many iterations as its forward loop, which has already ended.
     return loop.op.name.rpartition("/")[2].startswith("while_grad") or _counts(loop, cond.outputs[0])
 
 

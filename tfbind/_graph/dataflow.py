@@ -34,7 +34,7 @@ def back_edges(op: Operation) -> list[int]:
 
 
 def opened(inputs: Sequence[Any], back: Sequence[int]) -> list[Any]:
-    """The inputs of a Merge, with its first value in the places of those that do not exist yet."""
+    """The inputs of a Merge, with its initial value in place of the back edges, which do not exist yet."""
     first = next((item for at, item in enumerate(inputs) if at not in back), None)
     if first is None:
         raise ValueError("A loop's Merge has no value for the first round.")
@@ -42,7 +42,7 @@ def opened(inputs: Sequence[Any], back: Sequence[int]) -> list[Any]:
 
 
 def close_loop(merge: Operation, at: int, tensor: Any) -> None:
-    """Give a Merge that was built from `opened` inputs one of its real ones."""
+    """Connect a back edge to a Merge that was built from `opened` inputs."""
     call(lib.TF_UpdateEdge, merge.graph._c_graph, tensor._c_output, (merge._c_op, at))
     merge.inputs = (*merge.inputs[:at], tensor, *merge.inputs[at + 1 :])
 
@@ -54,7 +54,10 @@ class _NoOrder(ProgramOrder):
 
 @contextlib.contextmanager
 def without_program_order(graph: Subgraph) -> Iterator[None]:
-    """A scope for copying such nodes. An added edge would cross loops, or carry a branch's lack of values."""
+    """A scope that adds no control edges for program order, for copying TensorFlow 1's control flow.
+
+    Such an edge could cross a loop's boundary, or make an op depend on a branch that is not taken.
+    """
     order, graph.order = graph.order, _NoOrder()
     try:
         yield

@@ -1,4 +1,4 @@
-"""The attr in which a node of a GraphDef names the gradient that it has instead of that of its type."""
+"""The attr by which a node of a GraphDef overrides the gradient of its op type."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ _NOT_SAVED = "CustomGradient-not-saved"  # never registered, so asking for the g
 
 
 def gradient_name(node: Any) -> str | None:
-    """What a NodeDef names. On a call, TensorFlow names only its own cache of the function's gradient."""
+    """The gradient that a NodeDef names, or None. On a call, the attr names only TensorFlow's own cache."""
     return node.attr[ATTR].s.decode() if ATTR in node.attr and node.op not in CALL_OPS else None
 
 

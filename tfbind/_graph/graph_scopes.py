@@ -1,4 +1,4 @@
-"""The half of Graph that decides about the next op: its name, its device and what it waits for."""
+"""The scopes of a Graph, which set the name, device and control dependencies of each new op."""
 
 from __future__ import annotations
 
@@ -96,7 +96,11 @@ class GraphScopes:
         return element if isinstance(element, Operation) else element.op
 
     def _control_for(self, value: Any) -> Operation | None:
-        """A body waits for an op of a session's graph by taking a tensor that does.
+        """The operation to wait for, for a control dependency on `value`.
+
+        A control edge cannot enter a function from a session's graph, so the function captures a tensor that
+        waits for `value`. Between functions nothing is needed, since their side effects are kept in order
+        anyway.
 
         Between functions nothing is needed, since their side effects are kept in order anyway.
         """

@@ -34,7 +34,7 @@ class Step(NamedTuple):
 
 
 def steps_to(roots: Iterable[Operation], inputs: Sequence[Any], controls: bool = True) -> list[Step]:
-    """`roots` and all that they need short of `inputs`, each after what it needs in the same round."""
+    """`roots` and the ops that they need, up to `inputs`, in topological order apart from back edges."""
     seen = {tensor.op for tensor in inputs}
     steps: list[Step] = []
     stack: list[Any] = sorted(roots, key=lambda op: -op._id)
@@ -55,7 +55,7 @@ def steps_to(roots: Iterable[Operation], inputs: Sequence[Any], controls: bool =
 
 
 def _spare_steps(graph: Subgraph, steps: Sequence[Step], inputs: Sequence[Any]) -> list[Step]:
-    """The harmless ops that no output needs. A custom gradient may, and the runtime skips them otherwise."""
+    """Unused ops without side effects, which a custom gradient may need. Otherwise the runtime skips them."""
     known = {*(step.op for step in steps), *(tensor.op for tensor in inputs)}
     found = []
     for op in graph.get_operations():
@@ -101,7 +101,8 @@ class NativeFunction:
         self.attrs = attrs or {}
         effects = graph.order.effects()
         self.steps = steps_to([*(tensor.op for tensor in outputs), *effects], inputs)
-        # A write after a branch, or in a loop's next round, waits only for these: it must not pass a read.
+        # Reads count as effects too. A write after a branch, or in a loop's next iteration, waits only for
+        # the function's effects, and must not overtake a read.
         effects += [step.op for step in self.steps if step.op.type in READS and step.op not in effects]
         if any(step.op._gradient_rule for step in self.steps):
             self.steps += _spare_steps(graph, self.steps, inputs)
@@ -146,7 +147,7 @@ class NativeFunction:
 
     @functools.cached_property
     def is_seeded(self) -> bool:
-        """Whether a seeded stream lives in its kernels, so that a second set of them would repeat it."""
+        """Whether its kernels hold seeded random state, so that new kernels would repeat the same numbers."""
         return any(step.plan.is_seeded for step in self.steps) or any(x.is_seeded for x in self.callees)
 
     @functools.cached_property

@@ -1,8 +1,6 @@
 """Ctrl-C for a session's run, which the C API can cancel only by closing the session.
 
-A run is also cancelled when any of its ops fails. So a run that may not end gets one more op, which takes a
-token from a queue. The token comes once all else has been computed, and Ctrl-C closes the queue instead.
-These nodes are in the native graph alone: it does not list them, and no GraphDef has them.
+These nodes exist only in the native graph: the Graph object does not list them, and no GraphDef has them.
 """
 
 from __future__ import annotations
@@ -32,18 +30,18 @@ def _may_not_end(op: Operation) -> bool:
 
 
 class Tripwires:
-    """Those of one graph. Only the main thread uses them."""
+    """The hidden nodes that let Ctrl-C cancel the runs of one graph. Only the main thread uses them."""
 
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
-        self._seen = 0  # of the graph's operations
+        self._seen = 0  # how many of the graph's operations have been checked
         self._endless: set[Operation] = set()
         self._nodes = 0
         self._queue: Any = None
         self._alarm: Any = None
-        # Never trimmed: its nodes would stay in the graph, as each run's executor stays in the session.
+        # Never evicted: the nodes would stay in the graph, as each run's executor stays in the session.
         self._targets: dict[frozenset[Operation], list[Any]] = {}
-        self._ending: set[frozenset[Operation]] = set()  # kinds of run that need no tripwire
+        self._ending: set[frozenset[Operation]] = set()  # the sets of roots whose runs always end
 
     def _node(self, kind: str, inputs: Sequence[Any] = (), after: Sequence[Any] = (), **attrs: Any) -> Any:
         self._nodes += 1
@@ -110,7 +108,7 @@ class Tripwires:
         return self._targets.get(roots, [])
 
     def watch(self, c_session: Any, run: Callable[[], object]) -> None:
-        """Call `run`, which has the `targets` among its own, and cancel it at Ctrl-C."""
+        """Call `run`, which must include the nodes from `targets`, and cancel it at Ctrl-C."""
 
         def trip() -> None:
             alarm, self._queue = self._alarm, None  # a closed queue stays closed

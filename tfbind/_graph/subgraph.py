@@ -28,7 +28,7 @@ from tfbind._values.shape import TensorShape
 from tfbind._values.tensor import EagerTensor, Tensor
 
 _EMBEDDED_ELEMENTS = 128  # a captured value up to this size is a constant, which shape inference can read
-# A gradient runs these in the forward graph, so that a shape is kept for it instead of a whole tensor.
+# A gradient adds these ops to the forward graph, so that only a shape is saved for it, not a whole tensor.
 _SHAPE_OPS = {"Shape", "ShapeN", "Size", "Rank", "TensorListLength", "TensorListElementShape"}
 
 
@@ -49,13 +49,13 @@ class Subgraph(Graph):
     """A graph inside the one that the thread is building, or inside eager execution.
 
     `captures` maps the key of each outside tensor to that tensor and its stand-in here. The outside tensor
-    may be from any enclosing level: the op that takes it is captured in its turn. A graph that holds the
-    gradient of `forward` may also use the tensors of that.
+    may be from any enclosing level, since each graph in between captures it in turn. A graph that holds the
+    gradient of `forward` may also use the tensors of `forward`.
     """
 
     building_function = True
     extends_forward = False  # whether `forward` will be given more outputs, so that ops may be added to it
-    may_be_pruned = False  # then a call with side effects stays one op, so that its results need them
+    may_be_pruned = False  # if so, a stateful call is not inlined, so that pruning keeps its effects
 
     def __init__(self, name: str, forward: Subgraph | None = None) -> None:
         super().__init__()
@@ -115,7 +115,7 @@ class Subgraph(Graph):
         return tensor
 
     def placeholder_like(self, tensor: Tensor, name: str = "placeholder") -> Any:
-        """A placeholder that is known to be what `tensor` is known to be."""
+        """A placeholder with the dtype, static shape and handle data of `tensor`."""
         return self.placeholder(tensor.dtype, tensor.shape, name, tensor._handle_data)
 
     def _add_constant(self, value: EagerTensor, name: str | None) -> Tensor:
@@ -151,7 +151,8 @@ class Subgraph(Graph):
         value = None if hasattr(tensor, "_is_asset") else tensor  # a loader gives an asset another path
         if type(tensor) is not EagerTensor:
             if self._forward and not self.extends_forward and tensor._key in self._forward.captures:
-                return self._capture(self._forward.captures[tensor._key][1])  # known wherever that has run
+                # The forward graph's stand-in is available wherever that graph has run.
+                return self._capture(self._forward.captures[tensor._key][1])
             if not self._can_see(tensor.graph):
                 is_inner = isinstance(tensor.graph, Subgraph) and tensor.graph._can_see(self)
                 raise (errors.InaccessibleTensorError if is_inner else TypeError)(
@@ -180,7 +181,7 @@ class Subgraph(Graph):
         return self.captures[tensor._key][1]
 
     def settle(self) -> None:
-        """Make inputs of the embedded constants that a tape could watch: those that somebody still holds."""
+        """Make an input of each embedded constant whose tensor is still alive, as a tape could watch it."""
         held = [(tensor, inner) for ref, inner in self._embedded if (tensor := ref()) is not None]
         literals = set(map(id, list(convert.constants.values()))) if held else ()
         for tensor, inner in held:

@@ -14,7 +14,7 @@ from tfbind._native.library import lib
 from tfbind._runtime.locks import Lock
 from tfbind._values.layout import Layout
 
-# Threads share finished functions, and a gradient adds to their graphs.
+# Held while differentiating: threads share finished functions, and a gradient adds to their graphs.
 differentiating = Lock()
 
 

@@ -12,7 +12,7 @@ from tfbind._values.tensor import Tensor
 
 READS = {"ReadVariableOp", "ResourceGather", "ResourceGatherNd", "VariableShape", "VarIsInitializedOp"}
 WRITES = ("Assign", "ResourceApply", "ResourceSparseApply", "ResourceScatter", "ResourceStridedSliceAssign")
-# Each has a stream of its own, so their order does not matter, and an unused one need not run.
+# Each random op has a stream of its own, so their order does not matter, and an unused one need not run.
 RANDOM = ("Random", "TruncatedNormal", "ParameterizedTruncatedNormal", "Multinomial")
 
 
@@ -26,7 +26,7 @@ class ProgramOrder:
         self._reads: dict[Any, list[Operation]] = {}
 
     def _variables(self, op_type: str, inputs: Sequence[Tensor]) -> list[Any] | None:
-        """The keys of the variables that are all that an op touches, or None if it may touch anything."""
+        """The keys of the variables that an op touches, or None if it may touch anything else."""
         if op_type.startswith(RANDOM):
             return []
         if op_type not in READS and not op_type.startswith(WRITES):
@@ -48,7 +48,7 @@ class ProgramOrder:
         return list(dict.fromkeys(found))
 
     def note(self, op: Operation) -> None:
-        """Take in a new stateful op."""
+        """Record a new stateful op, so that later ones can wait for it."""
         keys = self._variables(op.type, op.inputs)
         if keys is None:
             self._barrier, self._writes, self._reads = [op], {}, {}
