@@ -55,8 +55,8 @@ static int refuse_buffer(const char* reason) {
   return -1;
 }
 
-/* NumPy asks here first, and turns to __array__ after any error, which it drops. So no Python code may run in
- * here: it could raise KeyboardInterrupt. */
+/* NumPy tries the buffer protocol first. On any error it discards the exception and falls back to __array__. So no
+ * Python code may run in here: a KeyboardInterrupt raised in it would be lost. */
 static int get_buffer(PyObject* self, python_buffer* view, int flags) {
   view->owner = NULL;
   PyObject* number = key_name ? PyObject_GetAttr(self, key_name) : NULL;
@@ -119,12 +119,12 @@ bool tfb_buffer_class(void* list) {
   return add_class(list, "tfbind._native.bases.TensorBuffer", methods);
 }
 
-/* A `with` block that is always left. Python runs signal handlers on entering any Python function, so Ctrl-C can
- * end an __exit__ before its first line. */
+/* A context manager whose clean-up always runs. Python runs signal handlers on entering any Python function, so Ctrl-C
+ * can end an __exit__ that is written in Python before its first line. */
 
 static PyObject *enter_name, *leave_name;
 
-/* Calls `_leave` with an exception pending, which stays so. */
+/* Calls `_leave`, and preserves the pending exception. */
 static PyObject* leave_after_error(PyObject* self) {
   PyObject *type, *value, *traceback;
   PyErr_Fetch(&type, &value, &traceback);

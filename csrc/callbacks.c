@@ -1,5 +1,6 @@
-/* The op that calls Python. Its kernel only writes a request to a pipe, which Python's own threads read.
- * So the runtime's threads never wait for Python, and never enter an interpreter that is shutting down. */
+/* The op that calls Python. Its kernel only writes a request to a pipe, which Python's own threads read. So the
+ * runtime's threads never enter an interpreter that is shutting down, and wait for Python only in the fallback
+ * described at `closure`. */
 
 #include <errno.h>
 #include <pthread.h>
@@ -28,7 +29,7 @@ typedef struct closure {
 enum { DESTROY_CLOSURE = 3 };
 static bool closures_are_known;
 
-/* The first request shows where this library keeps it. */
+/* Whether `done` is on the stack, and so must be moved. The first request decides this for all later ones. */
 static tfb_ending ending_for(const void* done) {
   static atomic_int known = -1;
   pthread_attr_t thread;

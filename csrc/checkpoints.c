@@ -1,4 +1,4 @@
-/* A checkpoint's small tensor in one call, where the C API's five would take longer than the reading. */
+/* Reads a small tensor from a checkpoint in one call. Five C API calls from Python would cost more than the read. */
 
 bool tfb_copy_from_checkpoint(TF_CheckpointReader* reader, const char* name, void* target, size_t size) {
   TF_Status* status = take_status();

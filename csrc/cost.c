@@ -23,7 +23,7 @@ static double broadcast_size(const layout* const* inputs, int count, int skip) {
   return size;
 }
 
-/* Sizes that an op is given may be any numbers, so their product is not a layout's `size`. */
+/* The product of the axes in a bit mask, as a double: sizes passed to an op may be any numbers, and could overflow. */
 static double product(const layout* shape, uint64_t axes_from_end) {
   double size = 1;
   for (int back = 1; back <= shape->rank; back++)
@@ -35,7 +35,7 @@ static double formula(const tfb_cost* cost, const layout* const* inputs, int cou
   double total = 0, largest = 0;
   for (int i = 0; i < count; i++) {
     double size = (double)inputs[i]->size;
-    if (inputs[i]->dtype == TF_VARIANT) return UNBOUNDED; /* it hides its size */
+    if (inputs[i]->dtype == TF_VARIANT) return UNBOUNDED; /* a variant's shape says nothing of its contents */
     total += size;
     if (size > largest) largest = size;
   }
@@ -63,7 +63,7 @@ static double formula(const tfb_cost* cost, const layout* const* inputs, int cou
   }
 }
 
-/* `shapes` is room for `count` pointers. */
+/* `shapes` is scratch space for `count` pointers. */
 static double estimate(const tfb_cost* cost, slot* const* inputs, int count, const layout** shapes) {
   if (cost->formula == TFB_COST_UNKNOWN || cost->formula == TFB_COST_SMALL_CALL || cost->sizes_at >= count)
     return UNBOUNDED;

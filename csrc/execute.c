@@ -6,7 +6,7 @@
 static TFE_Context* context;
 static tfb_setup setup;
 static bool shortcuts = true;
-static uint64_t context_version; /* part of a signature, so that a change of placement retires kept ops */
+static uint64_t context_version; /* part of each signature, so that a change of placement invalidates cached ops */
 static int64_t changes;
 static __thread struct {
   char device[200];
@@ -33,14 +33,14 @@ tfb_threads tfb_set_threads(tfb_threads threads) {
   return current.threads = threads, before;
 }
 
-/* All that the runtime's choice of a kernel depends on besides the plan, or 0 if that is not known. */
+/* A hash of what the runtime's choice of kernel depends on besides the plan: dtypes and devices. 0 if unknown. */
 static uint64_t signature_of(slot* const* inputs, int count, TF_Status* status) {
   uint64_t signature = mixed(context_version, current.device_hash);
   for (int i = 0; i < count; i++) {
     signature = mixed(signature, inputs[i]->layout->dtype);
     if (setup.one_device) continue;
     if (inputs[i]->layout->dtype == TF_RESOURCE && !inputs[i]->is_variable) return 0;
-    /* The text belongs to the device, so its address stands for that. */
+    /* Each device owns its name string, so the string's address identifies the device. */
     signature = mixed(signature, (uintptr_t)TFE_TensorHandleDeviceName(inputs[i]->handle, status));
     signature = mixed(signature, (uintptr_t)TFE_TensorHandleBackingDeviceName(inputs[i]->handle, status));
   }
@@ -123,8 +123,8 @@ static tfb_key run(tfb_plan* plan, const tfb_key* inputs, int count, tfb_key* ou
     if (serial) set_max_parallelism(ALL_THREADS);
   }
   changes += takes_handle && !plan->only_reads;
-  /* Where the runtime has run a rewritten copy, as oneDNN has it do, ours still holds its inputs and would
-   * crash on the next ones. */
+  /* If the runtime ran a rewritten copy of the op, as it does for oneDNN, our TFE_Op still holds its inputs. Reusing it
+   * would crash. */
   bool reusable = signature && TF_GetCode(status) == TF_OK && !TFE_OpGetFlatInputCount(op, status);
   tfb_key failure = finish(status, 0);
   if (reusable) keep_op(plan, op, signature);

@@ -1,7 +1,7 @@
 /* Keeping the ops of finalizers out of the function that a thread is tracing.
  *
- * The garbage collector runs them at any allocation. This is its callback, and is not written in Python because
- * Ctrl-C, if it came during the collection, would be raised in there and be lost. */
+ * The garbage collector may run finalizers at any allocation. This is its callback. It is in C because a Ctrl-C during
+ * the collection would be raised inside a Python callback, and be lost. */
 
 static PyObject* set_aside; /* what the collecting thread had before; collections do not overlap */
 
@@ -11,7 +11,8 @@ static bool is_function(PyObject* graph) {
   return answer == Py_True;
 }
 
-/* Replaces the entries of `state` that `eager` has, and the graph by the nearest that is no function's. */
+/* Saves the thread's `state` and overwrites it with `eager`. The graph becomes the nearest enclosing one that is not a
+ * function's, or None. */
 static void leave_functions(PyObject* state, PyObject* eager) {
   PyObject *graph = PyDict_GetItemString(state, "graph"), *name, *value;
   if (!graph || !is_function(graph) || !(set_aside = PyDict_New())) return;

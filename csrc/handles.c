@@ -28,10 +28,10 @@ static int layout_count;
 static slot* slots;
 static int slot_count, slot_capacity, first_free = -1;
 static int64_t live_tensors;
-static bool forked, forked_during_call; /* the second: a lock of the runtime may be held for ever */
+static bool forked, forked_during_call; /* if forked during a call, a lock of the runtime may stay held for ever */
 static TF_Status* spare_status;
 
-/* A status is taken for the length of a call, because other threads may run in the meantime. */
+/* Takes the cached status, or makes one. A call needs its own, because other threads may run in the meantime. */
 static TF_Status* take_status(void) {
   TF_Status* status = spare_status;
   spare_status = NULL;
@@ -162,7 +162,8 @@ static PyObject* release_own_key(PyObject* tensor, PyObject* unused) {
   Py_RETURN_NONE;
 }
 
-/* Python would run signal handlers inside a __del__ of its own, and discard their KeyboardInterrupt. */
+/* Gives the class a __del__ in C. In one written in Python, signal handlers could run, and their KeyboardInterrupt
+ * would be discarded. */
 void tfb_release_keys_of(void* type) {
   static PyMethodDef definition = {"__del__", release_own_key, METH_NOARGS, NULL};
   key_name = PyUnicode_InternFromString("_key");
@@ -171,7 +172,7 @@ void tfb_release_keys_of(void* type) {
   Py_DECREF(method);
 }
 
-/* Returns the rank, or -1. A numbered layout can be asked for after its tensor is gone. */
+/* Returns the rank, or -1. If the key holds a layout's number, this works even after the tensor is freed. */
 int tfb_describe(tfb_key key, int64_t* dtype_then_dims) {
   slot* entry = find(key);
   layout* found = entry ? entry->layout : key > 0 ? layouts[key >> TFB_LAYOUT_SHIFT] : NULL;

@@ -1,4 +1,5 @@
-/* Pointing a function that TensorFlow's libraries import at one of ours. No other library is touched. */
+/* Redirecting a function that TensorFlow's libraries import to one of ours, by patching their import slots (the GOT).
+ * No other library is touched. */
 
 #include <link.h>
 #include <string.h>
@@ -14,7 +15,7 @@ typedef struct {
   int count;
 } redirection;
 
-/* In a library that is bound as it loads, the loader has made the slot's page read-only. */
+/* A slot is sealed if the loader has made its page read-only (RELRO), as in a library that is bound at load time. */
 static bool write_slot(void** slot, void* value, bool is_sealed) {
   void* page = (void*)((uintptr_t)slot & -(uintptr_t)getpagesize());
   if (is_sealed && mprotect(page, 1, PROT_READ | PROT_WRITE)) return false;

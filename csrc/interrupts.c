@@ -3,8 +3,8 @@
 #include <pthread.h>
 #include <signal.h>
 
-/* The context's threads inherit this mask. Python may overlook a signal that another thread takes until the main
- * thread next gives up the GIL, which a loop of small ops never does. */
+/* Makes the context with signals blocked, so that its threads inherit the mask. If another thread receives a signal,
+ * Python may miss it until the main thread next gives up the GIL, which a loop of small ops never does. */
 TFE_Context* tfb_new_context(const TFE_ContextOptions* options, TF_Status* status) {
   sigset_t blocked, before;
   TFE_Context* made;

@@ -1,7 +1,7 @@
-/* Keeping the cluster's server to one address, and strangers away from it.
+/* Binding the cluster's server to one address, and filtering its connections.
  *
- * The library binds its server to every interface and serves whoever connects, and has no setting for either.
- * Its own imports of bind() and accept() are therefore pointed at these, which leave other ports alone. */
+ * The library binds its server to every interface and serves whoever connects, and has no setting for either. Its
+ * imports of bind() and accept() are therefore redirected to the functions here, which leave other ports alone. */
 
 #include <errno.h>
 #include <netinet/in.h>
@@ -29,7 +29,7 @@ static int bind_narrowly(int fd, const struct sockaddr* address, socklen_t size)
   return bind(fd, (struct sockaddr*)&four, sizeof four);
 }
 
-/* A thread of Python's decides, so the runtime's threads never enter an interpreter that is shutting down. */
+/* Asks a Python thread over a socket, so the runtime's threads never enter an interpreter that is shutting down. */
 static bool is_admitted(int connection) {
   static pthread_mutex_t asking = PTHREAD_MUTEX_INITIALIZER;
   struct sockaddr_storage own;

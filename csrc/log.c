@@ -1,6 +1,6 @@
-/* A tape's log of the eager ops on tracked tensors. Each key that it meets gets a place, in order.
- * An entry is the number of a plan and then the places of its inputs and outputs, so two tapes of the
- * same structure have the same entries, whatever their tensors are. */
+/* A tape's log of the eager ops on tracked tensors. Each new key gets the next index, called its place. An entry is the
+ * number of a plan and then the places of its inputs and outputs, so two tapes of the same structure have the same
+ * entries, whatever their tensors are. */
 
 #ifdef __GLIBC__
 #include <malloc.h>
@@ -16,14 +16,14 @@ struct tfb_log {
   PyObject* plans;       /* borrowed: a list that gets the owner of each entry's plan */
   uint64_t with_gradient; /* a bit per dtype */
   numbers entries, keys, marks; /* the last two by place */
-  int* buckets;                 /* place + 1, by key; there are twice as many as there is room for keys */
+  int* buckets;                 /* hash table from key to place + 1, with twice the capacity of `keys` */
   int64_t weight, allowance;    /* about how many bytes it keeps, and how many it may before the next sweep */
 };
 
 #define FIRST_SWEEP (32 << 20) /* bytes */
 #define ENTRY_WEIGHT 96
 #define HANDLE_WEIGHT 384
-#define WORTH_A_VISIT 4096 /* making so many bytes takes about as long as a sweep spends on one entry */
+#define WORTH_A_VISIT 4096 /* computing this many bytes takes about as long as sweeping one entry */
 
 static int64_t live_logs, logged_plans;
 
@@ -74,7 +74,7 @@ tfb_log* tfb_new_log(tfb_address plans, uint64_t with_gradient) {
   return log;
 }
 
-/* Freeing a tensor may let other threads run, so this takes contents that no log has any more. */
+/* Freeing a tensor may let other threads run, so the contents must already be detached from their log. */
 static void free_contents(tfb_log old) {
   for (int place = 0; place < old.keys.count; place++)
     if (old.marks.items[place] & TFB_HELD) tfb_release(old.keys.items[place]);
@@ -132,7 +132,7 @@ bool tfb_log_keep(tfb_log* log, tfb_address plans, int64_t plan_count, const cha
   *log = made;
   free_contents(old);
 #ifdef __GLIBC__
-  /* An aligned tensor does not fit the hole that one of its size has left, so the holes would stay resident. */
+  /* An aligned allocation cannot reuse a freed block of the same size, so without a trim those would stay resident. */
   if (old.weight - made.weight > FIRST_SWEEP / 2) malloc_trim(0);
 #endif
   return true;
@@ -169,7 +169,8 @@ void tfb_plan_logging(tfb_plan* plan, tfb_address owner, const char* keeps, int 
 
 typedef enum { PASS_OVER, ENTER, ASK } verdict;
 
-/* A handle's key does not say what is behind it, so Python records such ops, except on a watched variable. */
+/* Whether to skip an op, log it here, or leave it to Python. The key of a resource or variant handle does not give the
+ * dtype and shape behind it, so Python records ops on those, except reads of a watched variable. */
 static verdict classify(const tfb_log* log, const tfb_plan* plan, const tfb_key* inputs, int count) {
   if (plan->owner && !plan->keeps) return PASS_OVER;
   bool tracked = false, plain = plan->owner && plan->kept_count == count + plan->outputs;
@@ -183,7 +184,7 @@ static verdict classify(const tfb_log* log, const tfb_plan* plan, const tfb_key*
   return !tracked ? PASS_OVER : plain ? ENTER : ASK;
 }
 
-/* Before an op runs. It is Python that sweeps a heavy log. */
+/* `classify`, before an op runs. If the log is due for a sweep, the op goes to Python, which does the sweep. */
 static verdict judge(const tfb_log* log, const tfb_plan* plan, const tfb_key* inputs, int count) {
   verdict found = classify(log, plan, inputs, count);
   return found == ENTER && tfb_log_is_heavy(log) ? ASK : found;
@@ -202,7 +203,7 @@ static bool enter(tfb_log* log, const tfb_plan* plan, const tfb_key* inputs, int
     slot* found = find(key);
     if (!found) continue;
     if (i >= count && log->with_gradient >> found->layout->dtype % 64 & 1) *mark |= TFB_TRACKED;
-    /* A layout without a number lasts only as long as its tensor. */
+    /* Also hold a tensor whose layout is not in the table, since its dtype and shape would be freed with it. */
     if ((plan->keeps[i] || !(key >> TFB_LAYOUT_SHIFT)) && !(*mark & TFB_HELD))
       found->owners++, *mark |= TFB_HELD, log->weight += weight_of(found);
   }

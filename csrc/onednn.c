@@ -1,7 +1,7 @@
 /* Keeping oneDNN's rewriting away from our ops, in a process where `tensorflow` has loaded with it on.
  *
- * The runtime asks one function whether to rewrite. Its calls of that are pointed at one that says no while
- * the thread works for us, so TensorFlow's own ops stay as they were. */
+ * The runtime calls IsMKLEnabled() to decide whether to rewrite. Those calls are redirected to a function that returns
+ * false while the thread runs our ops, so TensorFlow's own ops are unaffected. */
 
 static bool (*onednn_is_on)(void);
 static __thread bool works_for_us;
@@ -10,7 +10,7 @@ static bool onednn_is_on_for_thread(void) { return !works_for_us && onednn_is_on
 
 static redirection onednn_questions = {"_ZN10tensorflow12IsMKLEnabledEv", (void*)onednn_is_on_for_thread};
 
-/* The first call of the library's function fixes its answer, so this must follow the loading at once. */
+/* IsMKLEnabled() caches its answer at the first call, so this must run right after the library is loaded. */
 static void avoid_rewriting(void* library) {
   onednn_is_on = dlsym(library, onednn_questions.symbol);
   if (onednn_is_on && onednn_is_on()) redirect(&onednn_questions);

@@ -1,5 +1,5 @@
-/* Reading TFRecord files with the library's RecordReader, which is C++. tfbind/data/_record_reader.py says
- * for which versions this file's picture of its calls and structs holds, and has the fallback. */
+/* Reading TFRecord files with the library's RecordReader, which is C++. tfbind/data/_record_reader.py says which
+ * versions match the signatures and struct layouts that are assumed here, and has the fallback. */
 
 #define RECORDS_AT_ONCE 256
 #define RECORD_BUFFER (256 << 10)
@@ -21,10 +21,10 @@ static cpp_result (*seek_reader)(cpp_object* reader, uint64_t offset);
 static cpp_result (*read_checksummed)(cpp_object* reader, uint64_t offset, size_t size, TF_TString* data);
 
 struct tfb_records {
-  cpp_object *file, reader[128]; /* room for one */
+  cpp_object *file, reader[128]; /* storage for one RecordReader */
   reader_options options;
   uint64_t offset;
-  bool has_failed; /* which leaves the reader at an unknown place */
+  bool has_failed; /* after a failure, the reader's position is unknown */
 };
 
 #define STRING_REFERENCE "ERKNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE"
@@ -60,7 +60,8 @@ void tfb_close_records(tfb_records* records) {
   free(records);
 }
 
-/* ReadRecord, but that crashes on a length beyond memory, and takes a part of a header for the end of the file. */
+/* Replaces the library's ReadRecord, which crashes on a length too large for memory, and mistakes a truncated header
+ * for the end of the file. */
 static void read_record(tfb_records* records, int retries, TF_TString* record, TF_Status* status) {
   uint64_t size;
   do {

@@ -1,7 +1,7 @@
 /* Reading nested Python lists, and making Python's bytes.
  *
- * Only plain values are read here: rectangular lists and tuples of one kind of built-in scalar. Python chooses
- * the dtype, does all other values and words the errors. No Python code runs meanwhile, so no list can change. */
+ * Only plain values are read here: rectangular lists and tuples of one kind of built-in scalar. Python chooses the
+ * dtype, converts all other values and reports errors. No Python code runs meanwhile, so no list can change. */
 
 #include <float.h>
 #include <math.h>
@@ -81,7 +81,7 @@ static tfb_key adopt_strings(bool is_read, char* data, char* end, const int64_t*
     TF_Tensor* tensor = TF_NewTensor(TF_STRING, dims, rank, data, end - data, free_strings, NULL);
     return adopt_tensor(tensor, TF_STRING, rank, dims);
   }
-  PyErr_Clear(); /* of a str that UTF-8 cannot hold */
+  PyErr_Clear(); /* the error from a str that cannot be encoded as UTF-8 */
   free_strings(data, end - data, NULL);
   return TFB_NOT_PLAIN;
 }

@@ -6,7 +6,7 @@
 
 static FILE *stand_in, *real_stderr;
 static char* log_rules;    /* lines of a digit and a phrase */
-static int level_at_load; /* the user's, while the environment has ours */
+static int level_at_load; /* the user's log level, saved because ours replaces it in the environment during loading */
 static bool is_loading;
 
 /* 0 for information up to 3 for a fatal error, or -1 if this is not the start of a message.
@@ -71,7 +71,7 @@ void tfb_filter_stderr(const char* rules) {
   real_stderr = stderr, stderr = stand_in;
 }
 
-/* Gives `stderr` back, and filters what the library alone writes to it. */
+/* Restores `stderr`. From then on, only the library's own writes to it are filtered. */
 void tfb_filter_library_only(void) {
   if (!is_loading) return;
   stderr = real_stderr, is_loading = false;

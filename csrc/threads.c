@@ -1,5 +1,5 @@
-/* An op that chooses the threads for the ops after it, in a function that runs on the calling thread. Sums
- * round by how they are split, so a recording must give each op the threads that it gets by itself. */
+/* An op that chooses the threads for the ops after it, in a function that runs on the calling thread. The rounding of a
+ * sum depends on how it is split, so a replayed op must get the same threads as when it runs eagerly. */
 
 #include <stdatomic.h>
 

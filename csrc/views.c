@@ -1,6 +1,5 @@
-/* Ops that only give the same memory again, perhaps with other sizes. Without the runtime's dispatch
- * they take a fraction of the time. Only plain cases are done here: the kernel does the rest, and
- * words the errors. */
+/* Ops that return a view of their input's memory, perhaps with another shape. Without the runtime's dispatch they take
+ * a fraction of the time. Only plain cases are done here: the kernel is the fallback, and reports errors. */
 
 typedef enum { NO_VIEW, SAME, RESHAPE, EXPAND_DIMS } view;
 
@@ -31,8 +30,8 @@ static int expanded(const layout* input, const slot* where, int64_t* dims) {
   return rank;
 }
 
-/* For the -1 of an empty tensor, the kernel multiplies its other sizes, and aborts if that overflows.
- * A shape that is too long to read here counts as having a -1. */
+/* To infer a -1 when it reshapes an empty tensor, the kernel multiplies the tensor's nonzero sizes, and aborts if that
+ * overflows. A shape that is too long to read here counts as having a -1. */
 static bool overflows(const layout* input, const slot* shape) {
   double product = 1;
   int64_t dims[FEW_VALUES];
