@@ -15,11 +15,11 @@ import tensorflow
 import tfbind
 from tests.harness.compare import assert_same
 from tests.harness.derivatives import check_finite_differences, evaluate, noting_rules, reference
+from tests.harness.processes import ROOT, run_python
 from tests.harness.record import Record, all_records
 from tests.records.exemptions import NOT_A_DERIVATIVE, TESTED_ELSEWHERE, WITHOUT_RECORD
 from tfbind._dispatch import opdef
 from tfbind.autodiff._registry import RULES, load_rules
-from tools import generate_missing_names
 
 TESTS = Path(__file__).parent
 NAMESPACES = ["", *"math linalg nn random signal image strings bitwise sparse ragged io debugging".split()]
@@ -44,7 +44,7 @@ def functions(namespace):
     return {
         name: found
         for name, found in public(namespace).items()
-        if callable(found) and not inspect.isclass(found)
+        if callable(found) and not inspect.isclass(found) and name != "install"  # which is ours alone
     }
 
 
@@ -173,6 +173,8 @@ def test_every_name_in_demand_exists(area):
     assert [name for name in absent if find(tfbind.compat.v1, name) is None or find(tensorflow, name)] == []
 
 
-def test_the_compatibility_page_is_current():
-    listed = generate_missing_names.LIST.read_text().split()
-    assert listed == list(generate_missing_names.missing()), "run tools/generate_missing_names.py"
+def test_the_list_of_missing_names_is_current():
+    """In a new process, since TensorFlow's namespaces change as its parts are imported."""
+    code = "from tools.generate_missing_names import missing; print(*missing())"
+    found, listed = run_python(code, cwd=ROOT, block=False).stdout, (ROOT / "tfbind/_missing.txt").read_text()
+    assert listed.split() == found.split(), "run tools/generate_missing_names.py"

@@ -56,7 +56,7 @@ def test_the_blocks_run(page, tmp_path):
     if blocks(page, "sh"):
         run_shell("".join(blocks(page, "sh")), tmp_path)
     code = "import runpy; runpy.run_path('train.py', run_name='__main__')"
-    run_python(code, cwd=tmp_path, block="assert_matches_tensorflow" not in program.read_text())
+    run_python(code, cwd=tmp_path, block="tensorflow" not in program.read_text())
 
 
 @pytest.mark.parametrize("page", PAGES)

@@ -45,7 +45,9 @@ def explanation(module: str, name: str) -> str:
     """A sentence or two on why `module`, which is `tfbind` or below it, has no `name`."""
     path = re.sub(r"^(tfbind|tensorflow)\.(compat\.v2\.)?", "", f"{module}.{name}")
     for pattern, reason in _LEFT_OUT.items():
-        if re.fullmatch(f"({pattern})(\\..*)?", path.removeprefix("compat.v1.")):
+        if (path in names() or ".*" not in pattern) and re.fullmatch(
+            f"({pattern})(\\..*)?", path.removeprefix("compat.v1.")
+        ):
             return f"It is left out on purpose: {reason}."
     if path in names():
         return "TensorFlow has it, and tfbind does not yet. `tfbind check` finds all such names."

@@ -80,6 +80,7 @@ def test_all_missing_names(capsys):
         (tf, "conv", "TensorFlow has it, and tfbind does not yet"),
         (tf.compat.v2, "conv", "TensorFlow has it"),
         (tf, "placeholder", "Use compat.v1.placeholder"),
+        (tf, "meshgridd", "Did you mean meshgrid"),
         (tf.nn, "rellu", "no such public name either. Did you mean relu"),
     ],
 )
@@ -89,3 +90,19 @@ def test_a_missing_name_says_why(owner, name, words):
     assert ".md" not in str(caught.value) and str(pickle.loads(pickle.dumps(caught.value))) == str(
         caught.value
     )
+
+
+def test_an_unreadable_cell_is_named_and_the_others_are_checked(tmp_path, capsys):
+    sources = [
+        "pip install tensorflow",
+        "  import tensorflow as tf, tf_keras\n  from tensorflow import data",
+        "% matplotlib inline\n%time x = tf.conv(1)",
+        "%%writefile a.py\ndef f(data):\n    return data.nope, tf.keras.optimizers.legacy.Adam",
+        "data = data.Dataset.range(3)\ndata.nope",
+    ]
+    (path := tmp_path / "a.ipynb").write_text(
+        json.dumps({"cells": [{"cell_type": "code", "source": x} for x in sources]})
+    )
+    status, [unread, *lines, _] = checked(path, capsys)
+    assert status == 1 and unread.startswith(":cell 1:1: this is not Python")
+    assert [line.split(": ")[1] for line in lines] == ["tf_keras", "tf.conv", "tf.keras.optimizers.legacy"]

@@ -43,12 +43,16 @@ def section(report, title):
     return report.split(f"\n{title}\n")[1].split("\n\n")[0].splitlines()
 
 
+def slowest_op(report):
+    return next(row for row in section(report, "By op")[1:] if "(the rest of" not in row)
+
+
 @pytest.mark.parametrize("seed", [None, 1])
 def test_a_slow_op_a_retrace_and_a_slow_line_are_named(seed, tmp_path):
     (tmp_path / "train.py").write_text(PLANTED.replace("SEED", str(seed)))
     done = command("profile", "train.py", cwd=tmp_path)
     assert done.returncode == 3, done.stderr
-    assert re.search(r" 20 +Svd +train.py:7$", section(done.stdout, "By op")[1])
+    assert re.search(r" 20 +Svd +train.py:7$", slowest_op(done.stdout))
     [sleep] = [row.split() for row in section(done.stdout, "By line") if "train.py:14 " in row]
     assert float(sleep[2]) * {"s": 1000, "ms": 1}[sleep[3]] > 500 and sleep[4] == "0.0"
     assert "<lambda> at train.py:13: 19 more" in done.stdout and "`factor` was 0 and is 1" in done.stdout
@@ -137,3 +141,25 @@ def test_a_trace_of_graphs_and_keras_profile_batch(tmp_path):
     assert sum(x["name"] == "Profiled batch" for x in events) == 3 and any(
         x["name"] == "MatMul" for x in events
     )
+
+
+def test_a_large_function_keeps_the_graph_optimizers_result():
+    x = tf.random.stateless_normal([512, 512], [1, 2]) * 100
+    traced = tf.function(lambda x: tf.reduce_sum(tf.math.log(tf.nn.softmax(x))))
+    expected = float(traced(x))
+    tf.profiler.experimental.start("")
+    found = [float(traced(x)) for _ in range(2)]
+    tf.profiler.experimental.stop(save=False)
+    assert found == [expected] * 2
+
+
+def test_a_branch_that_seldom_runs_gets_its_own_time(tmp_path):
+    matrix = tf.eye(500)
+    step = tf.function(
+        lambda i, x: tf.cond(i % 10 == 5, lambda: tf.linalg.svd(x)[0][0], lambda: 1.0 + x[0, 0])
+    )
+    with tf.profiler.experimental.Profile(tmp_path), tf.profiler.experimental.Trace("a", loss=np.nan):
+        for i in range(30):
+            step(tf.constant(i), matrix + tf.random.normal([500, 500]))
+    report, events = written(tmp_path)
+    assert " Svd " in slowest_op(report) and events[-1]["args"] == {"loss": "nan"}

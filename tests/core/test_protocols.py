@@ -123,5 +123,5 @@ def test_whole_numbers_round_to_themselves():
 def test_a_tensor_is_asserted_equal_to_itself_but_not_to_another_nan():
     x = tf.constant([np.nan])
     tf.debugging.assert_equal(x, x)
-    with pytest.raises(tf.errors.InvalidArgumentError, match="x == y is false"):
+    with pytest.raises(tf.errors.InvalidArgumentError, match="x == y did not hold"):
         tf.debugging.assert_equal(x, tf.constant([np.nan]))

@@ -47,6 +47,8 @@ def test_what_is_not_hosted_says_so_at_its_first_use():
             __import__("tf_keras").optimizers.Adam()
         moving = tfp.util.DeferredTensor(tf.Variable(1.0), tf.exp)
         assert tf.get_static_value(moving) is None and tf.is_tensor(moving)
+        total = tf.function(lambda x: tfp.math.reduce_kahan_sum(x).total, jit_compile=True)
+        assert total(tf.range(5.0)) == 10
         compiled = tf.function(lambda: tfp.distributions.Poisson(3.0).sample(9, (1, 2)), jit_compile=True)
         assert tfp.distributions.Poisson(3.0).sample(9, (1, 2)).shape == compiled().shape
     """

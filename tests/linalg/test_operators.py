@@ -287,3 +287,23 @@ def test_a_subclass_needs_only_its_shape_and_product():
 def test_mistakes_are_named(mistake, error, words):
     with pytest.raises(error, match=words):
         mistake(tf.linalg)
+
+
+def test_a_tridiagonal_matrix_of_one_entry():
+    op = tf.linalg.LinearOperatorTridiag([[2.0]], "matrix")
+    assert op.to_dense().numpy().tolist() == [[2]] and op.solvevec([4.0]).numpy().tolist() == [2]
+
+
+@pytest.mark.parametrize(("writer", "reader"), [(tf, tensorflow), (tensorflow, tf)])
+def test_a_saved_function_of_operators_crosses(writer, reader, tmp_path):
+    def arguments(linalg):
+        diag = linalg.LinearOperatorDiag([1.0, 2.0])
+        update = linalg.LinearOperatorLowRankUpdate(diag, [[1.0], [0.0]])
+        return [linalg.LinearOperatorIdentity(2), linalg.LinearOperatorZeros(2), update]
+
+    module = writer.Module()
+    module.traces = writer.function(lambda ops: [op.trace() for op in ops], autograph=False)
+    module.traces(arguments(writer.linalg))
+    writer.saved_model.save(module, str(tmp_path))
+    found = reader.saved_model.load(str(tmp_path)).traces(arguments(reader.linalg))
+    assert [float(x) for x in found] == [2, 0, 4]

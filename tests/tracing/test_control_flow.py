@@ -5,6 +5,7 @@ import pytest
 
 import tfbind as tf
 from tests.harness.compare import assert_matches, assert_same
+from tests.harness.processes import run_python
 from tests.tracing.modes import check_every_mode, first_order
 
 X, W = [[0.3, -0.7], [1.1, 0.4], [-0.2, 0.9]], [0.5, -1.2]
@@ -275,3 +276,15 @@ def test_a_write_waits_for_the_reads_of_an_earlier_branch(shortcuts):
         assert [(v.assign(x), float(read_then_write(x)[0, 0]))[1] for _ in range(6)] == [1] * 6
     finally:
         tf.config.set_shortcuts(True)
+
+
+def test_a_long_loop_on_constants_alone():
+    code = """
+        import tfbind as tf
+        count = lambda n: tf.while_loop(lambda i: i < n, lambda i: (i + 1,), (tf.constant(0),))[0]
+        inner = tf.function(count)
+        print(int(tf.function(lambda: count(30_000))()), int(tf.function(lambda: inner(tf.constant(30_000)))()))
+        print(int(tf.function(lambda x: tf.cond(x, lambda: count(30_000), lambda: 0))(tf.constant(True))))
+        print(int(next(iter(tf.data.Dataset.range(1).map(lambda _: count(30_000))))))
+    """
+    assert run_python(code).stdout.split() == ["30000"] * 4

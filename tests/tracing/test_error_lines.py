@@ -84,3 +84,17 @@ def test_in_a_keras_layer():
         tf.errors.InvalidArgumentError, match=r"in the layer 'words', made at .*\n.*model.fit"
     ):
         model.fit(np.full([4, 2], 9), np.ones([4, 2, 1]), verbose=0)
+
+
+def test_an_op_that_fails_only_after_the_calls_own_write_is_not_blamed_alone():
+    at, table = tf.Variable(0), tf.constant([1.0, 2.0])
+
+    def twice():
+        first = tf.gather(table, at)
+        at.assign_add(7)
+        return first + tf.gather(table, at)
+
+    with pytest.raises(
+        tf.errors.InvalidArgumentError, match=r"one of these:\n +GatherV2 at .*\n +GatherV2 at"
+    ):
+        tf.function(twice)()

@@ -49,6 +49,6 @@ def test_an_error_names_its_op_and_repeats_no_side_effect():
 
     x = tf.constant([1, 2])
     assert pick(x, tf.constant(1)) == 5
-    with pytest.raises(tf.errors.InvalidArgumentError, match="'chosen': GatherV2") as caught:
+    with pytest.raises(tf.errors.InvalidArgumentError, match=r"'chosen' \(GatherV2\)") as caught:
         pick(x, tf.constant(7))
     assert caught.value.op.name == "chosen" and calls.numpy() <= 2

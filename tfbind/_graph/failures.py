@@ -24,7 +24,7 @@ def _callees(op: Operation) -> list[NativeFunction]:
     return list(functions_in(op._plan)) if op._plan else []
 
 
-def named_op(node: str, operations: list[Operation]) -> Operation | None:
+def _named(node: str, operations: list[Operation]) -> Operation | None:
     """The op for a node's name, among `operations` or in the functions that they call."""
     if found := next((op for op in operations if op.name == node), None):
         return found
@@ -36,7 +36,7 @@ def named_op(node: str, operations: list[Operation]) -> Operation | None:
                 if number
                 else op.plan.attrs.get(_LABELS.get(label, ""))
             )
-            return named_op(rest, _operations([one] if one else callees)) or op
+            return _named(rest, _operations([one] if one else callees)) or op
     return None
 
 
@@ -59,5 +59,5 @@ def blame_named_node(error: errors.OpError, operations: list[Operation]) -> None
     ]
     rewritten = re.sub(r"\w+Optimizer/[A-Za-z]+_", "", node)  # how the graph optimizer marks an op of its own
     for name in (node, rewritten) if node else ():
-        if op := named_op(name, _operations(callees[:1])) or named_op(name, operations):
+        if op := _named(name, _operations(callees[:1])) or _named(name, operations):
             return blame(error, op)

@@ -12,6 +12,7 @@ from tfbind._graph.tensor_protos import make_ndarray
 from tfbind._values import dtypes
 from tfbind._values.convert import is_tensor
 from tfbind._values.operand import VariableWrapper
+from tfbind._values.shape import TensorShape
 from tfbind._values.tensor import EagerTensor, Tensor
 
 _MAX_DEPTH = 32
@@ -142,3 +143,11 @@ def get_static_value(tensor: Any, partial: bool = False) -> Any:
     if value is None and partial and (sizes := _sizes(tensor, 0, {})) is not None:
         return np.array(sizes, object)
     return None if value is None else value.copy()
+
+
+def constant_value_as_shape(tensor: Any) -> TensorShape:
+    """The shape that a vector holds, as far as it is known."""
+    known = get_static_value(tensor, partial=True)
+    if known is None:
+        return TensorShape([None] * tensor.shape[0] if tensor.shape.rank and tensor.shape[0] else None)
+    return TensorShape([None if x is None or x < 0 else x for x in known] if known.ndim else None)

@@ -45,6 +45,19 @@ def _shield_traces() -> None:
         raise MemoryError
 
 
+def _are_constant(tensors: Sequence[Any]) -> bool:
+    """Whether they depend on no argument and no state."""
+    pending = [x.op for x in tensors if type(x) is not EagerTensor]
+    seen = set(pending)
+    while pending:
+        op = pending.pop()
+        if op.type == "Placeholder" or op.plan.op.is_stateful:
+            return False
+        pending += (new := {x.op for x in op.inputs} - seen)
+        seen |= new
+    return True
+
+
 class Subgraph(Graph):
     """A graph inside the one that the thread is building, or inside eager execution.
 
@@ -198,6 +211,10 @@ class Subgraph(Graph):
         ):
             known, key = self._forward._shape_ops, (plan, *(tensor._key for tensor in inputs))
             return known.get(key) or known.setdefault(key, self._forward._add_op(plan, inputs, name))
+        if plan.type == "StatelessWhile" and not self.compiled and _are_constant(inputs):
+            # The runtime would fold it by a recursion as deep as the loop is long. It folds no `While`.
+            hidden = {key: data for key, data in plan.encoded.items() if key[0] == "_"}
+            plan = Plan(opdef.get("While"), hidden | plan.attrs, plan.lengths)
         op = super()._add_op(plan, inputs, name)
         if plan.op.is_stateful:
             self.order.note(op)

@@ -127,17 +127,15 @@ def async_wait() -> None:
 
 def context() -> Any:
     """The eager context. Its cache of kernels is bounded, so there is no need to clear it."""
-    device = tf.DeviceSpec.from_string(local.device)
-    return SimpleNamespace(
-        clear_kernel_cache=async_wait, executing_eagerly=tf.executing_eagerly, device_spec=device
-    )
+    methods = {"clear_kernel_cache": async_wait, "executing_eagerly": tf.executing_eagerly}
+    return SimpleNamespace(device_spec=tf.DeviceSpec.from_string(local.device), **methods)
 
 
 def spec_class(name: str) -> type:
     """The class of specs that is registered under a name."""
-    if name not in specs.REGISTERED and name != f"tf.{tf.RaggedTensorSpec.__name__}":  # which this registers
+    if name not in (known := {"tf.RaggedTensorSpec": tf.RaggedTensorSpec} | specs.REGISTERED):
         raise ValueError(f"No TypeSpec has been registered as {name!r}.")
-    return specs.REGISTERED[name]
+    return known[name]
 
 
 def spec_name(cls: type) -> str:
@@ -145,17 +143,6 @@ def spec_name(cls: type) -> str:
     if cls not in specs.NAMES:
         raise ValueError(f"The TypeSpec {cls.__name__} is not registered.")
     return specs.NAMES[cls]
-
-
-def dynamic_update_slice(input: Any, update: Any, indices: Any) -> tf.Tensor:
-    """`input` with `update` in it from `indices` on, which are moved so that it fits."""
-    input = tf.convert_to_tensor(input)
-    update = tf.convert_to_tensor(update, input.dtype)
-    if getattr(local.graph, "compiled", False):
-        return ops.XlaDynamicUpdateSlice(input, update, indices)
-    sizes = tf.shape(update)
-    begin = tf.clip_by_value(tf.cast(indices, tf.int32), 0, tf.shape(input) - sizes)
-    return ops.TensorStridedSliceUpdate(input, begin, begin + sizes, tf.ones_like(sizes), update)
 
 
 def sparse_matrix_sparse_mat_mul(a: Any, b: Any, type: Any) -> tf.Tensor:
@@ -206,38 +193,16 @@ def convert_variables_to_tensors(values: Any) -> Any:
     )
 
 
-def constant_value_as_shape(tensor: Any) -> tf.TensorShape:
-    """The shape that a vector holds, as far as it is known."""
-    known = tf.get_static_value(tensor, partial=True)
-    if known is None:
-        return tf.TensorShape([None] * tensor.shape[0] if tensor.shape.rank and tensor.shape[0] else None)
-    return tf.TensorShape([None if x is None or x < 0 else x for x in known] if known.ndim else None)
-
-
-def prevent_gradient(input: Any, message: str = "", name: str | None = None) -> tf.Tensor:
-    """`input`, whose gradient is an error."""
-    return tf.raw_ops.PreventGradient(input=input, message=message, name=name)
-
-
 def _case_helper(cond_fn: Any, pred_fn_pairs: Any, default: Any, exclusive: bool, name: str, **_: Any) -> Any:  # noqa: ARG001
     """`case`, which leaves out the branches that are known not to run."""
     pairs = [(pred, fn) for pred, fn in pred_fn_pairs if tf.get_static_value(pred) in (None, True)]
     if pairs and tf.get_static_value(pairs[0][0]) and not (exclusive and pairs[1:]):
         return pairs[0][1]()
-    return (
-        tf.case(pairs or list(pred_fn_pairs), default, exclusive, True, name)
-        if pairs or not default
-        else default()
-    )
+    if default and not pairs:
+        return default()
+    return tf.case(pairs or list(pred_fn_pairs), default, exclusive, True, name)
 
 
 def pfor(loop_fn: Any, iters: Any, fallback_to_while_loop: bool = True) -> Any:
     """`loop_fn(i)` for each `i` below `iters`, stacked."""
     return tf.vectorized_map(loop_fn, tf.range(iters), fallback_to_while_loop)
-
-
-def variadic_reduce(operands: Any, init_values: Any, dimensions_to_reduce: Any, reducer: Any) -> Any:
-    """XLA's reduction of several tensors at once by a function of scalars."""
-    return tf.raw_ops.XlaVariadicReduceV2(
-        inputs=operands, init_values=init_values, dimensions_to_reduce=dimensions_to_reduce, reducer=reducer
-    )

@@ -18,7 +18,7 @@ MODULES = {
     "__internal__.tracking": """AutoTrackable no_automatic_dependency_tracking
         Trackable=_hosting.internals.AnyTrackable""",
     "__internal__.types": "Tensor=_values.operand.VariableWrapper",
-    "compiler.tf2xla.python.xla": "dynamic_update_slice variadic_reduce",
+    "compiler.tf2xla.python.xla": "*xla._ops",
     "core.util.event_pb2": "Event=compat.v1.Event",
     "python.data.experimental.ops.distribute": "compute_batch_size",
     "python.autograph.converters": "break_statements=! continue_statements=! return_statements=!",
@@ -41,12 +41,12 @@ MODULES = {
         enable_op_determinism=config.experimental.enable_op_determinism
         disable_op_determinism=config._determinism.disable_op_determinism""",
     "python.framework.tensor_util": """is_tf_type=is_tensor constant_value=get_static_value
-        try_evaluate_constant=get_static_value constant_value_as_shape""",
+        try_evaluate_constant=get_static_value *_graph.folding""",
     "python.framework.type_spec_registry": """lookup=_hosting.internals.spec_class
         get_name=_hosting.internals.spec_name register=_values.specs.register
         _NAME_TO_TYPE_SPEC=_values.specs.REGISTERED _TYPE_SPEC_TO_NAME=_values.specs.NAMES""",
     "python.lib.io.tf_record": "tf_record_iterator=compat.v1.io.tf_record_iterator",
-    "python.ops.array_ops": "prevent_gradient",
+    "python.ops.array_ops": "prevent_gradient=_values.ops.PreventGradient",
     "python.ops.control_flow_case": "_case_helper",
     "python.ops.control_flow_util": "GraphOrParentsInXlaContext ENABLE_CONTROL_FLOW_V2",
     "python.ops.linalg.linear_operator": """LinearOperator=linalg.LinearOperator

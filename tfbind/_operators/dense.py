@@ -105,6 +105,11 @@ class LinearOperatorLowerTriangular(LinearOperator):
         return LinearOperatorLowerTriangular(scaled, **hints.of_product(left_operator, right_operator))
 
 
+def _widened(x: Any, axis: int) -> tf.Tensor:
+    """With zeros at the end of an axis, since the ops on bands refuse a matrix of one entry."""
+    return tf.concat([x, tf.zeros_like(tf.gather(x, [0], axis=axis))], axis)
+
+
 @make_composite_tensor
 class LinearOperatorTridiag(LinearOperator):
     """Tridiagonal matrices, whose `diagonals` have one of the formats of `linalg.tridiagonal_solve`."""
@@ -148,7 +153,9 @@ class LinearOperatorTridiag(LinearOperator):
         if self._diagonals_format == "sequence":
             found = tf.stack(shapes.same_batch(self._diagonals, 1), -2)
         elif self._diagonals_format == "matrix":
-            found = tf.linalg.diag_part(self._diagonals, k=(-1, 1), align="LEFT_RIGHT")
+            found = tf.linalg.diag_part(
+                _widened(_widened(self._diagonals, -1), -2), k=(-1, 1), align="LEFT_RIGHT"
+            )[..., :-1]
         else:
             found = tf.convert_to_tensor(self._diagonals)
         if not adjoint:
@@ -170,4 +177,4 @@ class LinearOperatorTridiag(LinearOperator):
         return self._compact()[..., 1, :]
 
     def _to_dense(self) -> tf.Tensor:
-        return tf.linalg.diag(self._compact(), k=(-1, 1), align="LEFT_RIGHT")
+        return tf.linalg.diag(_widened(self._compact(), -1), k=(-1, 1), align="LEFT_RIGHT")[..., :-1, :-1]

@@ -12,13 +12,10 @@ from tfbind._values import nest, specs
 
 def _argument(operator: Any, name: str) -> Any:
     """An argument in the form in which the operator holds it."""
-    given = operator._parameters or {}
-    if name in given and given[name] is None and not name.startswith("is_"):
-        return None
     for attribute in (name, f"_{name}") if name.startswith("is_") else (f"_{name}", name):
         if hasattr(operator, attribute):
             return getattr(operator, attribute)
-    return given[name]
+    return operator.parameters[name]
 
 
 def _spec_of(value: Any) -> Any:
@@ -43,6 +40,7 @@ class OperatorSpec(specs.BatchableTypeSpec):
             value = _argument(operator, name)
             if name in static and value is not None and (known := tf.get_static_value(value)) is not None:
                 value = np.asarray(known).tolist()
+                value = tf.TensorShape(value) if name == "batch_shape" else value
             parts = nest.flatten(value)
             if parts and all(tf.is_tensor(x) or isinstance(x, nest.CompositeTensor) for x in parts):
                 tensors[name] = nest.map_structure(_spec_of, value)

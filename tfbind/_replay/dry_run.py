@@ -14,7 +14,7 @@ from tfbind._native import errors
 from tfbind._replay.op_by_op import OpByOp, is_run_in_python
 
 Runner = Callable[[list[Any]], list[Any]]
-_SECONDS = 1.0  # after which no further op starts, since a loop may not end without its side effects
+_SECONDS = 0.5  # after which no further op starts, since a loop may not end without its side effects
 _MOST_SUSPECTS = 4
 
 
@@ -37,8 +37,8 @@ class DryRun(OpByOp):
         self._around: Callable[[Step, Runner], Runner] | None = around
         self._top: DryRun = outer or self
         self.left_out: dict[Any, None] = {}
-        self._deadline = time.monotonic() + _SECONDS
         super().__init__(function, bound)
+        self._deadline = time.monotonic() + _SECONDS
 
     def _inner(self, function: NativeFunction) -> OpByOp:
         return DryRun(function, (), self._around, self._top)
@@ -61,18 +61,29 @@ class DryRun(OpByOp):
 
 
 def name_failed_op(error: errors.OpError, function: NativeFunction, inputs: Sequence[Any]) -> None:
-    """For an inline call, whose executor does not say. If no harmless op fails alike, name the others."""
-    dry = DryRun(function)
-    try:
-        dry(inputs)
-    except errors.OpError as again:
-        reason = again.message.partition("): ")[2].partition("\n")[0]
-        if type(again) is type(error) and reason[-24:] in error.message:
-            return blame(error, again.op)
-    suspects = {op._origin: op for op in dry.left_out if op._origin}
-    if len(dry.left_out) == 1:
-        blame(error, *dry.left_out)
-    elif suspects and "The op that failed" not in error.message:
-        listed = [f"\n    {op.type} at {at.file}:{at.line}" for at, op in suspects.items()]
-        error.message += "\nThe op that failed has a side effect, or uses the result of one. The first are:"
-        error.message += "".join(listed[:_MOST_SUSPECTS])
+    """For an inline call, whose executor does not say which op failed."""
+    alike: dict[Any, None] = {}
+
+    def around(step: Step, run: Runner) -> Runner:
+        def tried(values: list[Any]) -> list[Any]:
+            try:
+                return run(values)
+            except errors.OpError as again:
+                reason = again.message.partition("): ")[2].partition("\n")[0]
+                if type(again) is type(error) and reason[-24:] in error.message:
+                    alike[step.op] = None
+                return [None] * len(step.outputs)
+
+        return tried
+
+    (dry := DryRun(function, (), around))(inputs)
+    # The call may have changed variables before it failed, so that now an earlier op fails too.
+    suspects = list(alike or dry.left_out)[: None if dry.left_out else 1]
+    if len(suspects) == 1:
+        blame(error, suspects[0])
+    elif "The op that failed" not in error.message:
+        lines = dict.fromkeys(
+            f"\n    {x.type} at {x._origin.file}:{x._origin.line}" for x in suspects if x._origin
+        )
+        lead = "one of these" if alike else "one with a side effect, or uses the result of one. The first are"
+        error.message += f"\nThe op that failed is {lead}:" * bool(lines) + "".join([*lines][:_MOST_SUSPECTS])

@@ -39,9 +39,9 @@ class Origin(NamedTuple):
 
 @functools.lru_cache(4096)
 def _kind(file: str) -> int:
-    if file.startswith(_OURS):
+    if file.startswith(_OURS) or os.path.basename(file) == "tfbind":  # the second is our command
         return _MACHINERY
-    if "site-packages" in file or "dist-packages" in file:
+    if "site-packages" in file or "dist-packages" in file or file == "<string>":  # as for generated code
         return _LIBRARY
     return _MACHINERY if file.startswith(_STANDARD) else _USER
 

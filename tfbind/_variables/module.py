@@ -20,10 +20,11 @@ def _snake_case(name: str) -> str:
     return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=.)(?=[A-Z][a-z])", "_", name).lower()
 
 
-def _leaves(held: list[tuple[Any, Any]], expand_composites: bool) -> Iterator[tuple[tuple[Any, ...], Any]]:
+def _leaves(
+    held: list[tuple[Any, Any]], expand_composites: bool, entered: dict[int, Any]
+) -> Iterator[tuple[tuple[Any, ...], Any]]:
     """Like `nest.flatten_with_paths`, but a container may hold itself, and keys need not be sortable."""
     pending: list[Any] = [((name,), value) for name, value in reversed(held)]
-    entered: dict[int, Any] = {}
     while pending:
         path, value = pending.pop()
         if nest.is_nested(value):
@@ -112,13 +113,13 @@ class Module:
 
         Each comes once; `with_path`, it comes after each path that leads to it.
         """
-        seen = {id(self): self}
+        seen: dict[int, Any] = {id(self): self}
 
         def walk(module: Any, path: tuple[Any, ...], above: set[int]) -> Iterator[Any]:
             held, inner = module._held(), []
             if attribute_traversal_key:
                 held.sort(key=lambda item: attribute_traversal_key(item[0]))
-            for place, leaf in _leaves(held, expand_composites):
+            for place, leaf in _leaves(held, expand_composites, {} if with_path else seen):
                 if not with_path and id(leaf) in seen:
                     continue
                 seen[id(leaf)] = leaf

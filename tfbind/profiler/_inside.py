@@ -1,45 +1,45 @@
 """The ops inside a function or a session's run, for which the runtime gives one time.
 
-Each call is timed as a whole. A few are also timed op by op, which shows how to divide that time.
+Each call takes its usual route, and is timed as a whole. After a few of them a dry run times the ops one by
+one, which shows how to divide that time. Calls that take much longer or shorter than others, as for another
+branch or shape, are divided by dry runs of their own.
 """
 
 from __future__ import annotations
 
 import contextlib
+import math
 import time
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from tfbind._graph.control_ops import WHILE_OPS
-from tfbind._graph.failures import named_op
+from tfbind._graph.blocking_ops import LOOPS
 from tfbind._graph.native_function import NativeFunction, Step
 from tfbind._native import errors, protos
+from tfbind._replay.copying import size_of
 from tfbind._replay.dry_run import DryRun, Runner
-from tfbind._replay.op_by_op import OpByOp, is_run_in_python
-from tfbind._runtime import switches
 from tfbind._runtime.origins import Origin
 
 Key = tuple[str, Origin | None]
-_SAMPLED = frozenset(4**power // 2 or 1 for power in range(16))  # the calls 1, 2, 8, 32 and so on
-_BRIEF = 500_000_000  # nanoseconds of a call with loops, which take several times as long op by op
+_SAMPLED = (1, 2, 8, 32)  # the numbers of the calls
+_SPREAD = 4  # the factor by which the times of like calls may differ, from each other and from a dry run
+_LARGEST_UNFUSED = 1 << 24  # elements; XLA may never have held such a result in memory
 
 
-class _Timed(OpByOp):
-    def __init__(self, function: NativeFunction, bound: Sequence[Any], around: Any) -> None:
-        self._around = around
-        super().__init__(function, bound)
-
-    def _inner(self, function: NativeFunction) -> OpByOp:
-        return _Timed(function, (), self._around)
-
-    def _runner(self, step: Step) -> Runner:
-        run = super()._runner(step)
-        return run if is_run_in_python(step.plan) else self._around(step, run)
+def _key(op: Any) -> Key:
+    return op.type, op._origin and op._origin._replace(layer=None)
 
 
-def _line(op: Any) -> Origin | None:
-    return op._origin and op._origin._replace(layer=None)
+class _LikeCalls:
+    def __init__(self) -> None:
+        self.calls = self.time = 0
+        self.least: dict[Key, int] = {}  # over the samples, since an op's first run also makes its kernel
+        self.counts: Counter[Key] = Counter()
+
+    def learn(self, times: Counter[Key], counts: Counter[Key]) -> None:
+        self.counts |= counts
+        self.least |= {key: min(spent, self.least.get(key, spent)) for key, spent in times.items()}
 
 
 class Inside:
@@ -48,82 +48,83 @@ class Inside:
     def __init__(self, name: str, line: Origin | None, note: Callable[..., None]) -> None:
         self.name, self.line, self._note = name, line, note
         self.calls = self.time = 0
-        self._last = _BRIEF
-        self._least: dict[Key, int] = {}  # over the samples, since an op's first run also makes its kernel
-        self._counts: Counter[Key] = Counter()
+        self._by_length: dict[int, _LikeCalls] = defaultdict(_LikeCalls)
 
-    def ops(self) -> list[tuple[Key, int, float]]:
-        """Each op and line, with its calls and its part of the time."""
-        if not (total := sum(self._least.values())):
-            return [((f"({self.name} as a whole)", self.line), self.calls, self.time)]
-        return [
-            (key, self._counts[key] * self.calls, self.time * x / total) for key, x in self._least.items()
-        ]
+    def ops(self) -> Iterator[tuple[Key, int, float]]:
+        """Each op and line with its calls and time, and then the time that no sample explains."""
+        groups = dict(self._by_length)
+        sampled = [length for length, group in groups.items() if group.least]
+        for length, group in groups.items():
+            model = groups[min(sampled, key=lambda other: abs(other - length), default=length)]
+            each = sum(model.least.values())
+            explained = group.time if _SPREAD * each * group.calls > group.time else each * group.calls
+            for key, spent in model.least.items():
+                yield key, model.counts[key] * group.calls, explained * spent / max(1, each)
+            if explained < group.time:
+                yield (f"(the rest of {self.name})", self.line), group.calls, group.time - explained
 
-    def _learn(self, spans: list[tuple[Key, int, int]], are_real: bool) -> None:
-        times: Counter[Key] = Counter()
-        for key, start, end in spans:
-            times[key] += end - start
-            if are_real:
-                self._note("op", key[0], start, end, key[1])
-        self._counts |= Counter(key for key, _, _ in spans)
-        self._least |= {key: min(spent, self._least.get(key, spent)) for key, spent in times.items()}
-
-    def _whole(self, work: Callable[..., Any], *args: Any) -> Any:
+    def _whole(self, work: Callable[..., Any], *args: Any) -> tuple[Any, _LikeCalls]:
         start = time.monotonic_ns()
         try:
-            return work(*args)
+            result = work(*args)
         finally:
-            self._last = time.monotonic_ns() - start
-            self.time += self._last
-
-    def _may_run_op_by_op(self, function: NativeFunction) -> bool:
-        """Not if the results could differ by more than rounding, or if it might take long."""
-        if function.is_seeded or function.graph.compiled or switches.determinism:
-            return False
-        steps = (step for callee in function.with_callees() for step in callee.steps)
-        return self._last < _BRIEF or not any(step.plan.type in WHILE_OPS for step in steps)
+            end = time.monotonic_ns()
+            self._note("function", self.name, start, end, self.line)
+            group = self._by_length[int(math.log(end - start + 1, _SPREAD))]
+            for totals in self, group:
+                totals.calls += 1
+                totals.time += end - start
+        return result, group
 
     def call(self, function: NativeFunction, bound: Sequence[Any], route: Any, inputs: Sequence[Any]) -> Any:
         """Do one call."""
-        self.calls += 1
-        if self.calls not in _SAMPLED or function.is_opaque:
-            return self._whole(route, inputs)
-        spans: list[tuple[Key, int, int]] = []
+        outputs, group = self._whole(route, inputs)
+        if group.calls in _SAMPLED and not function.is_opaque:
+            start = time.monotonic_ns()
+            with contextlib.suppress(errors.OpError):  # such as for an op that only XLA has
+                self._dry_run(function, bound, inputs, group)
+            self._note("sample", f"dry run of {self.name}", start, time.monotonic_ns(), self.line)
+        return outputs
+
+    def _dry_run(
+        self, function: NativeFunction, bound: Any, inputs: Sequence[Any], group: _LikeCalls
+    ) -> None:
+        times, counts = Counter[Key](), Counter[Key]()
 
         def around(step: Step, run: Runner) -> Runner:
-            key = step.op.type, _line(step.op)
+            key = _key(step.op)
+            if function.graph.compiled and max(map(size_of, step.outputs), default=0) > _LARGEST_UNFUSED:
+                return lambda _: [None] * len(step.outputs)
 
             def timed(values: list[Any]) -> list[Any]:
                 start = time.monotonic_ns()
-                outputs = run(values)
-                spans.append((key, start, time.monotonic_ns()))
+                outputs, end = run(values), time.monotonic_ns()
+                times[key] += end - start
+                counts[key] += 1
+                self._note("op", key[0], start, end, key[1])
                 return outputs
 
             return timed
 
-        if is_real := self._may_run_op_by_op(function):
-            outputs = _Timed(function, bound, around)(inputs)
-            self._last = sum(end - start for _, start, end in spans)
-            self.time += self._last
-        else:
-            outputs = self._whole(route, inputs)
-            with contextlib.suppress(errors.OpError):  # such as for an op that only XLA has
-                DryRun(function, bound, around)(inputs)
-        self._learn(spans, is_real)
-        return outputs
+        try:
+            DryRun(function, bound, around)(inputs)
+        finally:
+            group.learn(times, counts)
 
     def run_session(self, graph: Any, run: Callable[..., Any], options: Any, metadata: Any) -> Any:
-        """Do one run, for which the runtime can report each node's time."""
-        self.calls += 1
-        if self.calls not in _SAMPLED or options is not None or metadata is not None:
-            return self._whole(run, options, metadata)
+        """Do one run. Here the runtime can report each node's time, at some cost."""
+        is_taken = options is not None or metadata is not None
+        # The report of a loop would grow with its length, and Ctrl-C could not end it.
+        if self.calls + 1 not in _SAMPLED or is_taken or any(x.type in LOOPS for x in graph._operations):
+            return self._whole(run, options, metadata)[0]
         metadata, offset = protos.RunMetadata(), time.monotonic_ns() - time.time_ns()
-        arrays = self._whole(run, protos.RunOptions(trace_level="SOFTWARE_TRACE"), metadata)
-        spans = []
+        arrays, group = self._whole(run, protos.RunOptions(trace_level="SOFTWARE_TRACE"), metadata)
+        times, counts = Counter[Key](), Counter[Key]()
         for node in (node for device in metadata.step_stats.dev_stats for node in device.node_stats):
-            if op := graph._by_name.get(node.node_name) or named_op(node.node_name, graph._operations):
-                start = node.all_start_nanos + offset
-                spans.append(((op.type, _line(op)), start, start + node.all_end_rel_nanos))
-        self._learn(spans, True)
+            if op := graph._by_name.get(node.node_name):
+                key, start = _key(op), node.all_start_nanos + offset
+                times[key] += node.all_end_rel_nanos
+                counts[key] += 1
+                self._note("op", op.type, start, start + node.all_end_rel_nanos, key[1])
+        group.learn(times, counts)
         return arrays

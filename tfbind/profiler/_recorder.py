@@ -54,7 +54,7 @@ class Recorder(Observer):
         self.functions: dict[Hashable, Inside] = {}
         self.sampled: Counter[Origin | None] = Counter()  # all the time that the thread spent on each line
         self.native: Counter[Origin | None] = Counter()  # the part of that which was not Python's
-        self.kernel_time = 0
+        self.kernel_time = self.other_threads = 0
         self.traces: list[tuple[str, str | None, Origin | None, int]] = []
         self.misses: Counter[tuple[str, str, Origin | None]] = Counter()
         self.own_time = 0  # of dry runs
@@ -92,6 +92,8 @@ class Recorder(Observer):
             self.native[line] += kernels + own
             self.kernel_time += kernels
             self.own_time += own
+        else:
+            self.other_threads += kernels
 
     def _op(self, plan: Any, start: int, end: int) -> None:
         if not self._state.is_in_call:
@@ -109,7 +111,6 @@ class Recorder(Observer):
             return work()
         finally:
             self._state.is_in_call, end = outer, time.monotonic_ns()
-            self.note("function", inside.name, start, end, line)
             if not outer:
                 self._spent(line, inside.time - before, end - start - (inside.time - before))
 

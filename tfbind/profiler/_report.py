@@ -73,6 +73,8 @@ def text(recorder: Recorder, rows: int = 12) -> str:
         f"{_time(whole)} in all: kernels {_time(kernels)} ({kernels / whole:.0%}), "
         f"Python {_time(whole - kernels)} ({1 - kernels / whole:.0%}), of which tracing {_time(tracing)}."
     )
+    if recorder.other_threads:
+        head += f" Meanwhile, other threads spent {_time(recorder.other_threads)} in kernels."
     cut = [f"The timeline has only the first {MOST_EVENTS:,} events."] * (len(recorder.events) >= MOST_EVENTS)
     return "\n".join([head, *_tables(recorder, rows), *_retraces(recorder), *_misses(recorder), *cut])
 
@@ -84,6 +86,11 @@ def _outermost(recorder: Recorder) -> Iterator[Any]:
         if event.kind == "trace" and event.start < start:
             start = event.start
             yield event
+
+
+def _plain(details: dict[str, Any]) -> dict[str, Any]:
+    """JSON has no NaN, and no tensors."""
+    return {name: x if isinstance(x, int) else str(x) for name, x in details.items()}
 
 
 def timeline(recorder: Recorder) -> bytes:
@@ -98,8 +105,8 @@ def timeline(recorder: Recorder) -> bytes:
             "dur": (end - start) / 1000,
             "pid": recorder.process,
             "tid": threads.setdefault(thread, len(threads)),
-            "args": {"line": str(details)} if isinstance(details, Origin) else details or {},
+            "args": {"line": str(details)} if isinstance(details, Origin) else _plain(details or {}),
         }
         for kind, name, start, end, thread, details in recorder.events
     ]
-    return json.dumps({"traceEvents": events, "displayTimeUnit": "ns"}, default=str).encode()
+    return json.dumps({"traceEvents": events, "displayTimeUnit": "ns"}).encode()

@@ -29,7 +29,7 @@ class ProfilerOptions(NamedTuple):
 
 def _begin(logdir: str) -> None:
     with _lock:
-        if _running:
+        if _running and _running[-1][0].process == os.getpid():
             raise errors.AlreadyExistsError(None, None, "Another profiler is running. Stop it first.")
         _running.append((Recorder(), logdir))
 
@@ -38,7 +38,7 @@ def _end() -> tuple[Recorder, str]:
     with _lock:
         if not _running:
             raise errors.UnavailableError(None, None, "No profiler is running.")
-        _running[0][0].stop()
+        _running[-1][0].stop()
         return _running.pop()
 
 
@@ -54,7 +54,7 @@ def start(logdir: str | os.PathLike[str], options: ProfilerOptions | None = None
 def stop(save: bool = True) -> None:
     """End the profile. With `save`, write `report.txt` and `trace.json.gz` to `plugins/profile/TIME/`."""
     recorder, logdir = _end()
-    if save:
+    if save and recorder.process == os.getpid():
         stamp = time.strftime("%Y_%m_%d_%H_%M_%S") + f"_{time.time_ns() // 1000 % 10**6:06}"
         os.makedirs(folder := os.path.join(logdir, "plugins", "profile", stamp), exist_ok=True)
         write_whole(os.path.join(folder, "report.txt"), f"{_report.text(recorder)}\n".encode())
@@ -98,8 +98,8 @@ def _after_fork() -> None:
     """A child has no sampling thread, and the profile is its parent's."""
     global _lock
     _lock = threading.Lock()
-    if _running:
-        _end()
+    for recorder, _ in _running:
+        recorder.stop()
 
 
 os.register_at_fork(after_in_child=_after_fork)
