@@ -126,5 +126,7 @@ def test_pad_keeps_the_sizes_that_are_known():
 
 
 def test_binomial_samples_of_nan_are_nan_as_in_tensorflow():
-    found = tf.random.stateless_binomial([3], [1, 2], [0, 5, np.nan], [np.nan] * 3, tf.float32)
-    np.testing.assert_array_equal(found, [0, np.nan, np.nan])
+    found = tf.random.stateless_binomial(
+        [5], [1, 2], [0, 5, *[np.nan] * 3], [*[np.nan] * 3, 0, 1], tf.float32
+    )
+    np.testing.assert_array_equal(found, [0, np.nan, np.nan, 0, np.nan])

@@ -133,3 +133,12 @@ def test_attention_is_fused_without_a_change():
         return [model.train_on_batch(data, data) for _ in range(7)], model.get_weights()
 
     assert_close(losses(tf), losses(tensorflow))
+
+
+def test_a_model_whose_call_is_a_traced_method():
+    class Doubler(tf.keras.Model):
+        @tf.function(input_signature=[tf.TensorSpec([None, 1])])
+        def call(self, inputs):
+            return inputs * 2
+
+    assert Doubler()(np.ones([1, 1])).numpy().tolist() == [[2]]

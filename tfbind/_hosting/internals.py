@@ -12,7 +12,7 @@ import tfbind as tf
 from tfbind._runtime import switches
 from tfbind._runtime.blocks import block
 from tfbind._runtime.state import local
-from tfbind._values import nest, ops, specs
+from tfbind._values import ops, specs
 from tfbind._values.operand import VariableWrapper
 from tfbind._variables import deferred
 
@@ -184,13 +184,6 @@ def getfullargspec(function: Any) -> inspect.FullArgSpec:
 def sticky_attribute_assignment(trackable: Any, name: str, value: Any) -> Any:  # noqa: ARG001
     """The value to assign, which needs no wrapper to be followed."""
     return value
-
-
-def convert_variables_to_tensors(values: Any) -> Any:
-    """The structure with its variables read, those in composites too."""
-    return nest.map_structure(
-        lambda x: tf.convert_to_tensor(x) if isinstance(x, tf.Variable) else x, values, expand_composites=True
-    )
 
 
 def _case_helper(cond_fn: Any, pred_fn_pairs: Any, default: Any, exclusive: bool, name: str, **_: Any) -> Any:  # noqa: ARG001

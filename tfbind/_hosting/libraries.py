@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
+from importlib.machinery import PathFinder
 from types import ModuleType
 from typing import Any
 
@@ -16,6 +17,11 @@ conversion.HOSTED.add("tensorflow_probability")
 object_keys.LIBRARIES.add("tensorflow_probability")
 _KERAS_2 = """Input Layer Model Sequential activations backend constraints initializers layers models
     optimizers regularizers utils"""
+
+
+def gets_keras_2(name: str, asker: str) -> bool:
+    """Where it is not installed, a program that tries the import should learn that."""
+    return "." in name or asker == "tensorflow_probability" or PathFinder.find_spec(name) is not None
 
 
 @functools.cache

@@ -66,5 +66,5 @@ MODULES = {
     "python.util.object_identity": "Reference=_values.operand.Reference",
     "python.util.tf_inspect": """getfullargspec _inspect=_hosting.internals.inspect
         *_hosting.internals.inspect""",
-    "python.util.variable_utils": "convert_variables_to_tensors",
+    "python.util.variable_utils": "*_values.composites",
 }

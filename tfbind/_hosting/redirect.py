@@ -38,7 +38,7 @@ class _Redirect(Aliases):
         if root == "keras":
             keras.copy().publish()
             return keras.copy().module(name)
-        if root == "tf_keras":
+        if root == "tf_keras" and libraries.gets_keras_2(name, _asker()):
             return libraries.keras_2(name)
         if root != "tensorflow":
             return None

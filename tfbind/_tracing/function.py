@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import inspect
 import time
 import weakref
 from collections.abc import Callable, Sequence
@@ -342,6 +343,10 @@ class _Method(Function[T]):
 
     __slots__ = ("__self__",)
     __self__: Any
+
+    @property
+    def __signature__(self) -> inspect.Signature:
+        return inspect.signature(self.python_function)
 
     def __get__(self, instance: Any, owner: Any = None) -> Function[T]:
         return self

@@ -91,3 +91,10 @@ def variables_in(value: Any) -> list[Any]:
 def is_rebuilt_by_spec(value: Any) -> bool:
     """Whether all that is static of a composite is in its spec, so that other values must fit that."""
     return getattr(type(value), "_with_components", None) is CompositeTensor._with_components
+
+
+def convert_variables_to_tensors(values: Any) -> Any:
+    """The structure with its variables read, those in composites too."""
+    return nest.map_structure(
+        lambda x: x._as_tensor() if isinstance(x, Operand) else x, values, expand_composites=True
+    )

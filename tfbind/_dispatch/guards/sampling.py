@@ -39,11 +39,13 @@ CHECKS: dict[str, list[Check]] = {
     ],
     "StatelessRandomBinomial StatefulRandomBinomial": [
         holds(
-            lambda counts, probs, dtype: (np.isfinite(counts) | (np.isnan(probs) & dtype.is_floating)).all(),
+            lambda counts, probs, dtype: (
+                np.isfinite(counts) | (~((probs > 0) & (probs < 1)) & dtype.is_floating)
+            ).all(),
             "`counts` must be finite",
             lambda counts, probs, dtype: (
                 ops.IsFinite(ops.Cast(counts, DstT=dtypes.float64))
-                | (ops.NotEqual(probs, probs) & dtype.is_floating)
+                | (~((probs > 0.0) & (probs < 1.0)) & dtype.is_floating)
             ),
         ),
         holds(
