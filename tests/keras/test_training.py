@@ -1,5 +1,7 @@
 """Training gives what Keras gives on TensorFlow, with our stand-ins and without them."""
 
+import pickle
+
 import numpy as np
 import pytest
 import tensorflow
@@ -142,3 +144,26 @@ def test_a_model_whose_call_is_a_traced_method():
             return inputs * 2
 
     assert Doubler()(np.ones([1, 1])).numpy().tolist() == [[2]]
+
+
+@pytest.mark.parametrize("name", ["Adam", "SGD"])
+@pytest.mark.parametrize("with_variables", [False, True])
+def test_a_copy_of_a_keras_optimizer_keeps_its_slots(name, with_variables):
+    def step(weights, optimizer, order=1):
+        optimizer.apply_gradients(list(zip([tf.constant(1.0), tf.constant(-3.0)], weights))[::order])
+        return [float(x) for x in weights]
+
+    def trained():
+        weights = [tf.Variable(0.0), tf.Variable(0.0)]
+        optimizer = getattr(tf.keras.optimizers, name)(0.1, **{"momentum": 0.9} if name == "SGD" else {})
+        optimizer.apply_gradients(zip([tf.constant(5.0), tf.constant(7.0)], weights))
+        return weights, optimizer
+
+    weights, optimizer = trained()
+    if with_variables:
+        weights, optimizer = pickle.loads(pickle.dumps(pickle.loads(pickle.dumps((weights, optimizer)))))
+    else:
+        optimizer = pickle.loads(pickle.dumps(optimizer))
+    with pytest.raises(ValueError, match="all the variables"):
+        step(weights[:1], optimizer)
+    assert step(weights, optimizer, -1) == step(*trained())

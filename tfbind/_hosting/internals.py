@@ -9,7 +9,6 @@ from types import SimpleNamespace
 from typing import Any
 
 import tfbind as tf
-from tfbind._runtime import switches
 from tfbind._runtime.blocks import block
 from tfbind._runtime.state import local
 from tfbind._values import ops, specs
@@ -90,17 +89,6 @@ class FuncGraph:
             yield graph
 
 
-def smart_cond(pred: Any, true_fn: Any = None, false_fn: Any = None, name: str | None = None) -> Any:
-    """`cond`, which calls only one function if the predicate is known."""
-    if not (callable(true_fn) and callable(false_fn)):
-        raise TypeError(f"`true_fn` and `false_fn` must be callable, but are {true_fn!r} and {false_fn!r}.")
-    if not tf.is_tensor(pred) and pred not in (0, 1):
-        raise TypeError(f"`pred` must be a tensor, a bool, 0 or 1, but is {pred!r}.")
-    if (known := tf.get_static_value(pred)) is None:
-        return tf.cond(pred, true_fn, false_fn, name=name)
-    return true_fn() if known else false_fn()
-
-
 def strategy_supports_no_merge_call() -> bool:
     """A process is one replica, so no work has to be merged across threads."""
     return True
@@ -114,11 +102,6 @@ def maybe_merge_call(fn: Callable[..., Any], strategy: Any, *args: Any, **kwargs
 def is_version_2() -> bool:
     """Whether TensorFlow 2's behaviour is on."""
     return not tf.Variable._stands_for_ref
-
-
-def is_op_determinism_enabled() -> bool:
-    """Whether `enable_op_determinism` has been called."""
-    return switches.determinism
 
 
 def async_wait() -> None:
@@ -184,16 +167,6 @@ def getfullargspec(function: Any) -> inspect.FullArgSpec:
 def sticky_attribute_assignment(trackable: Any, name: str, value: Any) -> Any:  # noqa: ARG001
     """The value to assign, which needs no wrapper to be followed."""
     return value
-
-
-def _case_helper(cond_fn: Any, pred_fn_pairs: Any, default: Any, exclusive: bool, name: str, **_: Any) -> Any:  # noqa: ARG001
-    """`case`, which leaves out the branches that are known not to run."""
-    pairs = [(pred, fn) for pred, fn in pred_fn_pairs if tf.get_static_value(pred) in (None, True)]
-    if pairs and tf.get_static_value(pairs[0][0]) and not (exclusive and pairs[1:]):
-        return pairs[0][1]()
-    if default and not pairs:
-        return default()
-    return tf.case(pairs or list(pred_fn_pairs), default, exclusive, True, name)
 
 
 def pfor(loop_fn: Any, iters: Any, fallback_to_while_loop: bool = True) -> Any:

@@ -13,7 +13,7 @@ MODULES = {
     "__internal__.eager_context": "eager_mode=init_scope",
     "__internal__.saved_model": """encode_structure=saved_model._structures.encode
         decode_proto=saved_model._structures.decode""",
-    "__internal__.smart_cond": "smart_cond",
+    "__internal__.smart_cond": "*compat._static_branches",
     "__internal__.tf2": "enabled=_hosting.internals.is_version_2",
     "__internal__.tracking": """AutoTrackable no_automatic_dependency_tracking
         Trackable=_hosting.internals.AnyTrackable""",
@@ -37,9 +37,7 @@ MODULES = {
     "python.framework.tensor_spec": "*_values.specs",
     "python.framework.test_util": "InstallStackTraceHandler=_hosting.internals.faulthandler.enable",
     "python.framework.type_spec": "*_values.specs",
-    "python.framework.config": """is_op_determinism_enabled
-        enable_op_determinism=config.experimental.enable_op_determinism
-        disable_op_determinism=config._determinism.disable_op_determinism""",
+    "python.framework.config": "*config._determinism",
     "python.framework.tensor_util": """is_tf_type=is_tensor constant_value=get_static_value
         try_evaluate_constant=get_static_value *_graph.folding""",
     "python.framework.type_spec_registry": """lookup=_hosting.internals.spec_class
@@ -47,7 +45,7 @@ MODULES = {
         _NAME_TO_TYPE_SPEC=_values.specs.REGISTERED _TYPE_SPEC_TO_NAME=_values.specs.NAMES""",
     "python.lib.io.tf_record": "tf_record_iterator=compat.v1.io.tf_record_iterator",
     "python.ops.array_ops": "prevent_gradient=_values.ops.PreventGradient",
-    "python.ops.control_flow_case": "_case_helper",
+    "python.ops.control_flow_case": "*compat._static_branches",
     "python.ops.control_flow_util": "GraphOrParentsInXlaContext ENABLE_CONTROL_FLOW_V2",
     "python.ops.linalg.linear_operator": """LinearOperator=linalg.LinearOperator
         make_composite_tensor=_operators.specs.make_composite_tensor""",

@@ -9,7 +9,7 @@ from __future__ import annotations
 import itertools
 import os
 import weakref
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 new_serial = itertools.count().__next__
@@ -37,6 +37,19 @@ class Serial:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Serial, (worldwide(self.number),)
+
+
+def in_order_of(arrived: Sequence[Serial], variables: Sequence[Any]) -> list[Any] | None:
+    """The variables that these serials stood for, or their copies, in that order. None if there are none."""
+    known = {
+        key: x for x in variables for key in (x._source, worldwide(x._serial), x._serial) if key is not None
+    }
+    found = [known.get(serial.number, known.get(serial.source)) for serial in arrived]
+    if all(x is None for x in found):
+        return None
+    if any(x is None for x in found):
+        raise ValueError("A copy of this optimizer must first be used with all the variables that it had.")
+    return found
 
 
 class KeyedBySerial:

@@ -24,3 +24,8 @@ def disable_op_determinism() -> None:
         _enable(False)
         switches.determinism = False
         switches.changed()
+
+
+def is_op_determinism_enabled() -> bool:
+    """Whether `enable_op_determinism` has been called."""
+    return switches.determinism

@@ -14,7 +14,7 @@ from typing import Any
 from tfbind._hosting.keras.amending import amends, around, is_of_keras, loaded
 from tfbind._runtime.state import undistributed
 from tfbind._values.operand import unwrapped
-from tfbind._variables.serials import worldwide
+from tfbind._variables.serials import Serial, worldwide
 from tfbind.optimizers import Optimizer
 
 
@@ -119,6 +119,16 @@ def from_bytes(data: bytes, custom_objects: Any, sources: Any = ()) -> Any:
     return made
 
 
+def _slots(saveable: Any) -> dict[str, Any] | None:
+    """An optimizer's state, for `optimizers._resume`."""
+    arrived, values = vars(saveable).get("_copied", ((), ()))
+    numbers = [serial.number for serial in arrived]
+    if hasattr(saveable, "apply_gradients") and saveable.built:
+        numbers = [unwrapped(x)._serial for x in saveable._trainable_variables]
+        values = [x.numpy() for x in saveable.variables]
+    return {"_copied": ([*map(Serial.of, numbers)], values)} if numbers else None
+
+
 @amends("saving.keras_saveable")
 def _pickles(module: Any) -> None:
     """Keras's own pickle names the class, which would be looked up in another copy of Keras."""
@@ -132,7 +142,7 @@ def _pickles(module: Any) -> None:
             if not is_of_keras(type(x)) and "<" not in type(x).__qualname__
         }
         sources = [worldwide(unwrapped(weight)._serial) for weight in getattr(saveable, "weights", ())]
-        return from_bytes, (original(saveable)[1][0].getvalue(), users, sources)
+        return from_bytes, (original(saveable)[1][0].getvalue(), users, sources), _slots(saveable)
 
 
 @amends("saving.saving_lib")

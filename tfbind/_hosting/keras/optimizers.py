@@ -12,6 +12,7 @@ from tfbind._hosting.keras.variables import wrapped
 from tfbind._hosting.views import View
 from tfbind._runtime.state import local
 from tfbind._values.operand import unwrapped
+from tfbind._variables import serials
 from tfbind.optimizers import Optimizer, _configs, _penalties, schedules
 
 
@@ -33,6 +34,19 @@ def _summed(optimizer: Any, grads: Sequence[Any], variables: Any) -> list[Any]:
     ]
     sums = iter(place.sum_gradients(*zip(*pairs)) if pairs else ())
     return [None if grad is None else next(sums) for grad in grads]
+
+
+def _resume(optimizer: Any, variables: list[Any]) -> None:
+    """Give a copy the slots that Keras's own pickle leaves out, now that its variables are known."""
+    arrived, values = optimizer._copied
+    if found := serials.in_order_of(arrived, [*map(unwrapped, variables)]):
+        given = {id(unwrapped(x)): x for x in variables}
+        with tf.init_scope():
+            optimizer.build([given[id(x)] for x in found])
+            for variable, value in zip(optimizer.variables, values, strict=True):
+                if variable is not vars(optimizer).get("_learning_rate"):  # which may have been set since
+                    variable.assign(value)
+    del optimizer._copied
 
 
 @amends("optimizers.base_optimizer")
@@ -65,6 +79,8 @@ def _base(module: Any) -> None:
 
     @around(cls, "apply")
     def apply(original: Any, self: Any, grads: Any, trainable_variables: Any = None) -> Any:
+        if not self.built and trainable_variables is not None and "_copied" in vars(self):
+            _resume(self, trainable_variables := list(trainable_variables))
         place = local.distribution
         if place is not None and place.in_replica and len(grads):
             variables = trainable_variables and list(trainable_variables)
