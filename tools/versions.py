@@ -58,8 +58,9 @@ def main(oldest: str, newest: str, folder: str = ".venv-versions") -> int:
     for name, (interpreter, pins) in trials(oldest, newest).items():
         python = prepare(home / name, interpreter, wheel, pins)
         with tempfile.TemporaryDirectory() as empty:
-            if subprocess.run([python, "-I", ROOT / "tools" / "smoke.py"], cwd=empty).returncode:
-                failed.append(name)
+            command = [python, "-I", "-X", "faulthandler", ROOT / "tools" / "smoke.py"]
+            if status := subprocess.run(command, cwd=empty).returncode:
+                failed.append(f"{name} (status {status})")
     print(f"{wheel.name} failed on {', '.join(failed)}" if failed else f"{wheel.name} passed everywhere")
     return len(failed)
 
