@@ -4,8 +4,8 @@ import functools
 from typing import Any
 
 from benchmarks.turns import Work, in_turns, report, report_mean, whole_processes
+from tests.libraries import TASKS
 
-_TASKS = "hmc nuts variational lbfgs ode distributions exact_gp sparse_gp convolutional recurrent".split()
 _IMPORTS = {
     "tensorflow_probability": ".distributions",
     "gpflow": "",
@@ -27,8 +27,8 @@ def _row(name: str) -> dict[str, float]:
 
 
 def run() -> None:
-    report_mean("eager", [_row(name) for name in _TASKS])
-    report_mean("traced", [*(_row(f"traced:{name}") for name in _TASKS), _row("poisson_equation")])
+    report_mean("eager", [_row(name) for name in TASKS])
+    report_mean("traced", [*(_row(f"traced:{name}") for name in TASKS), _row("poisson_equation")])
     for name, part in _IMPORTS.items():
         code = f"import os; os.environ['DDE_BACKEND'] = 'tensorflow'; import {name}; print({name}{part})"
         commands = {"tfbind": ["-c", f"import tfbind; tfbind.install(); {code}"], "tensorflow": ["-c", code]}

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from tests.harness.processes import ROOT, run_python
+from tests.libraries import TASKS
 
 pytest.importorskip("tree", reason="`make test` installs the libraries")
-TASKS = "hmc nuts variational lbfgs ode distributions exact_gp sparse_gp convolutional recurrent".split()
 
 
 def output(*arguments, cwd):

@@ -18,7 +18,7 @@ from tfbind._values.convert import as_operand, convert_to_tensor
 from tfbind._values.dimension import Dimension
 from tfbind._values.operand import Operand
 from tfbind._values.static import static_value
-from tfbind._values.tensor import Tensor, only_eager
+from tfbind._values.tensor import EagerTensor, Tensor, only_eager
 
 
 @functools.lru_cache(maxsize=128)
@@ -207,7 +207,11 @@ def pad(
         padded = ops.Pad(tensor, paddings, name=name)
     else:
         padded = ops.PadV2(tensor, paddings, constant_values, name=name)
-    if isinstance(paddings, (list, tuple)) and not padded.shape.is_fully_defined():
+    if (
+        type(padded) is not EagerTensor
+        and isinstance(paddings, (list, tuple))
+        and not padded.shape.is_fully_defined()
+    ):
         # The runtime infers no size at all if one of the paddings is unknown.
         added = [static_value(pair) for pair in paddings]
         sizes = padded.op.inputs[0].shape.with_rank(len(added))

@@ -15,7 +15,7 @@ from tfbind.profiler._recorder import Recorder
 
 def profile_script(argv: Sequence[str], timeline: str | None, rows: int) -> None:
     """The report also comes if the script fails or is interrupted."""
-    name = Path(argv[argv[0] == "-m"] if argv[:1] not in ([], ["-m"]) or argv[1:] else "").stem
+    name = Path(next((x for x in argv[:2] if x != "-m"), "")).stem
     path = Path(timeline or f"{name}.trace.json").absolute()
     if rows < 1:
         raise Failure("--rows must be at least 1.", 2)

@@ -158,10 +158,10 @@ class Plan:
             )
         return native
 
-    def changed(self, attrs: dict[str, Any], lengths: tuple[int, ...] = ()) -> Plan:
-        """A new plan of the same op, with some other attrs."""
+    def changed(self, attrs: dict[str, Any], lengths: tuple[int, ...] = (), op: OpDef | None = None) -> Plan:
+        """A new plan with some other attrs, of the same op or of an `op` that has the same signature."""
         hidden = {name: data for name, data in self.encoded.items() if name[0] == "_"}
-        return Plan(self.op, hidden | self.attrs | attrs, lengths or self.lengths)
+        return Plan(op or self.op, hidden | self.attrs | attrs, lengths or self.lengths)
 
     def explained(self, error: errors.OpError, inputs: Sequence[Any]) -> errors.OpError:  # noqa: ARG002
         """The error of a run, with whatever the runtime has left out of it."""

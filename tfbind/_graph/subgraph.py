@@ -213,8 +213,7 @@ class Subgraph(Graph):
             return known.get(key) or known.setdefault(key, self._forward._add_op(plan, inputs, name))
         if plan.type == "StatelessWhile" and not self.compiled and _are_constant(inputs):
             # The runtime would fold it by a recursion as deep as the loop is long. It folds no `While`.
-            hidden = {key: data for key, data in plan.encoded.items() if key[0] == "_"}
-            plan = Plan(opdef.get("While"), hidden | plan.attrs, plan.lengths)
+            plan = plan.changed({}, op=opdef.get("While"))
         op = super()._add_op(plan, inputs, name)
         if plan.op.is_stateful:
             self.order.note(op)

@@ -23,9 +23,7 @@ def _marking(instructions: str, applies: Callable[[dict[str, Any]], bool] | None
         @functools.wraps(function)
         def marked(*args: Any, **kwargs: Any) -> Any:
             if pending and (applies is None or applies(dict(zip(signature.parameters, args)) | kwargs)):
-                tf.get_logger().warning(
-                    "This use of %s is deprecated. %s", function.__qualname__, pending.pop()
-                )
+                tf.get_logger().warning(f"This use of {function.__qualname__} is deprecated. {pending.pop()}")
             return function(*args, **kwargs)
 
         marked.__signature__ = signature  # type: ignore[attr-defined]

@@ -10,11 +10,7 @@ from typing import Any
 
 import tfbind as tf
 from tfbind._hosting.views import unhosted
-from tfbind._tracing import object_keys
-from tfbind._tracing.autograph import conversion
 
-conversion.HOSTED.add("tensorflow_probability")
-object_keys.LIBRARIES.add("tensorflow_probability")
 _KERAS_2 = """Input Layer Model Sequential activations backend constraints initializers layers models
     optimizers regularizers utils"""
 
@@ -37,6 +33,16 @@ def keras_2(name: str) -> ModuleType:
         internal.utils.register_symbolic_tensor_type = lambda _: None
     vars(module).update(__getattr__=functools.partial(getattr, part), __all__=_KERAS_2.split())
     return module
+
+
+def _unconverted(module: Any, run: Callable[[Any], None]) -> None:
+    """Tracing leaves the package's control flow and objects alone."""
+    from tfbind._tracing.autograph.conversion import HOSTED
+    from tfbind._tracing.object_keys import LIBRARIES
+
+    HOSTED.add(module.__name__)
+    LIBRARIES.add(module.__name__)
+    run(module)
 
 
 def _copy_what_exists(module: Any, run: Callable[[Any], None]) -> None:
@@ -65,5 +71,6 @@ def _with_tpu_strategy(module: Any, run: Callable[[Any], None]) -> None:
 # By the name of a module: what runs its code, given the module and the usual way.
 AMENDMENTS: dict[str, Callable[..., None]] = {
     "sonnet.src.distribute.replicator": _with_tpu_strategy,
+    "tensorflow_probability": _unconverted,
     "tensorflow_probability.python.internal.backend.numpy._utils": _copy_what_exists,
 }

@@ -14,15 +14,15 @@ from tfbind._hosting import keras, libraries, modules
 from tfbind._hosting.aliases import Aliases
 from tfbind._missing import explanation
 
+_IMPORTING = ("tfbind.", "importlib", "_frozen")
+
 
 def _asker() -> str:
     """The package whose import statement is running."""
     frame: Any = sys._getframe()
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith(
-        ("tfbind.", "importlib", "_frozen")
-    ):
+    while (name := frame.f_globals.get("__name__", "__main__")).startswith(_IMPORTING) and frame.f_back:
         frame = frame.f_back
-    return frame.f_globals.get("__name__", "__main__").partition(".")[0].replace("__main__", "The program")
+    return name.partition(".")[0].replace("__main__", "The program")
 
 
 class _Redirect(Aliases):

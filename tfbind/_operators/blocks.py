@@ -14,10 +14,6 @@ from tfbind._operators.products import OfSeveral, Partwise
 from tfbind._operators.specs import make_composite_tensor
 
 
-def _concat(parts: Sequence[Any], axis: int, rank: int = 2) -> tf.Tensor:
-    return tf.concat(shapes.same_batch(parts, rank), axis)
-
-
 class _Blocks(OfSeveral):
     """A subclass defines `_matmul_parts` and `_solve_parts`, which take and give a matrix for each block."""
 
@@ -48,7 +44,8 @@ class _Blocks(OfSeveral):
 
     def _of_whole(self, method: Any, x: Any, adjoint: bool, adjoint_arg: bool, own_axis: int) -> tf.Tensor:
         counts = [shapes.size(block, own_axis) for block in self._diagonal()]
-        return _concat(method(tf.split(adjoint_if(x, adjoint_arg), counts, -2, len(counts)), adjoint), -2)
+        parts = method(tf.split(adjoint_if(x, adjoint_arg), counts, -2, len(counts)), adjoint)
+        return tf.concat(shapes.same_batch(parts), -2)
 
     def _of_vectors(self, method: Any, x: Any, adjoint: bool, own_axis: int) -> list[Any]:
         columns = [tf.expand_dims(part, -1) for part in x]

@@ -130,9 +130,8 @@ class LinearOperatorComposition(OfSeveral):
 
     def _linop_cholesky(self) -> LinearOperator:
         first = self._operators[0]
-        if len(self._operators) != 2 or not _is_gram(self._operators):
-            return super()._linop_cholesky()
-        if not isinstance(first, LinearOperatorLowerTriangular):
+        is_factored = len(self._operators) == 2 and _is_gram(self._operators)
+        if not (is_factored and isinstance(first, LinearOperatorLowerTriangular)):
             return super()._linop_cholesky()
         if first.is_positive_definite:
             return first

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 import tfbind as tf
+from tfbind._operators import hints
 from tfbind._values import nest, specs
 
 
@@ -36,7 +37,7 @@ class OperatorSpec(specs.BatchableTypeSpec):
         """The spec of an operator."""
         tensors, others = {}, {}
         fields, static = operator._composite_tensor_fields, operator._composite_tensor_prefer_static_fields
-        for name in {*fields, "is_non_singular", "is_self_adjoint", "is_positive_definite", "is_square"}:
+        for name in {*fields, *hints.NAMES}:
             value = _argument(operator, name)
             if name in static and value is not None and (known := tf.get_static_value(value)) is not None:
                 value = np.asarray(known).tolist()

@@ -28,13 +28,17 @@ def _is_harmless(step: Step) -> bool:
 class DryRun(OpByOp):
     """An op that is left out gives None for its outputs, and so do all that depend on it.
 
-    `around(step, runner)` may wrap the runner of each op. `left_out` collects the ops with side effects.
+    `around(step, runner)` wraps the runner of each op. `left_out` collects the ops with side effects.
     """
 
     def __init__(
-        self, function: NativeFunction, bound: Sequence[Any] = (), around: Any = None, outer: Any = None
+        self,
+        function: NativeFunction,
+        bound: Sequence[Any],
+        around: Callable[[Step, Runner], Runner],
+        outer: DryRun | None = None,
     ) -> None:
-        self._around: Callable[[Step, Runner], Runner] | None = around
+        self._around = around
         self._top: DryRun = outer or self
         self.left_out: dict[Any, None] = {}
         super().__init__(function, bound)
@@ -48,7 +52,7 @@ class DryRun(OpByOp):
         if not (is_flow or _is_harmless(step)):
             return lambda _: top.left_out.update({step.op: None}) or nothing  # type: ignore[func-returns-value]
         run = super()._runner(step)
-        run = self._around(step, run) if self._around and not is_flow else run
+        run = run if is_flow else self._around(step, run)
         chooses = step.plan.type not in WHILE_OPS and "f" not in step.plan.attrs
         needed = slice(0, int(chooses)) if is_flow else slice(None)
 

@@ -8,12 +8,11 @@ import linecache
 import os
 import re
 import sys
-import sysconfig
 from types import FrameType
 from typing import Any, NamedTuple
 
 _OURS = os.path.dirname(os.path.dirname(__file__)) + os.sep
-_STANDARD = (sysconfig.get_path("stdlib") + os.sep, "<frozen ")
+STANDARD_FOLDER = os.path.dirname(functools.__file__) + os.sep
 _USER, _LIBRARY, _MACHINERY = range(3)
 _FRAMES_TO_A_LAYER = 8  # how far above the user's line the call of its layer may be
 _MOST_SCOPES = 4096
@@ -43,7 +42,7 @@ def _kind(file: str) -> int:
         return _MACHINERY
     if "site-packages" in file or "dist-packages" in file or file == "<string>":  # as for generated code
         return _LIBRARY
-    return _MACHINERY if file.startswith(_STANDARD) else _USER
+    return _MACHINERY if file.startswith((STANDARD_FOLDER, "<frozen ")) else _USER
 
 
 def of_frame(frame: FrameType | None, with_layer: bool = False) -> Origin | None:
@@ -101,7 +100,7 @@ def remember(scope: str, operations: list[Any]) -> None:
 def remembered(message: str) -> str:
     """`describe` for the node that a message names, if it is in a remembered scope."""
     node = failed_node(message)
-    found = re.search(r"\w+_f\d+(?=/)(?!.*_f\d+/)", node)
-    known = _scopes.get(found[0], {}) if found else {}
-    name = node[found.start() :] if found else ""
+    if (scope := re.search(r"\w+_f\d+(?=/)(?!.*_f\d+/)", node)) is None:
+        return ""
+    name, known = node[scope.start() :], _scopes.get(scope[0], {})
     return describe(name, *known[name]) if name in known else ""

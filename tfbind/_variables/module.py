@@ -31,10 +31,15 @@ def _leaves(
             if id(value) not in entered:
                 entered[id(value)] = value
                 pending += [((*path, key), child) for key, child in _items(value)][::-1]
-        elif expand_composites and not _owns(value) and (inner := variables_in(value)):
+        elif expand_composites and isinstance(value, nest.CompositeTensor) and (inner := _inside(value)):
             yield from (((*path, at), variable) for at, variable in enumerate(inner))
         else:
             yield path, value
+
+
+def _inside(composite: Any) -> list[Any]:
+    """A composite's variables, unless it is a module, which is searched as one."""
+    return [] if _owns(composite) else variables_in(composite)
 
 
 def _items(container: Any) -> Iterable[tuple[Any, Any]]:
@@ -94,8 +99,8 @@ class Module:
         return scoped
 
     def _held(self) -> list[tuple[str, Any]]:
-        ignored = self._TF_MODULE_IGNORED_PROPERTIES
-        return sorted(item for item in vars(self).items() if item[0] not in ignored)
+        found, ignored = sorted(vars(self).items()), self._TF_MODULE_IGNORED_PROPERTIES
+        return [item for item in found if item[0] not in ignored] if ignored else found
 
     def _no_dependency(self, value: Any) -> Any:
         """Assigning an attribute never wraps a container here, so the value is as it should be."""

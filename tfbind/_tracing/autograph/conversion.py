@@ -15,13 +15,13 @@ from collections.abc import Callable
 from types import CellType, CodeType, FunctionType, MethodType
 from typing import Any
 
+from tfbind._runtime.origins import STANDARD_FOLDER
 from tfbind._runtime.state import local
 from tfbind._tracing.autograph import RUNTIME
 
 HOSTED: set[str] = set()  # packages whose code is converted only where they hand it to `function` themselves
 _LIBRARIES = {"tfbind", "numpy", "scipy", "pandas", "matplotlib", "google", "malt", "ml_dtypes", "_pytest"}
 _NEVER_TRACED = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
-_STANDARD_FOLDER = functools.__file__.rpartition("functools")[0]
 _codes: weakref.WeakKeyDictionary[CodeType, CodeType | None] = weakref.WeakKeyDictionary()
 _lock = threading.RLock()
 announce: Callable[[str], None] | None = None  # see autograph.set_verbosity
@@ -30,7 +30,7 @@ announce: Callable[[str], None] | None = None  # see autograph.set_verbosity
 def _is_library(fn: FunctionType, is_asked: bool) -> bool:
     package = str(fn.__globals__.get("__name__")).partition(".")[0]
     standard = package in sys.stdlib_module_names and fn.__code__.co_filename.startswith(
-        (_STANDARD_FOLDER, "<")
+        (STANDARD_FOLDER, "<")
     )
     return standard or package in _LIBRARIES or (package in HOSTED and not is_asked)
 
